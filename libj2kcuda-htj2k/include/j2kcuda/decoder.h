@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * Decodes HTJ2K and JPEG 2000 images, one or many to a call, on a GPU or on the CPU with the same result.
+ *
+ * Threads: a decoder and its batches may be used from any threads; calls on one decoder take turns. In a child
+ * forked after a decoder was made, calls on it return UNAVAILABLE and releasing it does nothing.
+ */
+#ifndef J2KCUDA_DECODER_H
+#define J2KCUDA_DECODER_H
+
+#include <j2kcuda/request.h>
+#include <j2kcuda/runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct j2kcuda_decoder j2kcuda_decoder;
+typedef struct j2kcuda_batch j2kcuda_batch;
+struct CUstream_st; /* what CUstream and cudaStream_t point to */
+
+typedef enum j2kcuda_backend {
+    J2KCUDA_BACKEND_AUTO, /* CUDA, or the CPU where CUDA is UNAVAILABLE */
+    J2KCUDA_BACKEND_CUDA,
+    J2KCUDA_BACKEND_CPU
+} j2kcuda_backend;
+
+/* An image over a limit is refused with J2KCUDA_ERROR_LIMIT before the work or the memory is spent. */
+#define J2KCUDA_DEFAULT_MAX_SAMPLES (UINT64_C(1) << 33)
+#define J2KCUDA_DEFAULT_MAX_COMPONENTS 16384
+#define J2KCUDA_DEFAULT_MAX_TILES 65535
+#define J2KCUDA_DEFAULT_MAX_BLOCKS (UINT64_C(1) << 24)
+#define J2KCUDA_DEFAULT_MAX_PACKETS (UINT64_C(1) << 26)
+
+/* Zero is the default of every field. */
+typedef struct j2kcuda_decoder_options {
+    size_t size; /* set by j2kcuda_decoder_options_init() */
+
+    j2kcuda_backend backend;
+    uint32_t device;          /* the GPU's ordinal; the decoder works in its primary context */
+    j2kcuda_context *context; /* or this context, which the decoder then retains */
+    uint32_t threads;         /* host threads, the caller's included; by default one a core, up to 16 */
+    bool timing;              /* time the GPU's stages for the statistics, at some cost in speed */
+
+    /*
+     * Bounds on working memory, which grows only as needed. Batches and large images are decoded in parts that
+     * fit. By default 4 GiB or a quarter of the GPU's memory (512 MiB on the CPU), and 384 MiB of staging.
+     */
+    uint64_t working_bytes; /* coefficients: device memory, or host memory on the CPU backend */
+    uint64_t staging_bytes; /* pinned host memory, for coded bytes and for pixels on their way to the host */
+
+    uint64_t max_samples; /* that one request decodes or stores */
+    uint32_t max_components;
+    uint32_t max_tiles;
+    uint64_t max_blocks;  /* code-blocks that one part of an image has to track; a precinct counts as four */
+    uint64_t max_packets; /* in the tiles of one part */
+} j2kcuda_decoder_options;
+
+/* Sets every option to its default. */
+static inline void j2kcuda_decoder_options_init(j2kcuda_decoder_options *options)
+{
+    memset(options, 0, sizeof *options);
+    options->size = sizeof *options;
+}
+
+/*
+ * Makes a decoder, with its worker threads and, for CUDA, its kernels loaded. `options` may be NULL. When
+ * J2KCUDA_BACKEND_AUTO settles for the CPU the result is OK and `error` holds the reason.
+ *
+ * Returns OK, UNAVAILABLE, INVALID_ARGUMENT, HOST_NOMEM or an error of the runtime; `*decoder` is then NULL.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_decoder_create(const j2kcuda_decoder_options *options,
+                                                  j2kcuda_decoder **decoder, j2kcuda_error *error);
+
+/* Gives up the caller's reference. Unfinished batches keep the decoder alive. Accepts NULL. */
+J2KCUDA_API void j2kcuda_decoder_release(j2kcuda_decoder *decoder);
+
+/* The context that the decoder works in, valid as long as the decoder; NULL if it decodes on the CPU. */
+J2KCUDA_API j2kcuda_context *j2kcuda_decoder_context(const j2kcuda_decoder *decoder);
+
+/*
+ * Decodes one image and waits for it. `stream` and the results are as for a batch of one, whose image's status
+ * this returns.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_decoder_decode(j2kcuda_decoder *decoder, const j2kcuda_request *request,
+                                                  struct CUstream_st *stream, j2kcuda_error *error);
+
+/*
+ * Starts decoding `count` images of any kinds and sizes, and returns a batch that the caller must finish or
+ * discard. The requests and all that they point to may be freed on return, except the destinations, which
+ * must not overlap and must stay valid until the batch ends. Any number of batches may be in flight.
+ *
+ * Device destinations are written after the work already on `stream` (NULL is CUDA's default stream), and work
+ * put on it after this call sees the pixels. Host destinations are complete when the batch is. The call waits
+ * for the GPU only when the decoder's working memory is full. The CPU backend does all its work in this call,
+ * ignores `stream` and takes only host destinations.
+ *
+ * A bad image or request is not an error here: it gets its status when the batch is finished. Returns OK,
+ * INVALID_ARGUMENT, UNSUPPORTED (the stream is being captured), HOST_NOMEM or an error of the runtime; `*batch`
+ * is then NULL, and the error says whether work may still be running.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_decoder_submit(j2kcuda_decoder *decoder, const j2kcuda_request *requests,
+                                                  size_t count, struct CUstream_st *stream,
+                                                  j2kcuda_batch **batch, j2kcuda_error *error);
+
+/* Whether finishing `batch` would return without waiting for the GPU. Failures are kept for the finish. */
+J2KCUDA_API bool j2kcuda_batch_poll(j2kcuda_batch *batch);
+
+/*
+ * Waits for `batch` alone and frees it, whatever the result. `statuses` and `errors`, either of which may be
+ * NULL, receive an entry for each request:
+ *
+ *   OK                  every sample is stored
+ *   PARTIAL             every sample is stored, from a truncated file, as J2KCUDA_ACCEPT_PARTIAL allowed
+ *   CORRUPT, TRUNCATED  the file is damaged, or is not JPEG 2000
+ *   UNSUPPORTED         the message names the feature
+ *   LIMIT               over one of the decoder's limits or memory bounds
+ *   INVALID_ARGUMENT, OUTPUT_TOO_SMALL, TOO_LARGE   the request does not fit the image
+ *   others              memory ran out or the GPU failed
+ *
+ * A failed image's destination may be partly written, but never with another image's data. Returns the status
+ * of the first image that failed, else PARTIAL if any is, else OK. A failure of the GPU comes before these.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_batch_finish(j2kcuda_batch *batch, j2kcuda_status *statuses,
+                                                j2kcuda_error *errors, j2kcuda_error *error);
+
+/* Waits until `batch` no longer touches its destinations, and frees it without a result. Accepts NULL. */
+J2KCUDA_API void j2kcuda_batch_discard(j2kcuda_batch *batch);
+
+/* Totals since the decoder was made. */
+typedef struct j2kcuda_decoder_stats {
+    size_t size; /* set by j2kcuda_decoder_stats_init() */
+
+    uint64_t images;       /* submitted */
+    uint64_t blocks;       /* code-blocks decoded */
+    uint64_t staged_bytes; /* coded bytes and job records: what a GPU is sent */
+    uint64_t launches;
+
+    uint64_t working_bytes, peak_working_bytes, working_bytes_limit;
+    uint64_t staging_bytes, peak_staging_bytes, staging_bytes_limit;
+
+    /* Wall time on the submitting thread. */
+    uint64_t parse_ns, stage_ns, launch_ns, wait_ns;
+    /* With the timing option: time on the GPU. Parts of a large batch overlap, so these can exceed wall time. */
+    uint64_t upload_ns, blocks_ns, wavelet_ns, download_ns;
+} j2kcuda_decoder_stats;
+
+/* Prepares `stats` for j2kcuda_decoder_get_stats(). */
+static inline void j2kcuda_decoder_stats_init(j2kcuda_decoder_stats *stats)
+{
+    memset(stats, 0, sizeof *stats);
+    stats->size = sizeof *stats;
+}
+
+/* Fills `stats`. Returns OK, INVALID_ARGUMENT or, in a forked child, UNAVAILABLE. */
+J2KCUDA_API j2kcuda_status j2kcuda_decoder_get_stats(j2kcuda_decoder *decoder, j2kcuda_decoder_stats *stats,
+                                                     j2kcuda_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* What a JPEG 2000 file says about itself. Needs no GPU and no decoder. */
+#ifndef J2KCUDA_PROBE_H
+#define J2KCUDA_PROBE_H
+
+#include <j2kcuda/error.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum j2kcuda_container {
+    J2KCUDA_CONTAINER_NONE, /* a raw codestream */
+    J2KCUDA_CONTAINER_JP2,
+    J2KCUDA_CONTAINER_JPH
+} j2kcuda_container;
+
+typedef enum j2kcuda_coder {
+    J2KCUDA_CODER_CLASSIC, /* the Part 1 block coder */
+    J2KCUDA_CODER_HT,      /* the Part 15 block coder */
+    J2KCUDA_CODER_MIXED
+} j2kcuda_coder;
+
+typedef enum j2kcuda_progression {
+    J2KCUDA_PROGRESSION_LRCP,
+    J2KCUDA_PROGRESSION_RLCP,
+    J2KCUDA_PROGRESSION_RPCL,
+    J2KCUDA_PROGRESSION_PCRL,
+    J2KCUDA_PROGRESSION_CPRL
+} j2kcuda_progression;
+
+typedef enum j2kcuda_colour_space {
+    J2KCUDA_COLOUR_UNSPECIFIED, /* no colour box */
+    J2KCUDA_COLOUR_SRGB,
+    J2KCUDA_COLOUR_GREY,
+    J2KCUDA_COLOUR_SYCC,
+    J2KCUDA_COLOUR_ICC,  /* see icc_profile */
+    J2KCUDA_COLOUR_OTHER /* see colour_space_code */
+} j2kcuda_colour_space;
+
+typedef enum j2kcuda_role {
+    J2KCUDA_ROLE_UNSPECIFIED,
+    J2KCUDA_ROLE_COLOUR,
+    J2KCUDA_ROLE_OPACITY,
+    J2KCUDA_ROLE_PREMULTIPLIED_OPACITY
+} j2kcuda_role;
+
+/* One plane of samples: a component of the codestream, or a channel of a request's output. */
+typedef struct j2kcuda_channel {
+    uint32_t width, height;
+    uint32_t depth;          /* bits in a sample */
+    uint32_t step_x, step_y; /* picture pixels from one sample to the next: 2 and 1 for 4:2:2 chroma */
+    j2kcuda_role role;       /* from the file's channel definitions */
+    uint32_t colour;         /* which colour the role concerns, from 1; 0 for the whole picture or none */
+    bool is_signed;
+    bool is_float; /* samples are the bit patterns of IEEE floats, as OpenEXR writes them */
+    uint32_t reserved[4];
+} j2kcuda_channel;
+
+/* Coding facts are the main header's, for the first component. Tiles and other components may differ. */
+typedef struct j2kcuda_info {
+    size_t size; /* set by j2kcuda_info_init() */
+
+    uint32_t width, height; /* of the picture: subsampling that all components share is divided out */
+    uint32_t component_count;
+    uint32_t tile_width, tile_height; /* on the codestream's reference grid */
+    uint32_t tiles_across, tiles_down;
+    uint32_t levels; /* the fewest of any component, so the greatest possible reduction */
+    uint32_t layers;
+    uint32_t block_width, block_height;
+    j2kcuda_container container;
+    j2kcuda_coder coder;
+    j2kcuda_progression progression;
+    bool reversible;          /* the 5/3 wavelet; otherwise 9/7 */
+    bool component_transform; /* the first three components are coded as luma and chroma */
+
+    j2kcuda_colour_space colour_space;
+    uint32_t colour_space_code; /* the colour box's enumerated value, or 0 */
+    uint32_t palette_entries;   /* 0 without a palette */
+    const uint8_t *icc_profile; /* points into the probed bytes; NULL without a profile */
+    size_t icc_profile_length;
+} j2kcuda_info;
+
+/* Prepares `info` for j2kcuda_probe(). */
+static inline void j2kcuda_info_init(j2kcuda_info *info)
+{
+    memset(info, 0, sizeof *info);
+    info->size = sizeof *info;
+}
+
+/*
+ * Reads the boxes and the main header at `bytes`, which may be just the start of a file, and fills `info` and
+ * the first `capacity` components (`components` may be NULL if that is 0). Keeps nothing. Any thread may call it.
+ *
+ * Returns OK, CORRUPT (also for anything that is not JPEG 2000), TRUNCATED, UNSUPPORTED, INVALID_ARGUMENT or
+ * HOST_NOMEM.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_probe(const uint8_t *bytes, size_t length, j2kcuda_info *info,
+                                         j2kcuda_channel *components, size_t capacity, j2kcuda_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* One image to decode: its bytes, the part and form wanted, and where the samples go. */
+#ifndef J2KCUDA_REQUEST_H
+#define J2KCUDA_REQUEST_H
+
+#include <j2kcuda/probe.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Integer types receive native values, never rescaled: a type that cannot hold a channel is refused. */
+typedef enum j2kcuda_sample_type {
+    J2KCUDA_SAMPLE_NATIVE, /* the smallest integer type that holds every channel */
+    J2KCUDA_SAMPLE_U8,
+    J2KCUDA_SAMPLE_I8,
+    J2KCUDA_SAMPLE_U16,
+    J2KCUDA_SAMPLE_I16,
+    J2KCUDA_SAMPLE_U32,
+    J2KCUDA_SAMPLE_I32,
+    J2KCUDA_SAMPLE_F16,
+    J2KCUDA_SAMPLE_F32
+} j2kcuda_sample_type;
+
+typedef enum j2kcuda_layout {
+    J2KCUDA_LAYOUT_INTERLEAVED, /* needs channels of one size: see J2KCUDA_UPSAMPLE */
+    J2KCUDA_LAYOUT_PLANAR       /* a plane for each channel, at the channel's own size */
+} j2kcuda_layout;
+
+/* DICOM headers overrule the codestream on sign. An override keeps a sample's `depth` bits and rereads them. */
+typedef enum j2kcuda_signedness {
+    J2KCUDA_SIGNEDNESS_AS_CODED,
+    J2KCUDA_SIGNEDNESS_UNSIGNED,
+    J2KCUDA_SIGNEDNESS_SIGNED
+} j2kcuda_signedness;
+
+typedef enum j2kcuda_request_flag {
+    /* A file that is cut short after its main header gives the best picture that it can, and J2KCUDA_PARTIAL. */
+    J2KCUDA_ACCEPT_PARTIAL = 1 << 0,
+    /* Subsampled channels are brought to the picture's size by repeating samples. */
+    J2KCUDA_UPSAMPLE = 1 << 1,
+    /*
+     * What a viewer should show: upsampled, the palette applied, colours in order with other channels after
+     * them, and sYCC converted to RGB. Without a colour box, three components with subsampled chroma are sYCC.
+     * Grey stays grey, and ICC profiles are left to the caller.
+     */
+    J2KCUDA_RGB = 1 << 2,
+    /* With J2KCUDA_RGB: the first three channels are sYCC whatever the file says, as in some slide formats. */
+    J2KCUDA_ASSUME_SYCC = 1 << 3
+} j2kcuda_request_flag;
+
+/* In pixels of the picture at the chosen reduction, from its top left corner. All zero: the whole picture. */
+typedef struct j2kcuda_region {
+    uint32_t x, y, width, height;
+} j2kcuda_region;
+
+/* Zero is the default of every field but the bytes and the destination. */
+typedef struct j2kcuda_request {
+    size_t size; /* set by j2kcuda_request_init() */
+
+    const uint8_t *bytes; /* a raw codestream, or a JP2 or JPH file, in host memory */
+    size_t length;
+
+    uint32_t reduce;       /* halve the size this many times; at most the file's levels */
+    uint32_t layers;       /* decode only this many quality layers; 0 for all */
+    j2kcuda_region region; /* must lie inside the picture */
+    uint32_t flags;        /* j2kcuda_request_flag values */
+    j2kcuda_signedness signedness;
+
+    /* Which channels to store, in any order and with repeats, numbered after J2KCUDA_RGB. NULL: all. */
+    const uint32_t *channels;
+    size_t channel_count;
+
+    /* Set one of the two. Addresses and pitches must be multiples of the sample's size. */
+    void *host_pixels;
+    uint64_t device_pixels;
+    size_t capacity; /* bytes available there; only the samples themselves are written */
+    j2kcuda_sample_type sample_type;
+    j2kcuda_layout layout;
+    size_t row_pitch;   /* bytes from row to row; 0 for no gap */
+    size_t plane_pitch; /* bytes from plane to plane; 0 for no gap */
+
+    /* Float types receive sample * scale[i] + bias[i] in stored channel i. NULL stands for all 1 or all 0. */
+    const float *scale;
+    const float *bias;
+} j2kcuda_request;
+
+/* Sets `request` to decode all of `bytes`, interleaved, at native depth. The destination is left to fill in. */
+static inline void j2kcuda_request_init(j2kcuda_request *request, const uint8_t *bytes, size_t length)
+{
+    memset(request, 0, sizeof *request);
+    request->size = sizeof *request;
+    request->bytes = bytes;
+    request->length = length;
+}
+
+/* What a request will store. */
+typedef struct j2kcuda_shape {
+    size_t size; /* set by j2kcuda_shape_init() */
+
+    uint32_t width, height; /* of the region, in picture pixels */
+    uint32_t channel_count;
+    j2kcuda_sample_type sample_type; /* never J2KCUDA_SAMPLE_NATIVE */
+    size_t sample_bytes;
+    size_t bytes; /* the capacity needed: up to the end of the last sample, with the request's pitches */
+} j2kcuda_shape;
+
+/* Prepares `shape` for j2kcuda_request_measure(). */
+static inline void j2kcuda_shape_init(j2kcuda_shape *shape)
+{
+    memset(shape, 0, sizeof *shape);
+    shape->size = sizeof *shape;
+}
+
+/*
+ * Works out from the headers what `request` would store, ignoring its destination address and capacity, and
+ * fills `shape` and the first `capacity` stored channels (`channels` may be NULL if that is 0). No decoder's
+ * limits apply here, so check shape->bytes before allocating for an untrusted file. Needs no GPU, keeps nothing,
+ * and may be called from any thread.
+ *
+ * Returns what j2kcuda_probe() does, INVALID_ARGUMENT for options that do not fit the image, or TOO_LARGE.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_request_measure(const j2kcuda_request *request, j2kcuda_shape *shape,
+                                                   j2kcuda_channel *channels, size_t capacity,
+                                                   j2kcuda_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
