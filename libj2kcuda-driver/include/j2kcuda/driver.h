@@ -3,7 +3,8 @@
  * The CUDA driver as a table of function pointers, found at run time.
  *
  * No CUDA header or library is needed to build against this. The handle types are the driver's own, so a
- * CUstream or cudaStream_t converts to j2kcuda_cu_stream without a cast. Any thread may call any function here.
+ * CUstream or cudaStream_t converts to j2kcuda_cu_stream without a cast. Any thread may call any function
+ * here.
  */
 #ifndef J2KCUDA_DRIVER_H
 #define J2KCUDA_DRIVER_H
@@ -142,9 +143,9 @@ static inline void j2kcuda_driver_init(j2kcuda_driver *driver)
 
 /*
  * Gives the process's shared table, loading it on first use from the library that the environment variable
- * J2KCUDA_DRIVER names (ignored in set-ID programs), or else from libcuda.so.1. The table never changes and is
- * valid while this library is loaded. Returns J2KCUDA_ERROR_UNAVAILABLE if the library or one of its required
- * functions is missing, in which case the next call tries again.
+ * J2KCUDA_DRIVER names (ignored in set-ID programs), or else from libcuda.so.1. The table never changes and
+ * is valid while this library is loaded. Returns J2KCUDA_ERROR_UNAVAILABLE if the library or one of its
+ * required functions is missing, in which case the next call tries again.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_driver_system(const j2kcuda_driver **driver, j2kcuda_error *error);
 
@@ -162,9 +163,9 @@ J2KCUDA_API j2kcuda_status j2kcuda_driver_open(const char *path, j2kcuda_driver 
 J2KCUDA_API j2kcuda_status j2kcuda_driver_start(const j2kcuda_driver *driver, j2kcuda_error *error);
 
 /*
- * Tells whether this process was forked from one that had called j2kcuda_driver_start(). CUDA does not survive
- * a fork, so in such a child every call that involves the driver returns J2KCUDA_ERROR_UNAVAILABLE and every
- * release call does nothing. Takes no lock and makes no system call.
+ * Tells whether this process was forked from one that had called j2kcuda_driver_start(). CUDA does not
+ * survive a fork, so in such a child every call that involves the driver returns J2KCUDA_ERROR_UNAVAILABLE
+ * and every release call does nothing. Takes no lock and makes no system call.
  */
 J2KCUDA_API bool j2kcuda_process_is_forked(void);
 
@@ -184,10 +185,10 @@ typedef enum j2kcuda_result_class {
 J2KCUDA_API j2kcuda_result_class j2kcuda_result_classify(j2kcuda_cu_result result);
 
 /*
- * Turns the result of the driver function `operation` into a status: J2KCUDA_OK, J2KCUDA_ERROR_UNAVAILABLE for
- * that class, J2KCUDA_ERROR_DEVICE_NOMEM for out of memory (J2KCUDA_ERROR_HOST_NOMEM from cuMemHostAlloc), and
- * otherwise J2KCUDA_ERROR_DRIVER. The error keeps the operation and the raw code, and its message has the
- * code's name where one is known. `driver` is asked for that name, and may be NULL.
+ * Turns the result of the driver function `operation` into a status: J2KCUDA_OK, J2KCUDA_ERROR_UNAVAILABLE
+ * for that class, J2KCUDA_ERROR_DEVICE_NOMEM for out of memory (J2KCUDA_ERROR_HOST_NOMEM from
+ * cuMemHostAlloc), and otherwise J2KCUDA_ERROR_DRIVER. The error keeps the operation and the raw code, and
+ * its message has the code's name where one is known. `driver` is asked for that name, and may be NULL.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_driver_error(const j2kcuda_driver *driver, const char *operation,
                                                 j2kcuda_cu_result result, j2kcuda_error *error);

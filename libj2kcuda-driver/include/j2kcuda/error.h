@@ -3,8 +3,8 @@
  * The status and error types shared by all j2kcuda libraries.
  *
  * A call that can fail returns a j2kcuda_status and takes a j2kcuda_error pointer last. The pointer may be
- * NULL. The error belongs to the caller, needs no initialisation, and is meaningful only when the call did not
- * return J2KCUDA_OK. Handles that a failed call would have produced are set to NULL.
+ * NULL. The error belongs to the caller, needs no initialisation, and is meaningful only when the call did
+ * not return J2KCUDA_OK. Handles that a failed call would have produced are set to NULL.
  *
  * Nothing here allocates or locks. Any thread may call these functions on an error that it is not sharing.
  */
@@ -71,10 +71,10 @@ typedef struct j2kcuda_error {
     uint32_t job_code;
     uint32_t job_detail;
     uint64_t job_index;
-    uint64_t requested;           /* Bytes asked for or needed; for a budget, the total it would have reached. */
-    uint64_t available;           /* Bytes that there are; for a budget, its cap. */
-    j2kcuda_error_part primary;   /* In a compound error, the earliest failure; */
-    j2kcuda_error_part secondary; /* and the latest. */
+    uint64_t requested; /* Bytes asked for or needed; for a budget, the total it would have reached. */
+    uint64_t available; /* Bytes that there are; for a budget, its cap. */
+    j2kcuda_error_part primary;               /* In a compound error, the earliest failure; */
+    j2kcuda_error_part secondary;             /* and the latest. */
     char operation[J2KCUDA_ERROR_NAME_SIZE];  /* The driver function that failed. */
     char label[J2KCUDA_ERROR_NAME_SIZE];      /* The budget charge or kernel concerned. */
     char message[J2KCUDA_ERROR_MESSAGE_SIZE]; /* What went wrong and where, as a terminated sentence. */
@@ -92,13 +92,13 @@ J2KCUDA_API j2kcuda_status j2kcuda_error_set(j2kcuda_error *error, j2kcuda_statu
 J2KCUDA_API void j2kcuda_error_prefix(j2kcuda_error *error, const char *format, ...) J2KCUDA_PRINTF(2, 3);
 
 /*
- * Merges the outcome of a later step (`later_status`, described by `later`) into the outcome so far (`status`,
- * described by `error`), and returns the merged status. Either description may be NULL.
+ * Merges the outcome of a later step (`later_status`, described by `later`) into the outcome so far
+ * (`status`, described by `error`), and returns the merged status. Either description may be NULL.
  *
  * If one of the two failed, the result is that failure unchanged. If both did, it has the status `compound`:
  * J2KCUDA_ERROR_RELEASE_FAILED when the later step was a cleanup, J2KCUDA_ERROR_COMPLETION_FAILED when it was
- * a wait. The result keeps the first failure's details and both messages. Merging compounds keeps the earliest
- * failure and the latest.
+ * a wait. The result keeps the first failure's details and both messages. Merging compounds keeps the
+ * earliest failure and the latest.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_error_combine(j2kcuda_error *error, j2kcuda_status status,
                                                  const j2kcuda_error *later, j2kcuda_status later_status,
