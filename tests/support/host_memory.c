@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "support/host_memory.h"
 
+#include "support/rebind.h"
 #include "support/tap.h"
 
 #include <errno.h>
@@ -137,6 +138,19 @@ void watched_free(void *block)
 {
     count_out(block);
     real_free(block);
+}
+
+#define WATCH(name) rebind_import(#name, (void (*)(void))watched_##name)
+
+__attribute__((constructor)) static void watch_shared_libraries(void)
+{
+    WATCH(malloc);
+    WATCH(calloc);
+    WATCH(realloc);
+    WATCH(aligned_alloc);
+    WATCH(posix_memalign);
+    WATCH(strdup);
+    WATCH(free);
 }
 
 void *test_allocate(size_t size)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * Counts and fails host allocations. Test programs are linked with $(test_ldflags), which takes the libraries
- * from their static archives and wraps malloc, calloc, realloc, aligned_alloc, posix_memalign, strdup and
- * free. The drivers, fake or real, and the C library itself are not seen. The test's own code is, unless it
- * uses test_allocate() and test_free().
+ * Counts and fails the libraries' calls of malloc, calloc, realloc, aligned_alloc, posix_memalign, strdup and
+ * free, whether they are linked shared or static. The program needs $(test_ldflags). The drivers, fake or
+ * real, and the C library itself are not seen. The test's own code is, unless it uses test_allocate() and
+ * test_free().
  */
 #ifndef J2KCUDA_TESTS_HOST_MEMORY_H
 #define J2KCUDA_TESTS_HOST_MEMORY_H
