@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* The calls that are each one submission, from beginning to end. */
+#include "submission.h"
+
+#include <string.h>
+
+j2kcuda_status j2kcuda_stream_upload(j2kcuda_stream *stream, j2kcuda_buffer *target, size_t offset,
+                                     const void *source, size_t size, j2kcuda_error *error)
+{
+    EXPECT(stream && target && (source || size == 0), error);
+    TRY(j2kcuda_check_together(stream->context, target->block.context, error));
+    TRY(j2kcuda_buffer_check_range(target, offset, size, error));
+    if (size == 0)
+        return J2KCUDA_OK;
+
+    j2kcuda_submission *submission = NULL;
+    TRY(j2kcuda_submission_begin(stream, &submission, error));
+    const j2kcuda_status status = j2kcuda_submission_stage(submission, target, offset, source, size, error);
+    return j2kcuda_submission_fail(submission, status, error);
+}
+
+j2kcuda_status j2kcuda_stream_upload_new(j2kcuda_stream *stream, const void *source, size_t size,
+                                         j2kcuda_buffer **buffer, j2kcuda_error *error)
+{
+    if (buffer)
+        *buffer = NULL;
+    EXPECT(stream && buffer && (source || size == 0), error);
+
+    j2kcuda_buffer *created = NULL;
+    TRY(j2kcuda_buffer_create(stream->context, size, &created, error));
+    const j2kcuda_status status = j2kcuda_stream_upload(stream, created, 0, source, size, error);
+    if (status == J2KCUDA_OK) {
+        *buffer = created;
+        return J2KCUDA_OK;
+    }
+    j2kcuda_error later;
+    return j2kcuda_after_release(status, error, j2kcuda_buffer_free(created, &later), &later);
+}
+
+static j2kcuda_status download_to_pinned(j2kcuda_stream *stream, j2kcuda_pinned *target,
+                                         j2kcuda_buffer *source, size_t offset, j2kcuda_error *error)
+{
+    j2kcuda_submission *submission = NULL;
+    TRY(j2kcuda_submission_begin(stream, &submission, error));
+    const j2kcuda_status status = j2kcuda_submission_download(submission, target, 0, source, offset,
+                                                              j2kcuda_pinned_size(target), error);
+    return j2kcuda_submission_fail(submission, status, error);
+}
+
+j2kcuda_status j2kcuda_stream_download(j2kcuda_stream *stream, void *target, size_t target_size,
+                                       j2kcuda_buffer *source, size_t offset, size_t size,
+                                       j2kcuda_error *error)
+{
+    EXPECT(stream && source && (target || size == 0), error);
+    TRY(j2kcuda_check_together(stream->context, source->block.context, error));
+    TRY(j2kcuda_buffer_check_range(source, offset, size, error));
+    TRY(j2kcuda_check_range(target_size, 0, size, error));
+    if (size == 0)
+        return J2KCUDA_OK;
+
+    j2kcuda_pinned *staging = NULL;
+    TRY(j2kcuda_pinned_checkout(stream->context, size, &staging, error));
+    const j2kcuda_status status = download_to_pinned(stream, staging, source, offset, error);
+    if (status == J2KCUDA_OK)
+        memcpy(target, j2kcuda_pinned_data(staging), size);
+    j2kcuda_error later;
+    return j2kcuda_after_release(status, error, j2kcuda_block_release(&staging->block, FATE_CACHE, &later),
+                                 &later);
+}
+
+j2kcuda_status j2kcuda_stream_run(j2kcuda_stream *stream, const j2kcuda_launch *launch,
+                                  j2kcuda_buffer *const *buffers, size_t count, j2kcuda_error *error)
+{
+    EXPECT(stream && (buffers || count == 0), error);
+    TRY(j2kcuda_launch_check(stream->context, launch, error));
+    for (size_t i = 0; i < count; i++) {
+        EXPECT(buffers[i], error);
+        TRY(j2kcuda_check_together(stream->context, buffers[i]->block.context, error));
+    }
+
+    j2kcuda_submission *submission = NULL;
+    j2kcuda_status status = j2kcuda_submission_begin(stream, &submission, error);
+    for (size_t i = 0; status == J2KCUDA_OK && i < count; i++)
+        status = j2kcuda_submission_hold(submission, buffers[i], error);
+    if (status == J2KCUDA_OK)
+        status = j2kcuda_submission_launch(submission, launch, error);
+    return j2kcuda_submission_fail(submission, status, error);
+}
