@@ -15,7 +15,7 @@
 
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 # Fused multiply-adds would make the host's samples differ from the GPU's.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra
 SOURCE_CFLAGS = $(AM_CFLAGS) $(STRICT_CFLAGS)

@@ -1,1 +1,53 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
+
+EXTRA_DIST += tools/j2kcuda.bash
+
+if BUILD_TOOLS
+# What the command shares with the benchmark in tests/bench.
+noinst_LTLIBRARIES += tools/libcommon.la
+tools_libcommon_la_SOURCES = \
+	tools/input.c tools/input.h \
+	tools/names.c tools/names.h \
+	tools/parse.c tools/parse.h \
+	tools/report.c tools/report.h \
+	tools/trial.c tools/trial.h \
+	tools/workload.c tools/workload.h
+tools_libcommon_la_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+tools_libcommon_la_CFLAGS = $(SOURCE_CFLAGS)
+
+bin_PROGRAMS += tools/j2kcuda
+tools_j2kcuda_SOURCES = \
+	tools/bench.c \
+	tools/commands.h \
+	tools/decode.c \
+	tools/device.c tools/device.h \
+	tools/format.c tools/format.h \
+	tools/format_plain.c \
+	tools/info.c \
+	tools/main.c \
+	tools/options.c tools/options.h \
+	tools/output.c tools/output.h \
+	tools/picture.c tools/picture.h
+if HAVE_PNG
+tools_j2kcuda_SOURCES += tools/format_png.c
+endif
+if HAVE_TIFF
+tools_j2kcuda_SOURCES += tools/format_tiff.c
+endif
+tools_j2kcuda_CPPFLAGS = $(HTJ2K_CPPFLAGS) $(PNG_CFLAGS) $(TIFF_CFLAGS)
+tools_j2kcuda_CFLAGS = $(SOURCE_CFLAGS) $(VECTOR_CFLAGS)
+tools_j2kcuda_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(PNG_LIBS) $(TIFF_LIBS)
+tools_j2kcuda_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
+
+dist_man_MANS = tools/j2kcuda.1
+
+if INSTALL_COMPLETION
+# bash looks a completion up by the command's exact name.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
+	$(INSTALL_DATA) $(srcdir)/tools/j2kcuda.bash '$(DESTDIR)$(bashcompletiondir)/j2kcuda'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(bashcompletiondir)/j2kcuda'
+endif
+endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* What the parts of the benchmark share. Failures are reported where they happen. */
+#ifndef J2KCUDA_BENCH_BENCH_H
+#define J2KCUDA_BENCH_BENCH_H
+
+#include "trial.h"
+
+enum measurement {
+    MEASURE_ONE,
+    MEASURE_BATCH,
+    MEASURE_STAGES,
+    MEASURE_TWO_THREADS,
+    MEASURE_PINNED,
+    MEASURE_HOST,
+    MEASURE_LARGE,
+    MEASURE_PEER,
+    MEASUREMENTS
+};
+
+struct bench {
+    bool wanted[MEASUREMENTS];
+    double seconds;                  /* for each measurement, and each of the peer's settings */
+    uint32_t batch;                  /* 0: by the common rule */
+    j2kcuda_decoder_options decoder; /* the defaults, unless the command line says otherwise */
+    const char *peer_path;
+    uint32_t peer_threads, peer_depth; /* 0: try them all */
+
+    j2kcuda_context *context; /* of the benchmark's own buffers: the primary one, as the decoders' is */
+    j2kcuda_stream *stream;
+    double link_bytes_per_second;
+};
+
+/* What an image costs on average. Times are in microseconds. */
+struct stages {
+    double parse, stage, launch, wait, upload, blocks, wavelet;
+    double launches, staged_bytes;
+};
+
+struct peer_result {
+    double one_ms, rate;
+    bool one_by_tiles, rate_by_tiles;
+    uint32_t threads, depth;
+};
+
+/* A figure that was not measured is 0. */
+struct row {
+    char name[64];
+    size_t batch;
+    double first_ms, one_ms, rate, link_rate;
+    double two_threads_rate, pinned_rate, host_rate, large_rate;
+    j2kcuda_decoder_stats memory, large_memory;
+    struct stages batch_stages, one_stages;
+    struct peer_result peer;
+};
+
+struct reference;
+
+/* Takes j2kcuda's figures, checking the pixels after each. */
+bool measure_ours(const struct bench *bench, struct reference *reference, struct row *row);
+
+/* Sets the rate of uploads from pinned memory. */
+bool measure_link(struct bench *bench);
+
+/* The main table is printed a row at a time, so that a run that is cut short still tells something. */
+void table_print_heading(void);
+void table_print_row(const struct row *row);
+void table_print_details(const struct bench *bench, const struct row *rows, size_t count);
+
+#endif

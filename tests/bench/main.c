@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* Times j2kcuda and nvJPEG2000 in one run, from pageable bytes to interleaved pixels on the device. */
+#include "parse.h"
+#include "peer.h"
+#include "peer_worker.h"
+#include "report.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: bench [OPTION]... WORKLOAD...\n"
+    "A workload is a folder or a file. A+B+... is one workload that mixes them.\n"
+    "\n"
+    "  --run LIST, --skip LIST  which measurements to take (default: all), from\n"
+    "       one      median time for one image at a time\n"
+    "       batch    images/s with two batches in flight\n"
+    "       stages   time by stage, in a pass of its own\n"
+    "       threads  images/s with two host threads\n"
+    "       pinned   images/s from pinned input\n"
+    "       host     images/s to host memory\n"
+    "       large    images/s and memory with a batch ten times as large\n"
+    "       peer     nvJPEG2000, for one and batch\n"
+    "  --seconds S         for each measurement and each setting of the peer (default 0.5)\n"
+    "  --peer PATH         of libnvjpeg2k.so.0 (default: the loader's search)\n"
+    "  --peer-setting T,D  try only T threads with D (at most 8) images in flight on each\n"
+    "  --batch N           images in a batch (default: as many as fit 2 GiB of pixels\n"
+    "                      and 512 MiB of input, at most 4,096)\n"
+    "  --threads N, --memory SIZE, --staging SIZE   the decoder's options\n";
+
+static bool mark_measurements(struct bench *bench, char *list, bool wanted)
+{
+    static const char *const names[MEASUREMENTS] = {"one",    "batch", "stages", "threads",
+                                                    "pinned", "host",  "large",  "peer"};
+    if (wanted)
+        memset(bench->wanted, 0, sizeof bench->wanted);
+    while (list) {
+        size_t index = 0;
+        if (!parse_choice(strsep(&list, ","), names, MEASUREMENTS, &index))
+            return false;
+        bench->wanted[index] = wanted;
+    }
+    return true;
+}
+
+static bool set_peer_setting(struct bench *bench, const char *text)
+{
+    uint32_t values[2] = {0};
+    size_t count = 0;
+    const bool ok = parse_list(text, values, 2, &count);
+    bench->peer_threads = values[0];
+    bench->peer_depth = values[1];
+    return ok && values[0] > 0 && values[1] > 0 && values[1] <= PEER_MAX_DEPTH;
+}
+
+static bool set_option(struct bench *bench, int code, char *text)
+{
+    switch (code) {
+    case 'b':
+        return parse_u32(text, 1, &bench->batch);
+    case 'g':
+        return parse_amount(text, &bench->decoder.staging_bytes);
+    case 'k':
+    case 'r':
+        return mark_measurements(bench, text, code == 'r');
+    case 'm':
+        return parse_amount(text, &bench->decoder.working_bytes);
+    case 'p':
+        bench->peer_path = text;
+        return true;
+    case 'P':
+        return set_peer_setting(bench, text);
+    case 's':
+        return parse_seconds(text, &bench->seconds);
+    case 't':
+        return parse_u32(text, 1, &bench->decoder.threads);
+    default:
+        return false;
+    }
+}
+
+static bool read_options(struct bench *bench, int argc, char **argv)
+{
+    static const struct option table[] = {
+        {"batch", required_argument, NULL, 'b'},   {"memory", required_argument, NULL, 'm'},
+        {"peer", required_argument, NULL, 'p'},    {"peer-setting", required_argument, NULL, 'P'},
+        {"run", required_argument, NULL, 'r'},     {"seconds", required_argument, NULL, 's'},
+        {"skip", required_argument, NULL, 'k'},    {"staging", required_argument, NULL, 'g'},
+        {"threads", required_argument, NULL, 't'}, {0}};
+    *bench = (struct bench){.seconds = 0.5, .peer_path = "libnvjpeg2k.so.0"};
+    for (size_t i = 0; i < MEASUREMENTS; i++)
+        bench->wanted[i] = true;
+    j2kcuda_decoder_options_init(&bench->decoder);
+    bench->decoder.backend = J2KCUDA_BACKEND_CUDA;
+    for (int code = 0; (code = getopt_long(argc, argv, "", table, NULL)) != -1;)
+        if (!set_option(bench, code, optarg))
+            return false;
+    return optind < argc;
+}
+
+static bool open_device(struct bench *bench)
+{
+    j2kcuda_context_options options;
+    j2kcuda_context_options_init(&options);
+    options.host_cap = J2KCUDA_UNLIMITED;
+    j2kcuda_error error;
+    const double start = clock_seconds();
+    if (!succeeded(NULL, j2kcuda_context_create(&options, &bench->context, &error), &error))
+        return false;
+    const double elapsed = clock_seconds() - start;
+    if (!succeeded(NULL, j2kcuda_stream_create(bench->context, &bench->stream, &error), &error) ||
+        !measure_link(bench))
+        return false;
+    const j2kcuda_device_info *device = j2kcuda_context_device(bench->context);
+    printf("%s, CUDA %u.%u, %ld cores, pinned upload %.1f GB/s\n", device->name,
+           device->driver_version / 1000, device->driver_version % 1000 / 10, sysconf(_SC_NPROCESSORS_ONLN),
+           bench->link_bytes_per_second / 1e9);
+    printf(
+        "start-up: %.0f ms for the driver and its context, then \"first ms\" for a decoder and one image\n",
+        elapsed * 1e3);
+    return true;
+}
+
+static bool open_peer(const struct bench *bench, struct nvjpeg2k *nv)
+{
+    j2kcuda_scope scope;
+    j2kcuda_error error;
+    const bool ok = succeeded(NULL, j2kcuda_scope_enter(bench->context, "peer", &scope, &error), &error) &&
+                    nvjpeg2k_open(nv, bench->peer_path);
+    (void)j2kcuda_scope_leave(&scope, J2KCUDA_OK, NULL);
+    if (ok)
+        printf("peer: nvJPEG2000 %d.%d.%d\n", nv->version[0], nv->version[1], nv->version[2]);
+    return ok;
+}
+
+static bool load_workload(struct workload *workload, char *argument)
+{
+    if (access(argument, F_OK) == 0 || !strchr(argument, '+'))
+        return workload_add(workload, argument, J2KCUDA_DEFAULT_MAX_SAMPLES);
+    (void)snprintf(workload->name, sizeof workload->name, "mixed");
+    while (argument)
+        if (!workload_add(workload, strsep(&argument, "+"), J2KCUDA_DEFAULT_MAX_SAMPLES))
+            return false;
+    return true;
+}
+
+static bool measure_row(const struct bench *bench, const struct nvjpeg2k *nv, char *argument, struct row *row)
+{
+    struct workload workload = {0};
+    struct reference reference = {0};
+    const bool loaded = load_workload(&workload, argument) && reference_open(&reference, bench, &workload);
+    (void)snprintf(row->name, sizeof row->name, "%s", workload.name);
+    const bool ok = loaded && measure_ours(bench, &reference, row);
+    if (ok && bench->wanted[MEASURE_PEER])
+        measure_peer(nv, &reference, &row->peer);
+    reference_close(&reference);
+    workload_close(&workload);
+    return ok;
+}
+
+static bool measure_rows(const struct bench *bench, const struct nvjpeg2k *nv, char **arguments, size_t count)
+{
+    struct row *rows = allocate(NULL, count, sizeof *rows);
+    if (!rows)
+        return false;
+    bool ok = true;
+    table_print_heading();
+    for (size_t i = 0; i < count; i++) {
+        ok &= measure_row(bench, nv, arguments[i], &rows[i]);
+        table_print_row(&rows[i]);
+    }
+    table_print_details(bench, rows, count);
+    puts(ok ? "\nPixels behind every figure were checked against the CPU backend: ours exactly, the peer's "
+              "within 1."
+            : "\nSome measurements FAILED.");
+    free(rows);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct bench bench;
+    if (!read_options(&bench, argc, argv)) {
+        (void)fputs(usage, stderr);
+        return 2;
+    }
+    struct nvjpeg2k nv = {0};
+    const bool ok = open_device(&bench) && (!bench.wanted[MEASURE_PEER] || open_peer(&bench, &nv)) &&
+                    measure_rows(&bench, &nv, argv + optind, (size_t)(argc - optind));
+    nvjpeg2k_close(&nv);
+    j2kcuda_stream_release(bench.stream);
+    j2kcuda_context_release(bench.context);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

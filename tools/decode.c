@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* `j2kcuda decode`: files are gathered into batches of bounded size, decoded, and written. */
+#include "commands.h"
+#include "device.h"
+#include "input.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A batch ends at either bound. Its bytes are those of inputs and pixels, and one image may exceed them. */
+enum {
+    BATCH_FILES = 256,
+    BATCH_BYTES = 128 << 20
+};
+
+struct image {
+    struct input input;
+    struct picture picture;
+};
+
+struct run {
+    const struct options *options;
+    j2kcuda_decoder *decoder;
+    struct file_set inputs;
+    size_t done, failed;
+
+    size_t count; /* in the batch being gathered */
+    uint64_t bytes;
+    struct image images[BATCH_FILES];
+    j2kcuda_request requests[BATCH_FILES];
+    j2kcuda_status statuses[BATCH_FILES];
+    j2kcuda_error errors[BATCH_FILES];
+};
+
+static bool measure(struct picture *picture, const j2kcuda_request *request)
+{
+    j2kcuda_error error;
+    j2kcuda_info_init(&picture->info);
+    j2kcuda_shape_init(&picture->shape);
+    j2kcuda_status status = j2kcuda_probe(request->bytes, request->length, &picture->info, NULL, 0, &error);
+    if (status == J2KCUDA_OK)
+        status = j2kcuda_request_measure(request, &picture->shape, NULL, 0, &error);
+    if (!succeeded(picture->name, status, &error))
+        return false;
+
+    const uint32_t count = picture->shape.channel_count;
+    picture->channels = allocate(picture->name, count, sizeof *picture->channels);
+    return picture->channels &&
+           succeeded(picture->name,
+                     j2kcuda_request_measure(request, &picture->shape, picture->channels, count, &error),
+                     &error);
+}
+
+static bool can_interleave(const struct picture *picture)
+{
+    const j2kcuda_channel *channels = picture->channels;
+    for (uint32_t c = 1; c < picture->shape.channel_count; c++)
+        if (channels[c].step_x != channels[0].step_x || channels[c].step_y != channels[0].step_y)
+            return false;
+    return true;
+}
+
+/* Works out the request that the format needs, and what it will store. */
+static bool plan(const struct options *options, struct image *image, j2kcuda_request *request)
+{
+    const enum format_kind kind = options->format->kind;
+    *request = options->request;
+    request->bytes = image->input.bytes;
+    request->length = image->input.length;
+    if (kind == FORMAT_PICTURE)
+        request->flags |= J2KCUDA_RGB;
+    else
+        request->layout = J2KCUDA_LAYOUT_PLANAR;
+    if (!measure(&image->picture, request))
+        return false;
+    /* With no gaps, both layouts take the same bytes. */
+    if (kind == FORMAT_RAW && can_interleave(&image->picture))
+        request->layout = options->request.layout;
+    return !options->format->accepts || options->format->accepts(&image->picture);
+}
+
+static bool allocate_pixels(struct picture *picture, uint64_t max_samples, j2kcuda_request *request)
+{
+    const size_t samples = picture->shape.bytes / picture->shape.sample_bytes;
+    if (samples > max_samples)
+        return FAIL(picture->name,
+                    "%zu samples are over the limit of %" PRIu64 "; use --region, --reduce or --max-samples",
+                    samples, max_samples);
+    picture->pixels = allocate(picture->name, picture->shape.bytes, 1);
+    request->host_pixels = picture->pixels;
+    request->capacity = picture->shape.bytes;
+    return picture->pixels != NULL;
+}
+
+static void retire(struct run *run, struct image *image, bool ok)
+{
+    input_close(&image->input);
+    free(image->picture.channels);
+    free(image->picture.pixels);
+    run->failed += !ok;
+    report_progress(++run->done, run->options->operand_count);
+}
+
+static void gather(struct run *run, const char *path)
+{
+    const struct options *options = run->options;
+    struct image *image = &run->images[run->count];
+    j2kcuda_request *request = &run->requests[run->count];
+    image->picture = (struct picture){.name = path, .rearranged = options->channels != NULL};
+    if (input_open(&image->input, path) && plan(options, image, request) &&
+        allocate_pixels(&image->picture, options->decoder.max_samples, request)) {
+        run->count++;
+        run->bytes += (uint64_t)request->length + request->capacity;
+    } else {
+        retire(run, image, false);
+    }
+}
+
+static void report_written(const struct run *run, const struct picture *picture, const char *path)
+{
+    const uint32_t channels = picture->shape.channel_count;
+    const char *dot = name_extension(path);
+    report(picture->name, "wrote %.*s%s (%" PRIu32 "x%" PRIu32 ", %" PRIu32 " channel%s), decoded on %s",
+           (int)(dot - path), path, run->options->format->kind == FORMAT_PLANES ? "_*.pgx" : dot,
+           picture->shape.width, picture->shape.height, channels, channels == 1 ? "" : "s",
+           device_name(run->decoder));
+}
+
+static bool write_picture(const struct run *run, const struct picture *picture)
+{
+    const struct options *options = run->options;
+    char *path = options->output ? name_format("%s", options->output)
+                                 : name_in_directory(options->directory, picture->name, options->extension);
+    if (!path)
+        return false;
+    struct output output;
+    output_begin(&output, &run->inputs);
+    const bool ok = output_end(&output, options->format->write(picture, path, &output));
+    if (ok && options->verbose)
+        report_written(run, picture, path);
+    free(path);
+    return ok;
+}
+
+static bool is_usable(const char *name, j2kcuda_status status, const j2kcuda_error *error)
+{
+    if (status == J2KCUDA_PARTIAL) {
+        report(name, "warning: the file is truncated, so the picture is incomplete");
+        return true;
+    }
+    if (status == J2KCUDA_ERROR_TRUNCATED)
+        return FAIL(name, "%s (--partial decodes what there is)", error->message);
+    return succeeded(name, status, error);
+}
+
+static void decode_batch(struct run *run)
+{
+    j2kcuda_batch *batch = NULL;
+    j2kcuda_error error;
+    const j2kcuda_status submitted =
+        j2kcuda_decoder_submit(run->decoder, run->requests, run->count, NULL, &batch, &error);
+    if (submitted == J2KCUDA_OK)
+        (void)j2kcuda_batch_finish(batch, run->statuses, run->errors, NULL);
+
+    for (size_t i = 0; i < run->count; i++) {
+        const struct picture *picture = &run->images[i].picture;
+        const bool decoded = succeeded(picture->name, submitted, &error) &&
+                             is_usable(picture->name, run->statuses[i], &run->errors[i]);
+        retire(run, &run->images[i], decoded && write_picture(run, picture));
+    }
+    run->count = 0;
+    run->bytes = 0;
+}
+
+static bool decode_all(struct run *run)
+{
+    const size_t total = run->options->operand_count;
+    report_progress(0, total);
+    for (size_t i = 0; i < total; i++) {
+        gather(run, run->options->operands[i]);
+        if (run->count == BATCH_FILES || run->bytes >= BATCH_BYTES || (i + 1 == total && run->count > 0))
+            decode_batch(run);
+    }
+    if (run->failed > 0 && total > 1)
+        report(NULL, "%zu of %zu files failed", run->failed, total);
+    return run->failed == 0;
+}
+
+bool run_decode(const struct options *options)
+{
+    struct run *run = allocate(NULL, 1, sizeof *run);
+    if (!run)
+        return false;
+    run->options = options;
+    run->decoder = device_open(&options->decoder);
+    const bool ok = run->decoder && file_set_open(&run->inputs, options->operands, options->operand_count) &&
+                    (!options->directory || output_make_directory(options->directory)) && decode_all(run);
+    file_set_close(&run->inputs);
+    j2kcuda_decoder_release(run->decoder);
+    free(run);
+    return ok;
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "format.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <png.h>
+
+/* Several times faster than zlib's default, for files about a tenth larger. */
+enum {
+    COMPRESSION_LEVEL = 2
+};
+
+static bool accepts_png(const struct picture *picture)
+{
+    const j2kcuda_shape *shape = &picture->shape;
+    const uint32_t colours = picture_colours(picture);
+    if (!format_accepts_integers(picture, "PNG"))
+        return false;
+    if (colours == 4)
+        return FAIL(picture->name, "PNG cannot hold CMYK; use tiff");
+    if (shape->channel_count > colours + 1)
+        return FAIL(picture->name, "PNG cannot hold these %" PRIu32 " channels; use --channels, or tiff",
+                    shape->channel_count);
+    if (shape->width > PNG_UINT_31_MAX || shape->height > PNG_UINT_31_MAX)
+        return FAIL(picture->name, "the picture is too large for PNG");
+    return true;
+}
+
+static void on_warning(png_structp png, png_const_charp message)
+{
+    const struct output *output = png_get_error_ptr(png);
+    report(output->name, "libpng: %s", message);
+}
+
+static void on_error(png_structp png, png_const_charp message)
+{
+    on_warning(png, message);
+    png_longjmp(png, 1);
+}
+
+static void on_write(png_structp png, png_bytep bytes, size_t count)
+{
+    if (!output_write(png_get_io_ptr(png), bytes, count))
+        png_longjmp(png, 1);
+}
+
+static void on_flush(png_structp png)
+{
+    (void)png;
+}
+
+static void describe(png_structp png, png_infop info, const struct picture *picture, uint32_t depth)
+{
+    const j2kcuda_channel *channels = picture->channels;
+    const bool colour = picture_colours(picture) == 3;
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_IHDR(png, info, picture->shape.width, picture->shape.height, (int)depth,
+                 (colour ? PNG_COLOR_MASK_COLOR : 0) |
+                     (picture_has_alpha(picture) ? PNG_COLOR_MASK_ALPHA : 0),
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+
+    const png_color_8 significant = {.gray = (png_byte)channels[0].depth,
+                                     .red = (png_byte)channels[0].depth,
+                                     .green = (png_byte)channels[colour ? 1 : 0].depth,
+                                     .blue = (png_byte)channels[colour ? 2 : 0].depth,
+                                     .alpha = (png_byte)channels[picture->shape.channel_count - 1].depth};
+    png_set_sBIT(png, info, &significant);
+
+    /* A profile that libpng rejects costs a warning, not the picture. */
+    png_set_benign_errors(png, 1);
+    if (picture->info.icc_profile && !picture->rearranged &&
+        picture->info.icc_profile_length <= PNG_UINT_31_MAX)
+        png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, picture->info.icc_profile,
+                     (png_uint_32)picture->info.icc_profile_length);
+}
+
+static bool encode(png_structp png, png_infop info, struct rows *rows, struct output *output)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_write_fn(png, output, on_write, on_flush);
+    png_set_compression_level(png, COMPRESSION_LEVEL);
+    describe(png, info, rows->picture, rows->encoding.depth);
+    png_write_info(png, info);
+    for (uint32_t y = 0; y < rows->picture->shape.height; y++)
+        png_write_row(png, rows_encode(rows, y * rows->samples));
+    png_write_end(png, info);
+    return true;
+}
+
+static bool write_png(const struct picture *picture, const char *path, struct output *output)
+{
+    if (!output_next(output, path))
+        return false;
+    const struct row_encoding encoding = {.depth = picture_greatest_depth(picture) <= 8 ? 8 : 16,
+                                          .stretch = true,
+                                          .straight_alpha = true,
+                                          .big_endian = true};
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, output, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    struct rows rows;
+    const bool ok =
+        rows_open(&rows, picture, (size_t)picture->shape.width * picture->shape.channel_count, encoding) &&
+        (info ? encode(png, info, &rows, output) : FAIL(path, "libpng could not start"));
+    rows_close(&rows);
+    png_destroy_write_struct(&png, &info);
+    return ok;
+}
+
+const struct format format_png = {
+    .name = "png", .kind = FORMAT_PICTURE, .accepts = accepts_png, .write = write_png};

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* `j2kcuda info`: what files say about themselves, as text or as a line of JSON each. */
+#include "commands.h"
+#include "input.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define NAME_OF(names, value) ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : "unknown")
+
+static const char *const containers[] = {"codestream", "jp2", "jph"};
+static const char *const coders[] = {"classic", "ht", "mixed"};
+static const char *const progressions[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
+static const char *const colour_spaces[] = {"unspecified", "sRGB", "grey", "sYCC", "ICC", "other"};
+static const char *const roles[] = {"unspecified", "colour", "opacity", "premultiplied opacity"};
+
+static const char *number_kind(const j2kcuda_channel *component)
+{
+    if (component->is_float)
+        return "float";
+    return component->is_signed ? "signed" : "unsigned";
+}
+
+static void print_component_text(uint32_t index, const j2kcuda_channel *component)
+{
+    printf("  component %-4" PRIu32 "%" PRIu32 "x%" PRIu32 ", %" PRIu32 "-bit %s", index, component->width,
+           component->height, component->depth, number_kind(component));
+    if (component->step_x != 1 || component->step_y != 1)
+        printf(", subsampled %" PRIu32 "x%" PRIu32, component->step_x, component->step_y);
+    if (component->role != J2KCUDA_ROLE_UNSPECIFIED)
+        printf(", %s", NAME_OF(roles, component->role));
+    if (component->role == J2KCUDA_ROLE_COLOUR)
+        printf(" %" PRIu32, component->colour);
+    putchar('\n');
+}
+
+static void print_text(const char *path, const j2kcuda_info *info, const j2kcuda_channel *components)
+{
+    printf("%s\n  size          %" PRIu32 "x%" PRIu32 "\n", path, info->width, info->height);
+    printf("  container     %s\n", NAME_OF(containers, info->container));
+    printf("  coder         %s, in %" PRIu32 "x%" PRIu32 " blocks\n", NAME_OF(coders, info->coder),
+           info->block_width, info->block_height);
+    printf("  wavelet       %s%s\n", info->reversible ? "5/3" : "9/7",
+           info->component_transform ? ", with a component transform" : "");
+    printf("  levels        %" PRIu32 "\n  layers        %" PRIu32 "\n", info->levels, info->layers);
+    printf("  progression   %s\n", NAME_OF(progressions, info->progression));
+    printf("  tiles         %" PRIu32 "x%" PRIu32 ", each %" PRIu32 "x%" PRIu32 "\n", info->tiles_across,
+           info->tiles_down, info->tile_width, info->tile_height);
+    printf("  colour space  %s", NAME_OF(colour_spaces, info->colour_space));
+    if (info->colour_space == J2KCUDA_COLOUR_OTHER)
+        printf(" (%" PRIu32 ")", info->colour_space_code);
+    if (info->icc_profile)
+        printf(", a profile of %zu bytes", info->icc_profile_length);
+    if (info->palette_entries)
+        printf(", a palette of %" PRIu32, info->palette_entries);
+    putchar('\n');
+    for (uint32_t c = 0; c < info->component_count; c++)
+        print_component_text(c, &components[c]);
+}
+
+/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
+static size_t utf8_length(const uint8_t *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (text[0] < 0x80)
+        return 1;
+    if (text[0] < 0xC0 || text[0] >= 0xF8)
+        return 0;
+    const size_t length = 2U + (text[0] >= 0xE0) + (text[0] >= 0xF0);
+    uint32_t code = text[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+}
+
+/* File names are any bytes, but JSON is Unicode: those that are not UTF-8 become U+FFFD. */
+static void print_json_string(const char *string)
+{
+    putchar('"');
+    for (const uint8_t *text = (const uint8_t *)string; *text;) {
+        const size_t length = utf8_length(text);
+        if (length == 0 || *text < ' ')
+            printf("\\u%04x", length ? *text : 0xFFFDU);
+        else
+            printf("%s%.*s", *text == '"' || *text == '\\' ? "\\" : "", (int)length, (const char *)text);
+        text += length ? length : 1;
+    }
+    putchar('"');
+}
+
+static void print_number(const char *key, uint64_t value)
+{
+    printf(", \"%s\": %" PRIu64, key, value);
+}
+
+static void print_word(const char *key, const char *value)
+{
+    printf(", \"%s\": \"%s\"", key, value);
+}
+
+static void print_truth(const char *key, bool value)
+{
+    printf(", \"%s\": %s", key, value ? "true" : "false");
+}
+
+static void print_component_json(const j2kcuda_channel *component)
+{
+    printf("{\"width\": %" PRIu32, component->width);
+    print_number("height", component->height);
+    print_number("depth", component->depth);
+    print_truth("signed", component->is_signed);
+    print_truth("float", component->is_float);
+    print_number("step_x", component->step_x);
+    print_number("step_y", component->step_y);
+    print_word("role", NAME_OF(roles, component->role));
+    print_number("colour", component->colour);
+    putchar('}');
+}
+
+static void print_json(const char *path, const j2kcuda_info *info, const j2kcuda_channel *components)
+{
+    printf("{\"file\": ");
+    print_json_string(path);
+    print_number("width", info->width);
+    print_number("height", info->height);
+    print_word("container", NAME_OF(containers, info->container));
+    print_word("coder", NAME_OF(coders, info->coder));
+    print_number("block_width", info->block_width);
+    print_number("block_height", info->block_height);
+    print_truth("reversible", info->reversible);
+    print_truth("component_transform", info->component_transform);
+    print_number("levels", info->levels);
+    print_number("layers", info->layers);
+    print_word("progression", NAME_OF(progressions, info->progression));
+    print_number("tile_width", info->tile_width);
+    print_number("tile_height", info->tile_height);
+    print_number("tiles_across", info->tiles_across);
+    print_number("tiles_down", info->tiles_down);
+    print_word("colour_space", NAME_OF(colour_spaces, info->colour_space));
+    print_number("colour_space_code", info->colour_space_code);
+    print_number("icc_profile_bytes", info->icc_profile_length);
+    print_number("palette_entries", info->palette_entries);
+    printf(", \"components\": [");
+    for (uint32_t c = 0; c < info->component_count; c++) {
+        printf("%s", c ? ", " : "");
+        print_component_json(&components[c]);
+    }
+    puts("]}");
+}
+
+static bool describe(const char *path, const struct input *input, bool json)
+{
+    j2kcuda_info info;
+    j2kcuda_error error;
+    j2kcuda_info_init(&info);
+    if (!succeeded(path, j2kcuda_probe(input->bytes, input->length, &info, NULL, 0, &error), &error))
+        return false;
+    j2kcuda_channel *components = allocate(path, info.component_count, sizeof *components);
+    if (!components)
+        return false;
+    const bool ok = succeeded(
+        path, j2kcuda_probe(input->bytes, input->length, &info, components, info.component_count, &error),
+        &error);
+    if (ok)
+        (json ? print_json : print_text)(path, &info, components);
+    free(components);
+    return ok;
+}
+
+bool run_info(const struct options *options)
+{
+    bool ok = true;
+    for (size_t i = 0; i < options->operand_count; i++) {
+        struct input input;
+        const char *path = options->operands[i];
+        ok &= input_open(&input, path) && describe(path, &input, options->json);
+        input_close(&input);
+    }
+    return ok;
+}

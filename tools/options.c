@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "options.h"
+
+#include "input.h"
+#include "parse.h"
+#include "report.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum option_code {
+    OPTION_HELP = 'h',
+    OPTION_OUTPUT = 'o',
+    OPTION_VERBOSE = 'v',
+    OPTION_BATCH = 256,
+    OPTION_CHANNELS,
+    OPTION_DEVICE,
+    OPTION_FORMAT,
+    OPTION_JSON,
+    OPTION_LAYERS,
+    OPTION_MAX_BLOCKS,
+    OPTION_MAX_COMPONENTS,
+    OPTION_MAX_PACKETS,
+    OPTION_MAX_SAMPLES,
+    OPTION_MAX_TILES,
+    OPTION_MEMORY,
+    OPTION_OUT_DIR,
+    OPTION_PARTIAL,
+    OPTION_PLANAR,
+    OPTION_REDUCE,
+    OPTION_REGION,
+    OPTION_RGB,
+    OPTION_SECONDS,
+    OPTION_SIGNED,
+    OPTION_STAGING,
+    OPTION_SYCC,
+    OPTION_THREADS,
+    OPTION_TYPE,
+    OPTION_UNSIGNED,
+    OPTION_UPSAMPLE
+};
+
+enum {
+    FOR_DECODE = 1 << COMMAND_DECODE,
+    FOR_INFO = 1 << COMMAND_INFO,
+    FOR_BENCH = 1 << COMMAND_BENCH,
+    FOR_ALL = FOR_DECODE | FOR_INFO | FOR_BENCH | 1 << COMMAND_DEVICES
+};
+
+#define AMOUNT "a number above 0, with an optional K, M, G or T"
+#define POSITIVE "a number above 0"
+
+static const struct known_option {
+    const char *name;
+    enum option_code code;
+    uint32_t commands;
+    const char *argument; /* what it takes, in words; NULL for a switch */
+} known_options[] = {
+    {"batch", OPTION_BATCH, FOR_BENCH, POSITIVE},
+    {"channels", OPTION_CHANNELS, FOR_DECODE, "channel numbers with commas between them"},
+    {"device", OPTION_DEVICE, FOR_DECODE | FOR_BENCH, "auto, cpu, cuda or cuda:N"},
+    {"format", OPTION_FORMAT, FOR_DECODE, "png, tiff, pnm, pgx or raw"},
+    {"help", OPTION_HELP, FOR_ALL, NULL},
+    {"json", OPTION_JSON, FOR_INFO, NULL},
+    {"layers", OPTION_LAYERS, FOR_DECODE, POSITIVE},
+    {"max-blocks", OPTION_MAX_BLOCKS, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"max-components", OPTION_MAX_COMPONENTS, FOR_DECODE | FOR_BENCH, POSITIVE},
+    {"max-packets", OPTION_MAX_PACKETS, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"max-samples", OPTION_MAX_SAMPLES, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"max-tiles", OPTION_MAX_TILES, FOR_DECODE | FOR_BENCH, POSITIVE},
+    {"memory", OPTION_MEMORY, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"out-dir", OPTION_OUT_DIR, FOR_DECODE, "a directory"},
+    {"output", OPTION_OUTPUT, FOR_DECODE, "a file name"},
+    {"partial", OPTION_PARTIAL, FOR_DECODE, NULL},
+    {"planar", OPTION_PLANAR, FOR_DECODE, NULL},
+    {"reduce", OPTION_REDUCE, FOR_DECODE, "a number"},
+    {"region", OPTION_REGION, FOR_DECODE, "X,Y,W,H with W and H above 0"},
+    {"rgb", OPTION_RGB, FOR_DECODE, NULL},
+    {"seconds", OPTION_SECONDS, FOR_BENCH, "a number of seconds"},
+    {"signed", OPTION_SIGNED, FOR_DECODE, NULL},
+    {"staging", OPTION_STAGING, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"sycc", OPTION_SYCC, FOR_DECODE, NULL},
+    {"threads", OPTION_THREADS, FOR_DECODE | FOR_BENCH, POSITIVE},
+    {"type", OPTION_TYPE, FOR_DECODE, "u8, i8, u16, i16, u32, i32, f16 or f32"},
+    {"unsigned", OPTION_UNSIGNED, FOR_DECODE, NULL},
+    {"upsample", OPTION_UPSAMPLE, FOR_DECODE, NULL},
+    {"verbose", OPTION_VERBOSE, FOR_DECODE, NULL},
+};
+
+static const char *const command_names[] = {
+    [COMMAND_DECODE] = "decode", [COMMAND_INFO] = "info",   [COMMAND_DEVICES] = "devices",
+    [COMMAND_BENCH] = "bench",   [COMMAND_HELP] = "--help", [COMMAND_VERSION] = "--version"};
+
+static bool parse_device(const char *text, j2kcuda_decoder_options *decoder)
+{
+    static const char *const names[] = {
+        [J2KCUDA_BACKEND_AUTO] = "auto", [J2KCUDA_BACKEND_CUDA] = "cuda", [J2KCUDA_BACKEND_CPU] = "cpu"};
+    static const char numbered[] = "cuda:";
+    size_t backend = J2KCUDA_BACKEND_CUDA;
+    decoder->device = 0;
+    const bool ok = strncmp(text, numbered, strlen(numbered)) == 0
+                        ? parse_u32(text + strlen(numbered), 0, &decoder->device)
+                        : parse_choice(text, names, COUNT_OF(names), &backend);
+    decoder->backend = (j2kcuda_backend)backend;
+    return ok;
+}
+
+static bool parse_type(const char *text, j2kcuda_sample_type *type)
+{
+    static const char *const names[] = {
+        [J2KCUDA_SAMPLE_U8] = "u8",   [J2KCUDA_SAMPLE_I8] = "i8",   [J2KCUDA_SAMPLE_U16] = "u16",
+        [J2KCUDA_SAMPLE_I16] = "i16", [J2KCUDA_SAMPLE_U32] = "u32", [J2KCUDA_SAMPLE_I32] = "i32",
+        [J2KCUDA_SAMPLE_F16] = "f16", [J2KCUDA_SAMPLE_F32] = "f32"};
+    size_t index = 0;
+    const bool ok = parse_choice(text, names, COUNT_OF(names), &index);
+    *type = (j2kcuda_sample_type)index;
+    return ok;
+}
+
+static bool parse_region(const char *text, j2kcuda_region *region)
+{
+    uint32_t values[4] = {0};
+    size_t count = 0;
+    const bool ok = parse_list(text, values, COUNT_OF(values), &count);
+    *region = (j2kcuda_region){values[0], values[1], values[2], values[3]};
+    return ok && region->width > 0 && region->height > 0;
+}
+
+static bool parse_channels(const char *text, struct options *options)
+{
+    const size_t capacity = strlen(text);
+    free(options->channels);
+    options->channels = allocate(NULL, capacity, sizeof *options->channels);
+    options->request.channels = options->channels;
+    return options->channels &&
+           parse_list(text, options->channels, capacity, &options->request.channel_count);
+}
+
+static bool set_value(struct options *options, enum option_code code, const char *text)
+{
+    switch (code) {
+    case OPTION_BATCH:
+        return parse_u32(text, 1, &options->batch);
+    case OPTION_CHANNELS:
+        return parse_channels(text, options);
+    case OPTION_DEVICE:
+        return parse_device(text, &options->decoder);
+    case OPTION_FORMAT:
+        options->extension = text;
+        return format_find(text) != NULL;
+    case OPTION_LAYERS:
+        return parse_u32(text, 1, &options->request.layers);
+    case OPTION_MAX_BLOCKS:
+        return parse_amount(text, &options->decoder.max_blocks);
+    case OPTION_MAX_COMPONENTS:
+        return parse_u32(text, 1, &options->decoder.max_components);
+    case OPTION_MAX_PACKETS:
+        return parse_amount(text, &options->decoder.max_packets);
+    case OPTION_MAX_SAMPLES:
+        return parse_amount(text, &options->decoder.max_samples);
+    case OPTION_MAX_TILES:
+        return parse_u32(text, 1, &options->decoder.max_tiles);
+    case OPTION_MEMORY:
+        return parse_amount(text, &options->decoder.working_bytes);
+    case OPTION_OUT_DIR:
+        options->directory = text;
+        return *text != '\0';
+    case OPTION_OUTPUT:
+        options->output = text;
+        return *text != '\0';
+    case OPTION_REDUCE:
+        return parse_u32(text, 0, &options->request.reduce);
+    case OPTION_REGION:
+        return parse_region(text, &options->request.region);
+    case OPTION_SECONDS:
+        return parse_seconds(text, &options->seconds);
+    case OPTION_STAGING:
+        return parse_amount(text, &options->decoder.staging_bytes);
+    case OPTION_THREADS:
+        return parse_u32(text, 1, &options->decoder.threads);
+    case OPTION_TYPE:
+        return parse_type(text, &options->request.sample_type);
+    default:
+        return false;
+    }
+}
+
+static void set_switch(struct options *options, enum option_code code)
+{
+    switch (code) {
+    case OPTION_HELP:
+        options->command = COMMAND_HELP;
+        break;
+    case OPTION_JSON:
+        options->json = true;
+        break;
+    case OPTION_PARTIAL:
+        options->request.flags |= J2KCUDA_ACCEPT_PARTIAL;
+        break;
+    case OPTION_PLANAR:
+        options->request.layout = J2KCUDA_LAYOUT_PLANAR;
+        break;
+    case OPTION_RGB:
+        options->request.flags |= J2KCUDA_RGB;
+        break;
+    case OPTION_SIGNED:
+        options->request.signedness = J2KCUDA_SIGNEDNESS_SIGNED;
+        break;
+    case OPTION_SYCC:
+        options->request.flags |= J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC;
+        break;
+    case OPTION_UNSIGNED:
+        options->request.signedness = J2KCUDA_SIGNEDNESS_UNSIGNED;
+        break;
+    case OPTION_UPSAMPLE:
+        options->request.flags |= J2KCUDA_UPSAMPLE;
+        break;
+    case OPTION_VERBOSE:
+        options->verbose = true;
+        break;
+    default:
+        break;
+    }
+}
+
+/* `result` is getopt's, and `word` the last argument that it stepped over. */
+static bool apply_option(struct options *options, int result, const char *word)
+{
+    const int code = result == ':' ? optopt : result;
+    const struct known_option *option = NULL;
+    for (size_t i = 0; i < COUNT_OF(known_options); i++)
+        if ((int)known_options[i].code == code)
+            option = &known_options[i];
+
+    if (!option && optopt > 0 && optopt < OPTION_BATCH)
+        return FAIL(NULL, "unknown option -%c", optopt);
+    if (!option)
+        return FAIL(NULL, "unknown option %s", word);
+    if (!(option->commands & 1U << options->command))
+        return FAIL(NULL, "%s has no option --%s", command_names[options->command], option->name);
+    if (!option->argument)
+        set_switch(options, option->code);
+    else if (result == ':' || !set_value(options, option->code, optarg))
+        return FAIL(NULL, "--%s takes %s", option->name, option->argument);
+    return true;
+}
+
+/* `argv` starts at the command's name. */
+static bool read_arguments(struct options *options, int argc, char **argv)
+{
+    struct option table[COUNT_OF(known_options) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(known_options); i++) {
+        const struct known_option *known = &known_options[i];
+        table[i] = (struct option){known->name, known->argument ? required_argument : no_argument, NULL,
+                                   (int)known->code};
+    }
+    while (options->command < COMMAND_HELP) {
+        const int result = getopt_long(argc, argv, ":ho:v", table, NULL);
+        if (result == -1)
+            break;
+        if (!apply_option(options, result, argv[optind - 1]))
+            return false;
+    }
+    options->operands = argv + optind;
+    options->operand_count = (size_t)(argc - optind);
+    return true;
+}
+
+static bool choose_format(struct options *options)
+{
+    if (!options->extension && options->directory)
+        return FAIL(NULL, "--out-dir needs --format");
+    if (!options->extension) {
+        const char *dot = name_extension(options->output);
+        options->extension = *dot ? dot + 1 : dot;
+    }
+    options->format = format_find(options->extension);
+    if (!options->format)
+        return FAIL(options->output, "end the name in .png, .tiff, .pnm, .pgx or .raw, or give --format");
+    if (!options->format->write)
+        return FAIL(NULL, "this build cannot write %s: it was configured without lib%s",
+                    options->format->name, options->format->name);
+    return true;
+}
+
+static bool check_decode(struct options *options)
+{
+    if (!options->output == !options->directory)
+        return FAIL(NULL, "decode needs either -o OUT or --out-dir DIR");
+    if (options->output && options->operand_count > 1)
+        return FAIL(NULL, "-o takes one input; use --out-dir for several");
+    if (!choose_format(options))
+        return false;
+    if (options->format->kind == FORMAT_PLANES && options->output && is_standard_stream(options->output))
+        return FAIL(NULL, "pgx is a file for each component, so it cannot go to standard output");
+    if (options->format->kind != FORMAT_RAW && (options->request.sample_type != J2KCUDA_SAMPLE_NATIVE ||
+                                                options->request.layout == J2KCUDA_LAYOUT_PLANAR))
+        return FAIL(NULL, "--type and --planar are for raw output");
+    return names_are_distinct(options->operands, options->operand_count);
+}
+
+bool options_parse(struct options *options, int argc, char **argv)
+{
+    *options = (struct options){.seconds = 1};
+    j2kcuda_decoder_options_init(&options->decoder);
+    j2kcuda_request_init(&options->request, NULL, 0);
+    options->decoder.max_samples = J2KCUDA_DEFAULT_MAX_SAMPLES;
+
+    size_t command = COMMAND_HELP;
+    if (argc < 2)
+        return FAIL(NULL, "a command is needed: decode, info, devices or bench");
+    if (strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "help") != 0 &&
+        !parse_choice(argv[1], command_names, COUNT_OF(command_names), &command))
+        return FAIL(NULL, "unknown command %s", argv[1]);
+    options->command = (enum command)command;
+    if (!read_arguments(options, argc - 1, argv + 1))
+        return false;
+
+    if (options->command >= COMMAND_HELP)
+        return true;
+    if (options->command == COMMAND_DEVICES)
+        return options->operand_count == 0 || FAIL(NULL, "devices takes no arguments");
+    if (options->operand_count == 0)
+        return FAIL(NULL, "%s needs an input", command_names[options->command]);
+    return options->command != COMMAND_DECODE || check_decode(options);
+}
+
+void options_free(struct options *options)
+{
+    free(options->channels);
+}

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "trial.h"
+
+#include "report.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    ALIGNMENT = 256, /* what an allocation of its own would give each image */
+    MAX_LATENCY_SAMPLES = 1 << 16
+};
+
+double clock_seconds(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static int compare_doubles(const void *first, const void *second)
+{
+    const double a = *(const double *)first;
+    const double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+static size_t aligned(size_t bytes)
+{
+    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+/* Fills in the requests but for their addresses, and totals the sizes. */
+static bool make_requests(struct trial *trial, size_t *source_bytes)
+{
+    const struct workload *workload = trial->workload;
+    trial->requests = allocate(workload->name, trial->count, sizeof *trial->requests);
+    for (size_t i = 0; trial->requests && i < trial->count; i++) {
+        const struct workload_file *file = &workload->files[i % workload->count];
+        trial->requests[i] = file->request;
+        trial->requests[i].capacity = file->shape.bytes;
+        if (file->shape.bytes > SIZE_MAX - ALIGNMENT ||
+            __builtin_add_overflow(*source_bytes, aligned(file->input.length), source_bytes) ||
+            __builtin_add_overflow(trial->pixel_bytes, aligned(file->shape.bytes), &trial->pixel_bytes))
+            return FAIL(workload->name, "the batch is too large");
+    }
+    return trial->requests != NULL;
+}
+
+static bool place_sources(struct trial *trial, size_t total)
+{
+    const char *name = trial->workload->name;
+    j2kcuda_error error;
+    if (!trial->setup.pinned_sources)
+        trial->sources = allocate(name, trial->count, sizeof *trial->sources);
+    else if (!succeeded(name, j2kcuda_pinned_checkout(trial->setup.context, total, &trial->pinned, &error),
+                        &error))
+        return false;
+    if (!trial->sources && !trial->pinned)
+        return false;
+
+    size_t offset = 0;
+    for (size_t i = 0; i < trial->count; i++) {
+        j2kcuda_request *request = &trial->requests[i];
+        if (trial->sources)
+            trial->sources[i] = allocate(name, request->length, 1);
+        uint8_t *copy =
+            trial->sources ? trial->sources[i] : (uint8_t *)j2kcuda_pinned_data(trial->pinned) + offset;
+        if (!copy)
+            return false;
+        request->bytes = memcpy(copy, request->bytes, request->length);
+        offset += aligned(request->length);
+    }
+    return true;
+}
+
+static bool place_destinations(struct trial *trial)
+{
+    const char *name = trial->workload->name;
+    j2kcuda_context *context = trial->setup.context;
+    j2kcuda_error error;
+    if (trial->setup.host_pixels || !context)
+        trial->host = allocate(name, trial->pixel_bytes, 1);
+    else if (!succeeded(name, j2kcuda_buffer_create(context, trial->pixel_bytes, &trial->device, &error),
+                        &error))
+        return false;
+    if (!trial->host && !trial->device)
+        return false;
+
+    size_t offset = 0;
+    for (size_t i = 0; i < trial->count; i++) {
+        if (trial->host)
+            trial->requests[i].host_pixels = trial->host + offset;
+        else
+            trial->requests[i].device_pixels = j2kcuda_buffer_address(trial->device) + offset;
+        offset += aligned(trial->requests[i].capacity);
+    }
+    return true;
+}
+
+bool trial_open(struct trial *trial, const struct workload *workload, const struct trial_setup *setup)
+{
+    *trial = (struct trial){.workload = workload, .setup = *setup};
+    if (__builtin_mul_overflow(setup->batch, setup->in_flight, &trial->count))
+        return FAIL(workload->name, "the batch is too large");
+    j2kcuda_error error;
+    for (size_t i = 0; setup->context && i < setup->in_flight; i++)
+        if (!succeeded(workload->name, j2kcuda_stream_create(setup->context, &trial->streams[i], &error),
+                       &error))
+            return false;
+    size_t source_bytes = 0;
+    return make_requests(trial, &source_bytes) && place_sources(trial, source_bytes) &&
+           place_destinations(trial);
+}
+
+void trial_close(struct trial *trial)
+{
+    for (size_t i = 0; i < TRIAL_MAX_IN_FLIGHT; i++)
+        j2kcuda_stream_release(trial->streams[i]);
+    for (size_t i = 0; trial->sources && i < trial->count; i++)
+        free(trial->sources[i]);
+    free(trial->sources);
+    j2kcuda_pinned_release(trial->pinned);
+    free(trial->host);
+    j2kcuda_buffer_release(trial->device);
+    free(trial->requests);
+    *trial = (struct trial){0};
+}
+
+bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double seconds, struct timing *timing)
+{
+    const struct workload *workload = trial->workload;
+    const size_t least = workload->count < trial->count ? workload->count : trial->count;
+    double *times = allocate(workload->name, MAX_LATENCY_SAMPLES, sizeof *times);
+    if (!times)
+        return false;
+
+    j2kcuda_status status = J2KCUDA_OK;
+    j2kcuda_error error;
+    size_t count = 0;
+    const double end = clock_seconds() + seconds;
+    do {
+        const double start = clock_seconds();
+        status = j2kcuda_decoder_decode(decoder, &trial->requests[count % trial->count],
+                                        j2kcuda_stream_handle(trial->streams[0]), &error);
+        times[count++] = (clock_seconds() - start) * 1e3;
+    } while (status == J2KCUDA_OK && count < MAX_LATENCY_SAMPLES && (count < least || clock_seconds() < end));
+    *timing = (struct timing){.images = count, .value = median(times, count)};
+    free(times);
+    return succeeded(workload->name, status, &error);
+}
+
+static j2kcuda_status finish(j2kcuda_batch **batch, j2kcuda_error *error)
+{
+    const j2kcuda_status status = *batch ? j2kcuda_batch_finish(*batch, NULL, NULL, error) : J2KCUDA_OK;
+    *batch = NULL;
+    return status;
+}
+
+bool trial_throughput(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
+                      struct timing *timing)
+{
+    const struct trial_setup *setup = &trial->setup;
+    j2kcuda_batch *batches[TRIAL_MAX_IN_FLIGHT] = {0};
+    j2kcuda_status status = J2KCUDA_OK;
+    j2kcuda_error error;
+    size_t round = 0;
+    const double start = clock_seconds();
+    for (; status == J2KCUDA_OK && (round < setup->in_flight || clock_seconds() < start + seconds); round++) {
+        const size_t lane = round % setup->in_flight;
+        status = finish(&batches[lane], &error);
+        if (status == J2KCUDA_OK)
+            status =
+                j2kcuda_decoder_submit(decoder, trial->requests + lane * setup->batch, setup->batch,
+                                       j2kcuda_stream_handle(trial->streams[lane]), &batches[lane], &error);
+    }
+    for (size_t lane = 0; lane < TRIAL_MAX_IN_FLIGHT; lane++) {
+        if (status == J2KCUDA_OK)
+            status = finish(&batches[lane], &error);
+        else
+            j2kcuda_batch_discard(batches[lane]);
+    }
+    timing->images = round * setup->batch;
+    timing->value = (double)timing->images / (clock_seconds() - start);
+    return succeeded(trial->workload->name, status, &error);
+}

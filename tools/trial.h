@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * Times a decoder on a workload. Image i of a trial is a copy of file i modulo their number, with a source
+ * buffer and a destination of its own, so that no cache flatters a repeated input. Failures are reported.
+ */
+#ifndef J2KCUDA_TOOLS_TRIAL_H
+#define J2KCUDA_TOOLS_TRIAL_H
+
+#include "workload.h"
+
+enum {
+    TRIAL_MAX_IN_FLIGHT = 2
+};
+
+struct trial_setup {
+    j2kcuda_context *context; /* NULL on the CPU */
+    size_t batch;
+    size_t in_flight;
+    bool pinned_sources;
+    bool host_pixels; /* always so on the CPU */
+};
+
+struct trial {
+    const struct workload *workload;
+    struct trial_setup setup;
+    size_t count;
+    j2kcuda_request *requests;
+    j2kcuda_stream *streams[TRIAL_MAX_IN_FLIGHT];
+
+    uint8_t **sources; /* either these */
+    j2kcuda_pinned *pinned;
+    uint8_t *host; /* and either these */
+    j2kcuda_buffer *device;
+    size_t pixel_bytes;
+};
+
+struct timing {
+    size_t images; /* decoded, from image 0 onwards and round again */
+    double value;
+};
+
+/* Seconds on a clock that never jumps. */
+double clock_seconds(void);
+
+/* Sorts the values, of which there must be some. */
+double median(double *values, size_t count);
+
+/* Call trial_close() whatever the result. */
+bool trial_open(struct trial *trial, const struct workload *workload, const struct trial_setup *setup);
+void trial_close(struct trial *trial);
+
+/* Decodes one image at a time: each file, and for at least `seconds`. The value is the median milliseconds.
+ */
+bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
+                   struct timing *timing);
+
+/* Decodes each batch at least once, and for at least `seconds`. The value is images a second. */
+bool trial_throughput(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
+                      struct timing *timing);
+
+#endif
