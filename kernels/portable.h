@@ -110,6 +110,32 @@ INLINE uint32_t load_aligned_word(const uint8_t *bytes)
 #endif
 }
 
+/* The low halves of two words, the first lowest. */
+INLINE uint32_t pack_halves(uint32_t first, uint32_t second)
+{
+#if defined(ON_DEVICE)
+    uint32_t packed;
+    asm("prmt.b32 %0, %1, %2, 0x5410;" : "=r"(packed) : "r"(first), "r"(second));
+    return packed;
+#else
+    return (first & 0xFFFFU) | second << 16;
+#endif
+}
+
+/* The low bytes of four words, the first lowest. */
+INLINE uint32_t pack_bytes(uint32_t first, uint32_t second, uint32_t third, uint32_t fourth)
+{
+    const uint32_t even = pack_halves(first, third);
+    const uint32_t odd = pack_halves(second, fourth);
+#if defined(ON_DEVICE)
+    uint32_t packed;
+    asm("prmt.b32 %0, %1, %2, 0x6240;" : "=r"(packed) : "r"(even), "r"(odd));
+    return packed;
+#else
+    return (even & 0x00FF00FFU) | (odd & 0x00FF00FFU) << 8;
+#endif
+}
+
 INLINE void prefetch(const uint8_t *bytes)
 {
 #if defined(ON_DEVICE)
