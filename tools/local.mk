@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
-EXTRA_DIST += tools/j2kcuda.bash
+EXTRA_DIST += tools/j2kcuda.bash tools/demo/julia.j2c tools/demo/make-demo.py
 
 if BUILD_TOOLS
 # What the command shares with the benchmark in tests/bench.

@@ -1,1 +1,31 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
+
+tools_tests = \
+	tests/tools/test-commands.sh \
+	tests/tools/test-decode.sh \
+	tests/tools/test-formats.sh
+EXTRA_DIST += $(tools_tests) tests/tools/common.sh tests/support/tap.sh
+
+if BUILD_TOOLS
+TESTS += $(tools_tests)
+
+check_PROGRAMS += tests/tools/print-source
+tests_tools_print_source_SOURCES = tests/tools/print-source.c
+tests_tools_print_source_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tools_print_source_LDADD = tests/fixtures/libfixtures.la $(test_ldadd)
+tests_tools_print_source_LDFLAGS = $(test_ldflags)
+
+if HAVE_PNG
+check_PROGRAMS += tests/tools/print-png
+tests_tools_print_png_SOURCES = tests/tools/print-png.c
+tests_tools_print_png_CPPFLAGS = $(TEST_CPPFLAGS) $(PNG_CFLAGS)
+tests_tools_print_png_LDADD = $(PNG_LIBS)
+endif
+
+if HAVE_TIFF
+check_PROGRAMS += tests/tools/print-tiff
+tests_tools_print_tiff_SOURCES = tests/tools/print-tiff.c
+tests_tools_print_tiff_CPPFLAGS = $(TEST_CPPFLAGS) $(TIFF_CFLAGS)
+tests_tools_print_tiff_LDADD = $(TIFF_LIBS)
+endif
+endif

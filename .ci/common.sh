@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: MIT OR Apache-2.0
+# shellcheck shell=bash disable=SC2154 # root, work and results come from .ci/run
+# What the steps share, and the step that installs their tools.
+
+packages=(
+    abigail-tools autoconf automake build-essential clang clang-format clang-tidy debhelper fakeroot git
+    libclang-rt-dev libopenjp2-tools libpng-dev libtiff-dev libtool lintian openjph-tools pkgconf python3 shellcheck
+)
+
+step_packages() {
+    local package missing=() sudo=()
+    for package in "${packages[@]}"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" apt-get -q update
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+skip_step() {
+    echo "1..0 # SKIP $1" >"$results"
+}
+
+# project_files PATTERN...: those that git tracks or would.
+project_files() {
+    local file
+    git -C "$root" ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+        [[ ! -e $root/$file ]] || echo "$file"
+    done
+}
+
+# copy_project FOLDER
+copy_project() {
+    rm -rf "$1"
+    mkdir -p "$1"
+    project_files | tar -cC "$root" -T - | tar -xC "$1"
+}
+
+# Makes $work/source, a copy that is ready to configure and has nothing beside it.
+need_source() {
+    [[ ! -e $work/source/configure ]] || return 0
+    copy_project "$work/source"
+    autoreconf -fi "$work/source"
+}
+
+# Moves to an empty $work/NAME.
+enter() {
+    [[ ! -e $work/$1 ]] || chmod -R u+w "$work/$1"
+    rm -rf "${work:?}/$1"
+    mkdir -p "$work/$1"
+    cd "$work/$1" || return
+}
+
+# Flags that shorten a build whose purpose is not the speed of its code.
+quick=(--disable-dependency-tracking --with-kernel-compiler=clang KERNELFLAGS=-O1)
+
+# configure_in NAME ARGUMENT...
+configure_in() {
+    need_source
+    enter "$1"
+    "$work/source/configure" --quiet "${quick[@]}" "${@:2}"
+}
+
+build() {
+    make -s -j"$JOBS" "$@"
+}
+
+# recording_tests FOLDER COMMAND...: the command runs `make check` in the folder.
+recording_tests() {
+    local status=0
+    [[ ! -d $1 ]] || find "$1" \( -name '*.trs' -o -name test-suite.log \) -delete
+    "${@:2}" || status=$?
+    find "$1" -name '*.trs' -exec awk '/^:test-result: PASS/ { print "ok - " FILENAME }
+        /^:test-result: (FAIL|ERROR|XPASS)/ { print "not ok - " FILENAME }' {} + >>"$results"
+    ((status == 0)) || grep -Ev '^(PASS|SKIP|ok)' "$1/test-suite.log" | tail -n 60
+    return $status
+}
+
+# decodes_fixture COMMAND...: the command is a j2kcuda, whose output must equal OpenJPEG's.
+decodes_fixture() {
+    local data=$root/tests/fixtures/data
+    "$@" decode --device cpu --reduce 2 --format raw -o - "$data/ht-signed-12bit.j2c" |
+        cmp - "$data/ht-signed-12bit-r2-l0.raw"
+}

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: MIT OR Apache-2.0
+# shellcheck shell=bash disable=SC2154 # root, work and results come from .ci/run
+# Steps that read the code without running it.
+
+step_format() {
+    project_files '*.[ch]' '*.cu' | xargs clang-format --dry-run --Werror
+    project_files '*.sh' '*.bash' quickstart .ci/run | xargs shellcheck --external-sources
+    project_files '*.[ch]' '*.cu' '*.sh' '*.py' '*.mk' '*.m4' |
+        xargs awk 'FNR == 1 { missing[FILENAME] } FNR <= 2 && /SPDX-License-Identifier/ { delete missing[FILENAME] }
+            END { for (file in missing) { print file " has no licence line"; status = 1 } exit status }'
+}
+
+# Each file is checked with the flags that make would compile it with.
+step_tidy() {
+    configure_in tidy
+    make -n -k V=1 all check bench TESTS= 2>/dev/null >commands || true
+    project_files '*.c' | python3 "$root/.ci/compile_commands.py" "$work/source" commands >compile_commands.json
+    project_files '*.c' | sed "s|^|$work/source/|" |
+        xargs -n 4 -P "$JOBS" clang-tidy --quiet -p . 2>&1 | sed '/warnings\? generated\.$/d'
+}
+
+# clang_image CLANG
+clang_image() {
+    configure_in "kernels-$1" --disable-tools CLANG="$1" KERNELFLAGS="-Wall -Wextra -Werror"
+    build kernels/module.image
+    grep -q '\.entry' kernels/module.image
+    # With no device library, a call to one would fail only when a user's driver compiles the image.
+    if grep '\.extern \.func' kernels/module.image; then
+        return 1
+    fi
+    if command -v ptxas; then
+        cp kernels/module.image module.ptx
+        ptxas --gpu-name sm_90 --opt-level 1 module.ptx -o module.cubin
+    fi
+    echo "ok - $1" >>"$results"
+}
+
+step_kernels() {
+    local clang
+    for clang in $(compgen -c clang- | grep -E '^clang-[0-9]+$' | sort -uV | sed -n '1p; $p' | uniq); do
+        clang_image "$clang"
+    done
+    test -s "$results"
+    if command -v nvcc; then
+        configure_in kernels-nvcc --disable-tools --with-kernel-compiler=nvcc CUDA_ARCHS=75 \
+            KERNELFLAGS="--Werror all-warnings"
+        build kernels/image.c
+        echo "ok - nvcc" >>"$results"
+    fi
+}

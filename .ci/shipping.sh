@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: MIT OR Apache-2.0
+# shellcheck shell=bash disable=SC2154 # root, work and results come from .ci/run
+# Steps that build and install the project as packagers and users do.
+
+hide_nvcc() {
+    local folder kept=()
+    while read -r -d : folder; do
+        [[ -e $folder/nvcc ]] || kept+=("$folder")
+    done <<<"$PATH:"
+    PATH=$(IFS=: && echo "${kept[*]}")
+}
+
+step_distcheck() {
+    hide_nvcc
+    configure_in distcheck
+    build distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet --disable-dependency-tracking KERNELFLAGS=-O1 CFLAGS=-O1"
+
+    tar -tf j2kcuda-*.tar.xz | cut -d / -f 2- | sort >shipped
+    project_files | grep -Ev '^(\.|debian/)' | sort | comm -23 - shipped | sed 's/$/ is not in the tarball/' >left-out
+    cat left-out
+    test ! -s left-out
+}
+
+# install_layer NAME ARGUMENT...
+install_layer() {
+    configure_in "layer-$1" --prefix="$work/prefix" CFLAGS=-O1 \
+        --disable-driver --disable-runtime --disable-htj2k --disable-tools --enable-"$1" "${@:2}"
+    recording_tests . build check
+    build install
+    build installcheck
+}
+
+step_layers() {
+    enter prefix
+    export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib
+    install_layer driver CLANG=false NVCC=false
+    install_layer runtime CLANG=false NVCC=false
+    install_layer htj2k
+    # With every layer installed, a program of the runtime still gets no more than that.
+    build -C "$work/layer-runtime" installcheck
+    install_layer tools --without-libpng --without-libtiff
+    decodes_fixture "$work/prefix/bin/j2kcuda"
+}
+
+step_debs() {
+    hide_nvcc
+    enter debs
+    copy_project j2kcuda
+    (cd j2kcuda && DEB_BUILD_OPTIONS="nocheck noopt noautodbgsym terse" dpkg-buildpackage -b -us -uc -J"$JOBS")
+    lintian --fail-on error ./*.changes
+
+    local deb
+    for deb in *.deb; do
+        dpkg-deb --extract "$deb" unpacked
+        [[ $(dpkg-deb --field "$deb" Depends Recommends) != *libcuda* ]]
+    done
+    [[ $(dpkg-deb --field libj2kcuda-runtime0_*.deb Depends) != *htj2k* ]]
+    decodes_fixture env LD_LIBRARY_PATH="$(echo "$PWD"/unpacked/usr/lib/*-linux-*)" unpacked/usr/bin/j2kcuda
+}
+
+# install_clone NAME: builds in the source folder, with static libraries too, into NAME/staged.
+install_clone() {
+    enter "$1"
+    git clone --quiet "$root" j2kcuda
+    cd j2kcuda || return
+    autoreconf -fi
+    ./configure --quiet "${quick[@]}" --prefix=/opt/j2kcuda --enable-static CFLAGS="-g -ffile-prefix-map=$PWD=."
+    build
+    build install DESTDIR="$work/$1/staged"
+}
+
+step_clone() {
+    install_clone clone
+    local prefix=$work/clone/staged/opt/j2kcuda
+    decodes_fixture env LD_LIBRARY_PATH="$prefix/lib" "$prefix/bin/j2kcuda"
+    git status --porcelain | diff /dev/null -
+    build check TESTS=tests/packaging/test-exports.sh check_PROGRAMS= check_LTLIBRARIES=
+
+    # shellcheck disable=SC2046 # lists of flags
+    cc tools/*.c -I. -D_GNU_SOURCE -o ../static-j2kcuda $(pkg-config --cflags --libs libpng libtiff-4) -Wl,-Bstatic \
+        $(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --define-prefix --cflags --libs j2kcuda-htj2k) \
+        -Wl,-Bdynamic -lm
+    decodes_fixture ../static-j2kcuda
+}
+
+step_reproducible() {
+    [[ -d $work/clone/staged ]] || install_clone clone
+    install_clone another-clone
+    diff --recursive "$work/clone/staged" "$work/another-clone/staged"
+}
+
+# The check must notice a field put at the front of a public struct, and only in the libraries that use it.
+step_abi() {
+    [[ -d $work/clone/staged ]] || install_clone clone
+    cd "$work/clone/j2kcuda" || return
+    sed -i 's/^typedef struct j2kcuda_decoder_stats {/& uint64_t intruder;/' libj2kcuda-htj2k/include/j2kcuda/decoder.h
+    build clean
+    if build abi-check >../abi-report 2>&1; then
+        return 1
+    fi
+    git checkout --quiet .
+    cat ../abi-report
+    grep -q 'libj2kcuda-runtime is compatible' ../abi-report
+    grep -q 'libj2kcuda-htj2k differs' ../abi-report
+}

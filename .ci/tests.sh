@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: MIT OR Apache-2.0
+# shellcheck shell=bash disable=SC2154 # root, work and results come from .ci/run
+# Steps that run the tests.
+
+# Those that start threads.
+threaded_tests() {
+    cd "$work/source" || return
+    grep -lE 'pthread_create|\.threads = ' tests/*/test-*.c | sed 's/\.c$//' | paste -sd ' '
+}
+
+quickstart() {
+    ./quickstart "$1" --enable-strict CUDA_ARCHS=90 CFLAGS=-O2
+}
+
+step_check() {
+    recording_tests build quickstart check
+    ./quickstart demo | grep 'wrote build/julia.png'
+
+    build -C build bench
+    J2KCUDA_DRIVER=$root/build/tests/fakecuda/.libs/libfakecuda.so build/tests/bench/bench --skip peer --batch 2 \
+        --seconds 0 tests/fixtures/data/ht-tiny.j2c+tests/fixtures/data/classic-tiny.j2c
+}
+
+# conformance_on DEVICE: also notes a digest of every output in DEVICE.digests.
+conformance_on() {
+    : >"$1.digests"
+    J2KCUDA=$root/build/tools/j2kcuda DIGESTS=$PWD/$1.digests \
+        J2KCUDA_DRIVER=$root/build/tests/fakecuda/.libs/libfakecuda.so \
+        python3 "$root/../shared/conformance/check" "$root/.ci/decode-and-digest.sh" --device "$1" >"$1.tap"
+}
+
+step_conformance() {
+    if [[ ! -e ../shared/conformance/check ]]; then
+        skip_step "the conformance streams are not in ../shared"
+        return
+    fi
+    [[ -e build/Makefile ]] || quickstart demo
+    build -C build all tests/fakecuda/.libs/libfakecuda.so
+    enter conformance
+    local status=0
+    conformance_on cpu &
+    conformance_on cuda || status=1
+    wait $! || status=1
+    cat cpu.tap cuda.tap >>"$results"
+    grep -hv '^ok' cpu.tap cuda.tap
+    test -s cpu.digests
+    diff cpu.digests cuda.digests
+    return $status
+}
+
+step_asan() {
+    configure_in asan --enable-strict CC=clang \
+        CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all"
+    recording_tests . build check
+}
+
+step_tsan() {
+    configure_in tsan --disable-tools CC=clang CFLAGS="-O1 -gline-tables-only -fsanitize=thread"
+    local tests
+    tests=$(threaded_tests)
+    # Builds only what those tests need.
+    recording_tests . build check TESTS="$tests" check_PROGRAMS="$tests tests/fakecuda/.libs/libfakecuda.so"
+}

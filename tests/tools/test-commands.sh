@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT OR Apache-2.0
+# Usage, info, devices and bench.
+# shellcheck disable=SC2119 # expect_files with no names expects none
+# shellcheck source=tests/tools/common.sh
+. "$J2KCUDA_TEST_SRCDIR/tests/tools/common.sh"
+
+# misuse MESSAGE ARGUMENT...
+misuse() {
+    exits 2 "$j2kcuda" "${@:2}"
+    said "$1"
+    expect_files
+}
+
+options_are_documented() {
+    local tools=$J2KCUDA_TEST_SRCDIR/tools
+    sed -En 's/^ *\{"([a-z-]+)", OPTION_.*/--\1/p' "$tools/options.c" >options
+    expect_match options ^--reduce$
+    "$j2kcuda" --help >help
+    sed 's/\\-/-/g' "$tools/j2kcuda.1" >manual
+    while read -r option; do
+        for file in help manual "$tools/j2kcuda.bash"; do
+            expect_match "$file" "$option\b"
+        done
+    done <options
+}
+
+# completes EXPECTED WORD...
+completes() {
+    # shellcheck source=tools/j2kcuda.bash
+    . "$J2KCUDA_TEST_SRCDIR/tools/j2kcuda.bash"
+    COMP_WORDS=(j2kcuda "${@:2}")
+    COMP_CWORD=$(($# - 1))
+    _j2kcuda
+    expect_equal "${COMPREPLY[*]}" "$1"
+}
+
+version() {
+    "$j2kcuda" --version >out
+    expect_match out '^j2kcuda [0-9]+\.[0-9]+\.[0-9]+$'
+}
+
+info_text() {
+    echo "This is not a picture at all." >text
+    exits 1 "$j2kcuda" info text "$data/ht-422.j2c" >out
+    said "text: ."
+    expect_match out 'size +38x21$'
+    expect_match out 'coder +ht,'
+    expect_match out 'levels +2$'
+    expect_match out 'component 2 +19x21, 10-bit unsigned, subsampled 2x1$'
+}
+
+info_json() {
+    local name=$'a"b\\c\td\xc3\xa9\xff'
+    cp "$data/classic-rgb.jp2" "$name"
+    "$j2kcuda" info --json "$name" "$data/ht-signed-12bit.j2c" >out
+    expect_equal "$(wc -l <out)" 2
+    expect_equal "$(head -n 1 out | cut -d , -f 1-5)" \
+        '{"file": "a\"b\\c\u0009dé\ufffd", "width": 51, "height": 37, "container": "jp2", "coder": "classic"'
+    expect_match out '"colour_space": "sRGB"'
+    expect_match out '"components": \[\{"width": 41, "height": 27, "depth": 12, "signed": true, [^{]*\}\]\}$'
+}
+
+info_to_full_disk() {
+    exits 1 "$j2kcuda" info "$data/ht-tiny.j2c" >/dev/full
+    said "No space left on device"
+}
+
+devices() {
+    "$j2kcuda" devices >out
+    expect_equal "$(cut -f 1 out | paste -sd ' ')" "cuda:0 cpu"
+    J2KCUDA_DRIVER=$PWD/no-such-driver.so exits 0 "$j2kcuda" devices >out
+    said "no GPU: .*no-such-driver.so"
+    expect_equal "$(cut -f 1 out)" cpu
+}
+
+bench() {
+    mkdir small empty
+    cp "$data"/{ht-tiny,ht-420}.j2c small
+    exits 1 "$j2kcuda" bench --device "$1" --batch 3 --seconds 0.01 empty small/ "$data/ht-1bit.j2c" >out
+    said "empty: the folder has no files"
+    expect_equal "$(awk -F '\t' 'NF == 3 && $2 > 0 && $3 > 0 { print $1 }' out | paste -sd ' ')" "small ht-1bit.j2c"
+}
+
+tiny=$data/ht-tiny.j2c
+tap_case "no command" misuse "a command is needed"
+tap_case "an unknown command" misuse "unknown command encode" encode
+tap_case "an unknown option" misuse "unknown option --fast" decode --fast "$tiny" -o out.raw
+tap_case "another command's option" misuse "info has no option --reduce" info --reduce 1 "$tiny"
+tap_case "an option without its value" misuse "--reduce takes" decode "$tiny" -o out.raw --reduce
+tap_case "no input" misuse "needs an input" decode -o out.raw
+tap_case "no output" misuse "either -o OUT or --out-dir" decode "$tiny"
+tap_case "-o with two inputs" misuse "-o takes one input" decode "$tiny" "$data/ht-rgb.j2c" -o out.raw
+tap_case "--out-dir without --format" misuse "needs --format" decode --out-dir out "$tiny"
+tap_case "an unknown extension" misuse "out.gif: end the name in" decode "$tiny" -o out.gif
+tap_case "--type with a picture format" misuse "are for raw output" decode --type f32 "$tiny" -o out.pgm
+for option in --reduce=-1 --reduce=1x --reduce=4294967296 --layers=0 --region=1,2,3 --region=0,0,0,1 \
+    --region=1,2,3,4,5 --device=gpu --device=cuda: --channels=0,,1 --memory=1KB --memory=16777216T --format=gif; do
+    tap_case "$option" misuse "${option%=*} takes" decode "$option" "$tiny" -o out.raw
+done
+
+tap_case "--version" version
+tap_case "every option is in the help, the manual page and the completion" options_are_documented
+tap_case "completion of a command" completes "decode devices" de
+tap_case "completion of an option" completes "--reduce --region" decode --re
+tap_case "completion of a format" completes "png pnm" decode --format pn
+
+tap_case "info describes good files and reports bad ones" info_text
+tap_case "info --json, with an awkward name" info_json
+tap_case "info reports a full disk" info_to_full_disk
+tap_case "devices, with and without a driver" devices
+tap_case "bench on the CPU" bench cpu
+tap_case "bench on the GPU" bench cuda
+tap_done
