@@ -79,6 +79,8 @@ AM_TESTS_ENVIRONMENT = \
 	J2KCUDA_TEST_FAKE_DRIVER='$(abs_top_builddir)/tests/fakecuda/.libs/libfakecuda.so' \
 	J2KCUDA_TEST_FIXTURES='$(abs_top_srcdir)/tests/fixtures';
 
+.PHONY: abi-check bench
+
 # Lower layers come first: libtool relinks each library against the installed ones as it installs it.
 include kernels/local.mk
 include libj2kcuda-driver/local.mk

@@ -34,7 +34,7 @@ project_files() {
 copy_project() {
     rm -rf "$1"
     mkdir -p "$1"
-    project_files | tar -cC "$root" -T - | tar -xC "$1"
+    project_files . | tar -cC "$root" -T - | tar -xC "$1"
 }
 
 # Makes $work/source, a copy that is ready to configure and has nothing beside it.

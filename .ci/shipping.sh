@@ -16,7 +16,7 @@ step_distcheck() {
     build distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet --disable-dependency-tracking KERNELFLAGS=-O1 CFLAGS=-O1"
 
     tar -tf j2kcuda-*.tar.xz | cut -d / -f 2- | sort >shipped
-    project_files | grep -Ev '^(\.|debian/)' | sort | comm -23 - shipped | sed 's/$/ is not in the tarball/' >left-out
+    project_files . | grep -Ev '^(\.|debian/)' | sort | comm -23 - shipped | sed 's/$/ is not in the tarball/' >left-out
     cat left-out
     test ! -s left-out
 }

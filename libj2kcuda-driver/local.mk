@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 EXTRA_DIST += libj2kcuda-driver/libj2kcuda-driver.map
+libj2kcuda_driver_libj2kcuda_driver_la_SHORTNAME = lib
 
 if BUILD_DRIVER
 lib_LTLIBRARIES += libj2kcuda-driver/libj2kcuda-driver.la
@@ -14,7 +15,6 @@ libj2kcuda_driver_libj2kcuda_driver_la_SOURCES = \
 	libj2kcuda-driver/src/load.c \
 	libj2kcuda-driver/src/result.c \
 	libj2kcuda-driver/src/start.c
-libj2kcuda_driver_libj2kcuda_driver_la_SHORTNAME = lib
 libj2kcuda_driver_libj2kcuda_driver_la_CPPFLAGS = $(DRIVER_CPPFLAGS)
 libj2kcuda_driver_libj2kcuda_driver_la_CFLAGS = $(LIBRARY_CFLAGS)
 libj2kcuda_driver_libj2kcuda_driver_la_LIBADD = $(DL_LIBS) $(PTHREAD_LIBS)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 EXTRA_DIST += libj2kcuda-runtime/libj2kcuda-runtime.map
+libj2kcuda_runtime_libj2kcuda_runtime_la_SHORTNAME = lib
 
 if BUILD_RUNTIME
 lib_LTLIBRARIES += libj2kcuda-runtime/libj2kcuda-runtime.la
@@ -46,7 +47,6 @@ libj2kcuda_runtime_libj2kcuda_runtime_la_SOURCES = \
 	libj2kcuda-runtime/src/stream.h \
 	libj2kcuda-runtime/src/submission.c \
 	libj2kcuda-runtime/src/submission.h
-libj2kcuda_runtime_libj2kcuda_runtime_la_SHORTNAME = lib
 libj2kcuda_runtime_libj2kcuda_runtime_la_CPPFLAGS = $(RUNTIME_CPPFLAGS)
 libj2kcuda_runtime_libj2kcuda_runtime_la_CFLAGS = $(LIBRARY_CFLAGS)
 libj2kcuda_runtime_libj2kcuda_runtime_la_LIBADD = $(DRIVER_LIBS) $(PTHREAD_LIBS)

@@ -173,7 +173,7 @@ bool trial_throughput(const struct trial *trial, j2kcuda_decoder *decoder, doubl
     size_t round = 0;
     const double start = clock_seconds();
     for (; status == J2KCUDA_OK && (round < setup->in_flight || clock_seconds() < start + seconds); round++) {
-        const size_t lane = round % setup->in_flight;
+        const size_t lane = setup->in_flight > 1 ? round % setup->in_flight : 0;
         status = finish(&batches[lane], &error);
         if (status == J2KCUDA_OK)
             status =

@@ -20,6 +20,5 @@ tests_bench_bench_LDFLAGS = -static
 tests_bench_bench_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(DL_LIBS)
 tests_bench_bench_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
 
-.PHONY: bench
 bench: tests/bench/bench$(EXEEXT)
 endif

@@ -124,7 +124,7 @@ static double latency(struct peer *peer, struct setting setting)
 {
     struct peer_worker *worker = &peer->runners[0].worker;
     const size_t files = worker->workload->count;
-    if (!peer_worker_grow(worker, setting.depth) && !report_failure(worker))
+    if (files == 0 || !(peer_worker_grow(worker, setting.depth) || report_failure(worker)))
         return 0;
     for (size_t file = 0; file < files; file++)
         if (!spoil(worker) || !decode_one(worker, &setting, file) || !lane_is_right(peer, &worker->lanes[0]))

@@ -28,6 +28,5 @@ installcheck-local: tests/fakecuda/.libs/libfakecuda.so
 endif
 
 ABI_BASE = HEAD
-.PHONY: abi-check
 abi-check: $(lib_LTLIBRARIES)
 	+CC='$(CC)' bash $(srcdir)/tests/packaging/abi-check.sh '$(abs_top_srcdir)' '$(ABI_BASE)' $(built_layers)

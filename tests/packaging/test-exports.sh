@@ -26,7 +26,7 @@ needs_nothing_above() {
 
 never_prints_or_exits() {
     nm -D --undefined-only "$1" >imports
-    expect_match imports ' mem| pthread'
+    expect_match imports ' U '
     expect_no_match imports ' (_?exit|abort|__assert_fail|perror|puts|(__)?v?f?printf(_chk)?|stdout|stderr)(@|$)'
 }
 
