@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 EXTRA_DIST += libj2kcuda-driver/libj2kcuda-driver.map
-libj2kcuda_driver_libj2kcuda_driver_la_SHORTNAME = lib
 
 if BUILD_DRIVER
 lib_LTLIBRARIES += libj2kcuda-driver/libj2kcuda-driver.la

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 EXTRA_DIST += libj2kcuda-runtime/libj2kcuda-runtime.map
-libj2kcuda_runtime_libj2kcuda_runtime_la_SHORTNAME = lib
 
 if BUILD_RUNTIME
 lib_LTLIBRARIES += libj2kcuda-runtime/libj2kcuda-runtime.la
