@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* Loading and starting the driver. Each case has a process of its own, because a load is for good. */
+#include "support/drivers.h"
+#include "support/tap.h"
+
+#include <j2kcuda/driver.h>
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static j2kcuda_error error;
+
+/* The stub libraries lie beside the fake driver. */
+static const char *beside_fake(const char *name)
+{
+    static char path[4096];
+    const char *fake = use_fake_driver()->path;
+    const char *slash = strrchr(fake, '/');
+    (void)snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - fake) : 0, fake, name);
+    return path;
+}
+
+static void a_failed_load_gives_the_loaders_text_and_is_retried(void)
+{
+    const j2kcuda_driver *driver = NULL;
+    (void)setenv("J2KCUDA_DRIVER", "/nonexistent/libcuda.so.1", 1);
+    CHECK_EQUAL(j2kcuda_driver_system(&driver, &error), J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_CONTAINS(error.message, "/nonexistent/libcuda.so.1: ");
+    CHECK(!driver && j2kcuda_error_may_fall_back(&error));
+    use_fake_driver();
+    CHECK_EQUAL(j2kcuda_driver_system(&driver, &error), J2KCUDA_OK);
+}
+
+static void the_default_is_the_versioned_library(void)
+{
+    const j2kcuda_driver *driver = NULL;
+    (void)unsetenv("J2KCUDA_DRIVER");
+    CHECK(!dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));
+    if (j2kcuda_driver_system(&driver, &error) == J2KCUDA_OK)
+        CHECK(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD) != NULL);
+    else
+        CHECK_CONTAINS(error.message, "libcuda.so.1");
+}
+
+static void a_missing_function_is_named_and_leaves_the_table_alone(void)
+{
+    j2kcuda_driver driver;
+    j2kcuda_driver_init(&driver);
+    CHECK_EQUAL(j2kcuda_driver_open(beside_fake("libshortcuda.so"), &driver, &error),
+                J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_CONTAINS(error.message, "cuEventElapsedTime");
+    CHECK(!driver.cuInit);
+}
+
+static void a_stub_library_loads_privately_but_is_unavailable(void)
+{
+    j2kcuda_driver driver;
+    j2kcuda_driver_init(&driver);
+    REQUIRE(j2kcuda_driver_open(beside_fake("libstubcuda.so"), &driver, &error) == J2KCUDA_OK);
+    CHECK(!driver.cuCtxGetId && !driver.cuFuncLoad);
+    CHECK(!dlsym(RTLD_DEFAULT, "cuInit"));
+    CHECK_EQUAL(j2kcuda_driver_start(&driver, &error), J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_EQUAL(error.driver_code, 34);
+    CHECK_CONTAINS(error.message, "STUB_LIBRARY");
+}
+
+static void each_field_holds_the_symbol_of_its_exact_name(void)
+{
+    const struct test_driver *fake = use_fake_driver();
+    const j2kcuda_driver *driver = NULL;
+    REQUIRE(j2kcuda_driver_system(&driver, &error) == J2KCUDA_OK);
+#define SAME(symbol, parameters)                                                                             \
+    CHECK((test_driver_function)driver->symbol == test_driver_symbol(fake, #symbol));
+    J2KCUDA_DRIVER_REQUIRED(SAME)
+    J2KCUDA_DRIVER_OPTIONAL(SAME)
+    CHECK_EQUAL(fake->fake->calls(NULL), 0);
+}
+
+static void *load_and_start(void *result)
+{
+    const j2kcuda_driver **driver = (const j2kcuda_driver **)result;
+    if (CHECK_EQUAL(j2kcuda_driver_system(driver, NULL), J2KCUDA_OK))
+        CHECK_EQUAL(j2kcuda_driver_start(*driver, NULL), J2KCUDA_OK);
+    return NULL;
+}
+
+static void racing_threads_get_one_table_that_never_changes(void)
+{
+    pthread_t threads[8];
+    const j2kcuda_driver *drivers[COUNT_OF(threads)];
+    use_fake_driver();
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        REQUIRE(pthread_create(&threads[i], NULL, load_and_start, (void *)&drivers[i]) == 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        CHECK(pthread_join(threads[i], NULL) == 0 && drivers[i] == drivers[0]);
+
+    (void)setenv("J2KCUDA_DRIVER", beside_fake("libstubcuda.so"), 1);
+    load_and_start((void *)&drivers[1]);
+    CHECK(drivers[1] == drivers[0]);
+}
+
+static void an_incomplete_table_is_refused_before_any_call(void)
+{
+    const struct test_driver *fake = use_fake_driver();
+    j2kcuda_driver driver = {0};
+    CHECK_EQUAL(j2kcuda_driver_open(fake->path, &driver, &error), J2KCUDA_ERROR_INVALID_ARGUMENT);
+    j2kcuda_driver_init(&driver);
+    REQUIRE(j2kcuda_driver_open(fake->path, &driver, &error) == J2KCUDA_OK);
+    driver.cuMemFree_v2 = NULL;
+    CHECK_EQUAL(j2kcuda_driver_start(&driver, &error), J2KCUDA_ERROR_INVALID_ARGUMENT);
+    CHECK_CONTAINS(error.message, "cuMemFree_v2");
+    CHECK_EQUAL(fake->fake->calls(NULL), 0);
+}
+
+static void expect_success(const void *table)
+{
+    CHECK(!j2kcuda_process_is_forked());
+    CHECK_EQUAL(j2kcuda_driver_start(table, &error), J2KCUDA_OK);
+}
+
+static void expect_refusal(const void *table)
+{
+    const j2kcuda_driver *driver = NULL;
+    CHECK(j2kcuda_process_is_forked());
+    CHECK_EQUAL(j2kcuda_driver_system(&driver, NULL), J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_EQUAL(j2kcuda_driver_start(table, &error), J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_CONTAINS(error.message, "forked");
+}
+
+static void only_a_fork_after_the_start_shuts_the_child_out(void)
+{
+    const j2kcuda_driver *driver = NULL;
+    use_fake_driver();
+    REQUIRE(j2kcuda_driver_system(&driver, &error) == J2KCUDA_OK);
+    tap_in_child(expect_success, driver);
+    expect_success(driver);
+    tap_in_child(expect_refusal, driver);
+    expect_success(driver);
+}
+
+static void call(const void *function)
+{
+    (*(void (*const *)(void))function)();
+}
+
+static void run_alone(const char *name, void (*function)(void))
+{
+    tap_begin("%s", name);
+    tap_in_child(call, (const void *)&function);
+    tap_end();
+}
+
+#define RUN_ALONE(function) run_alone(#function, function)
+
+int main(void)
+{
+    RUN_ALONE(a_failed_load_gives_the_loaders_text_and_is_retried);
+    RUN_ALONE(the_default_is_the_versioned_library);
+    RUN_ALONE(a_missing_function_is_named_and_leaves_the_table_alone);
+    RUN_ALONE(a_stub_library_loads_privately_but_is_unavailable);
+    RUN_ALONE(each_field_holds_the_symbol_of_its_exact_name);
+    RUN_ALONE(racing_threads_get_one_table_that_never_changes);
+    RUN_ALONE(an_incomplete_table_is_refused_before_any_call);
+    RUN_ALONE(only_a_fork_after_the_start_shuts_the_child_out);
+    return tap_finish();
+}

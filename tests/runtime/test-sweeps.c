@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* Every driver call and host allocation of the runtime's main paths, failed in turn. */
+#include "runtime/rig.h"
+#include "support/sweep.h"
+
+#define STEP(call) (status = status == J2KCUDA_OK ? (call) : status)
+
+static j2kcuda_status load_two_entries(j2kcuda_context *swept, const void *unused, j2kcuda_error *failure)
+{
+    const j2kcuda_kernel_source sources[] = {kernel_source("add_to_words"), kernel_source("linger")};
+    const j2kcuda_kernel *kernel = NULL;
+    j2kcuda_status status = J2KCUDA_OK;
+    (void)unused;
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        STEP(j2kcuda_kernel_load(swept, &sources[i], &kernel, failure));
+    return status;
+}
+
+static j2kcuda_status upload_and_download(j2kcuda_context *swept, const void *unused, j2kcuda_error *failure)
+{
+    static const char sent[] = "there and back";
+    char received[sizeof sent] = "";
+    j2kcuda_stream *own = NULL;
+    j2kcuda_buffer *buffer = NULL;
+    j2kcuda_buffer *view = NULL;
+    j2kcuda_status status = j2kcuda_stream_create(swept, &own, failure);
+    (void)unused;
+    STEP(j2kcuda_stream_upload_new(own, sent, sizeof sent, &buffer, failure));
+    STEP(j2kcuda_buffer_wrap(swept, j2kcuda_buffer_address(buffer), sizeof sent, 1, &view, failure));
+    STEP(j2kcuda_stream_download(own, received, sizeof received, view, 0, sizeof sent, failure));
+    STEP(j2kcuda_pinned_trim(swept, failure));
+    if (status == J2KCUDA_OK)
+        CHECK_CONTAINS(received, sent);
+    j2kcuda_buffer_release(view);
+    j2kcuda_buffer_release(buffer);
+    j2kcuda_stream_release(own);
+    return status;
+}
+
+struct pipeline {
+    j2kcuda_pool *pool;
+    j2kcuda_stream *stream;
+    j2kcuda_pinned *result;
+    j2kcuda_submission *work;
+};
+
+static j2kcuda_status queue_work(j2kcuda_context *swept, struct pipeline *pipeline, j2kcuda_error *failure)
+{
+    const j2kcuda_kernel_source source = kernel_source("add_to_words");
+    const j2kcuda_kernel *kernel = NULL;
+    j2kcuda_buffer *words = NULL;
+    j2kcuda_bridge bridge;
+    j2kcuda_status status = j2kcuda_bridge_open(swept, NULL, &bridge, failure);
+    STEP(j2kcuda_bridge_join(&bridge, pipeline->stream, failure));
+    STEP(j2kcuda_submission_begin(pipeline->stream, &pipeline->work, failure));
+    STEP(j2kcuda_pool_checkout(pipeline->pool, 8, &words, failure));
+    STEP(j2kcuda_submission_fill_words(pipeline->work, words, 0, 10, 2, failure));
+    STEP(j2kcuda_submission_stage(pipeline->work, words, 4, &(uint32_t){20}, 4, failure));
+    STEP(j2kcuda_kernel_load(swept, &source, &kernel, failure));
+    STEP(queue_addition(pipeline->work, kernel, words, 1, failure));
+    STEP(j2kcuda_pinned_checkout(swept, 8, &pipeline->result, failure));
+    STEP(j2kcuda_submission_download(pipeline->work, pipeline->result, 0, words, 0, 8, failure));
+    STEP(j2kcuda_submission_seal(pipeline->work, failure));
+    j2kcuda_buffer_release(words);
+    return j2kcuda_bridge_close(&bridge, status, failure);
+}
+
+static j2kcuda_status queued_launch(j2kcuda_context *swept, const void *scoped, j2kcuda_error *failure)
+{
+    struct pipeline pipeline = {0};
+    j2kcuda_scope scope = {0};
+    bool done = false;
+    j2kcuda_status status = j2kcuda_pool_create(swept, NULL, &pipeline.pool, failure);
+    STEP(j2kcuda_stream_create(swept, &pipeline.stream, failure));
+    if (*(const bool *)scoped)
+        STEP(j2kcuda_scope_enter(swept, "queue", &scope, failure));
+    STEP(queue_work(swept, &pipeline, failure));
+    status = j2kcuda_scope_leave(&scope, status, failure);
+    STEP(j2kcuda_submission_poll(pipeline.work, &done, failure));
+    STEP(j2kcuda_pool_trim(pipeline.pool, failure));
+    status = j2kcuda_submission_fail(pipeline.work, status, failure);
+    if (status == J2KCUDA_OK)
+        CHECK(memcmp(j2kcuda_pinned_data(pipeline.result), (const uint32_t[]){11, 21}, 8) == 0);
+    j2kcuda_pinned_release(pipeline.result);
+    j2kcuda_pool_release(pipeline.pool);
+    j2kcuda_stream_release(pipeline.stream);
+    return status;
+}
+
+static void cases(const struct test_driver *on)
+{
+    const struct sweep_scenario scenarios[] = {
+        {"a primary context", NULL, NULL, J2KCUDA_CONTEXT_PRIMARY},
+        {"an owned context", NULL, NULL, J2KCUDA_CONTEXT_OWNED},
+        {"a module load", load_two_entries, NULL, J2KCUDA_CONTEXT_PRIMARY},
+        {"an upload", upload_and_download, NULL, J2KCUDA_CONTEXT_PRIMARY},
+        {"a queued launch", queued_launch, &(const bool){false}, J2KCUDA_CONTEXT_OWNED},
+        {"a queued launch in a scope", queued_launch, &(const bool){true}, J2KCUDA_CONTEXT_PRIMARY},
+    };
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+        sweep(on, &scenarios[i]);
+}
+
+int main(void)
+{
+    on_fake_driver(cases);
+    return tap_finish();
+}
