@@ -1,1 +1,112 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
+
+decoder_test_cppflags = $(HTJ2K_CPPFLAGS) -I$(srcdir)/tests
+decoder_test_ldadd = tests/htj2k/libharness.la tests/fixtures/libfixtures.la $(test_ldadd) $(HTJ2K_LIBS)
+
+if BUILD_HTJ2K
+check_LTLIBRARIES += tests/htj2k/libharness.la
+tests_htj2k_libharness_la_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_libharness_la_SOURCES = \
+	tests/htj2k/backend.c \
+	tests/htj2k/backend.h \
+	tests/htj2k/boxes.c \
+	tests/htj2k/boxes.h \
+	tests/htj2k/edit.c \
+	tests/htj2k/edit.h \
+	tests/htj2k/expect.c \
+	tests/htj2k/expect.h \
+	tests/htj2k/job.c \
+	tests/htj2k/job.h \
+	tests/htj2k/regions.c \
+	tests/htj2k/regions.h \
+	tests/htj2k/synthetic.c \
+	tests/htj2k/synthetic.h
+
+decoder_tests = \
+	tests/htj2k/test-batches \
+	tests/htj2k/test-boxes \
+	tests/htj2k/test-damage \
+	tests/htj2k/test-destinations \
+	tests/htj2k/test-endurance \
+	tests/htj2k/test-faults \
+	tests/htj2k/test-fixtures \
+	tests/htj2k/test-large \
+	tests/htj2k/test-passes \
+	tests/htj2k/test-properties \
+	tests/htj2k/test-refusals \
+	tests/htj2k/test-regions \
+	tests/htj2k/test-truncation \
+	tests/htj2k/test-variants
+check_PROGRAMS += $(decoder_tests)
+TESTS += $(decoder_tests)
+
+tests_htj2k_test_batches_SOURCES = tests/htj2k/test-batches.c
+tests_htj2k_test_batches_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_batches_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_batches_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_boxes_SOURCES = tests/htj2k/test-boxes.c
+tests_htj2k_test_boxes_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_boxes_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_boxes_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_damage_SOURCES = tests/htj2k/test-damage.c
+tests_htj2k_test_damage_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_damage_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_damage_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_destinations_SOURCES = tests/htj2k/test-destinations.c
+tests_htj2k_test_destinations_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_destinations_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_destinations_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_endurance_SOURCES = tests/htj2k/test-endurance.c
+tests_htj2k_test_endurance_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_endurance_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_endurance_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_faults_SOURCES = tests/htj2k/test-faults.c $(sweep_sources)
+tests_htj2k_test_faults_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_faults_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_faults_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_fixtures_SOURCES = tests/htj2k/test-fixtures.c
+tests_htj2k_test_fixtures_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_fixtures_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_fixtures_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_large_SOURCES = tests/htj2k/test-large.c
+tests_htj2k_test_large_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_large_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_large_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_passes_SOURCES = tests/htj2k/test-passes.c
+tests_htj2k_test_passes_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_passes_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_passes_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_properties_SOURCES = tests/htj2k/test-properties.c
+tests_htj2k_test_properties_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_properties_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_properties_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_refusals_SOURCES = tests/htj2k/test-refusals.c
+tests_htj2k_test_refusals_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_refusals_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_refusals_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_regions_SOURCES = tests/htj2k/test-regions.c
+tests_htj2k_test_regions_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_regions_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_regions_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_truncation_SOURCES = tests/htj2k/test-truncation.c
+tests_htj2k_test_truncation_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_truncation_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_truncation_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_variants_SOURCES = tests/htj2k/test-variants.c
+tests_htj2k_test_variants_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_variants_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_variants_LDFLAGS = $(test_ldflags)
+endif

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * The libFuzzer entry points. Files are decoded on the CPU; with FUZZ_BLOCKS, blocks are decoded by the
+ * emulated kernels and compared with the CPU. J2KCUDA_FUZZ_SEEDS names a folder to write the seeds into at
+ * the start.
+ */
+#include "fuzz/targets.h"
+#include "htj2k/backend.h"
+#include "support/tap.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#if defined(FUZZ_BLOCKS)
+enum {
+    BLOCKS = 1
+};
+#else
+enum {
+    BLOCKS = 0
+};
+#endif
+
+int LLVMFuzzerInitialize(const int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void write_seeds(const char *directory)
+{
+    for (size_t i = 0;; i++) {
+        char name[32];
+        struct bytes seed = BLOCKS ? block_seed(i) : file_seed(i);
+        if (!seed.data)
+            return;
+        (void)snprintf(name, sizeof name, "seed-%zu", i);
+        if (!bytes_write(directory, name, seed))
+            tap_bail_out("cannot write in %s", directory);
+        bytes_free(&seed);
+    }
+}
+
+int LLVMFuzzerInitialize(const int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    const char *directory = getenv("J2KCUDA_FUZZ_SEEDS");
+    if (directory)
+        write_seeds(directory);
+    tap_begin("fuzzing");
+    backend_open(BLOCKS ? use_fake_driver() : NULL, 1);
+    if (!BLOCKS) { /* work within the default limits can take a minute under the sanitizers */
+        j2kcuda_decoder_release(backend.decoder);
+        backend.decoder = backend_decoder((j2kcuda_decoder_options){
+            .threads = 1, .max_samples = 1 << 20, .max_blocks = 1 << 16, .max_packets = 1 << 18});
+    }
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    (BLOCKS ? fuzz_block : fuzz_file)(data, size);
+    if (tap_failures() || (backend.fake && backend.fake->violations()))
+        abort();
+    return 0;
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* JP2 and JPH files: their boxes as they really come, and the colours that the boxes describe. */
+#include "htj2k/boxes.h"
+#include "htj2k/expect.h"
+#include "htj2k/regions.h"
+#include "support/tap.h"
+
+#include <math.h>
+
+struct boxed {
+    struct bytes file;
+    const struct picture *picture;
+    size_t stream_box;
+};
+
+static struct boxed wrap(const char *name, const void *boxes, size_t size)
+{
+    struct bytes stream = fixture_load(name);
+    struct boxed boxed = {.picture = &fixture_named(name)->picture};
+    boxed.file = wrap_in_boxes(stream, name[0] == 'h' ? "jph " : "jp2 ", boxed.picture, boxes, size);
+    boxed.stream_box = boxed.file.size - stream.size - 8;
+    bytes_free(&stream);
+    return boxed;
+}
+
+static j2kcuda_info probe(struct bytes file, j2kcuda_channel *components, size_t capacity)
+{
+    j2kcuda_info info;
+    j2kcuda_info_init(&info);
+    CHECK_EQUAL(j2kcuda_probe(file.data, file.size, &info, components, capacity, NULL), J2KCUDA_OK);
+    return info;
+}
+
+static void expect_source_picture(struct boxed *boxed)
+{
+    struct job *job = decode(planar_request(boxed->file));
+    expect_picture(job, boxed->picture);
+    job_free(job);
+    bytes_free(&boxed->file);
+}
+
+/* Also checks regions of it, and that without the flags the file gives the codestream's own samples. */
+static void expect_view(struct boxed *boxed, uint32_t flags, uint32_t channels, expected_sample *expected,
+                        const void *data, double tolerance)
+{
+    uint64_t random = 1;
+    j2kcuda_request request = planar_request(boxed->file);
+    request.layout = J2KCUDA_LAYOUT_INTERLEAVED;
+    request.flags = flags;
+    struct job *job = decode(request);
+    CHECK_EQUAL(job->shape.channel_count, channels);
+    CHECK(job->shape.width == boxed->picture->width && job->shape.height == boxed->picture->height);
+    if (expect_samples(job, expected, data, tolerance))
+        expect_regions_match(job, boxed->picture, &random, 6);
+    job_free(job);
+    expect_source_picture(boxed);
+}
+
+static void a_jph_file_shows_its_container_and_colour_space(void)
+{
+    struct boxed boxed = wrap("ht-rgb.j2c", LITERAL(SRGB_BOX));
+    const j2kcuda_info info = probe(boxed.file, NULL, 0);
+    CHECK(info.container == J2KCUDA_CONTAINER_JPH && info.colour_space == J2KCUDA_COLOUR_SRGB);
+    CHECK(info.colour_space_code == 16 && !info.icc_profile && !info.palette_entries);
+    expect_view(&boxed, J2KCUDA_RGB, 3, picture_value, boxed.picture, 0);
+}
+
+static void grey_stays_grey(void)
+{
+    struct boxed boxed = wrap("ht-12bit.j2c", LITERAL(GREY_BOX));
+    CHECK_EQUAL(probe(boxed.file, NULL, 0).colour_space, J2KCUDA_COLOUR_GREY);
+    expect_view(&boxed, J2KCUDA_RGB, 1, picture_value, boxed.picture, 0);
+}
+
+static void the_first_usable_colour_box_counts(void)
+{
+    struct boxed boxed = wrap("ht-rgb.j2c", LITERAL("\0\0\0\14colr\77\0\0x"
+                                                    "\0\0\0\22colr\2\0\0profile" SYCC_BOX));
+    const j2kcuda_info info = probe(boxed.file, NULL, 0);
+    CHECK_EQUAL(info.colour_space, J2KCUDA_COLOUR_ICC);
+    CHECK(info.icc_profile_length == 7 && info.icc_profile && memcmp(info.icc_profile, "profile", 7) == 0);
+    expect_view(&boxed, J2KCUDA_RGB, 3, picture_value, boxed.picture, 0);
+}
+
+static void a_box_of_length_zero_runs_to_the_end(void)
+{
+    struct boxed boxed = wrap("ht-tiny.j2c", LITERAL(GREY_BOX));
+    bytes_put(boxed.file, boxed.stream_box, 4, 0);
+    expect_source_picture(&boxed);
+}
+
+static void a_box_of_length_one_has_a_long_length(void)
+{
+    struct boxed boxed = wrap("ht-tiny.j2c", LITERAL(GREY_BOX "\0\0\0\1free\0\0\0\0\0\0\0\21x"));
+    bytes_put(boxed.file, boxed.stream_box, 4, 1);
+    bytes_splice(&boxed.file, boxed.stream_box + 8, 0, NULL, 8);
+    bytes_put(boxed.file, boxed.stream_box + 8, 8, boxed.file.size - boxed.stream_box);
+    expect_source_picture(&boxed);
+}
+
+static void other_boxes_may_surround_the_codestream(void)
+{
+    struct boxed boxed = wrap("classic-tiny.j2c", LITERAL(GREY_BOX));
+    bytes_splice(&boxed.file, boxed.stream_box, 0, LITERAL("\0\0\0\14xml <a/>"));
+    append_box(&boxed.file, "uuid", LITERAL("0123456789abcdef\xFF\xD9"));
+    append_box(&boxed.file, "jp2c", LITERAL("a second codestream"));
+    expect_source_picture(&boxed);
+}
+
+static void the_codestream_overrules_the_image_header_box(void)
+{
+    const struct picture claimed = {.width = 9, .height = 4000, .components = 1, .depth = 16};
+    struct bytes stream = fixture_load("ht-rgb.j2c");
+    struct boxed boxed = {.file = wrap_in_boxes(stream, "jp2 ", &claimed, LITERAL(SRGB_BOX)),
+                          .picture = &fixture_named("ht-rgb.j2c")->picture};
+    expect_source_picture(&boxed);
+    bytes_free(&stream);
+}
+
+static double looked_up(const void *depth, uint32_t channel, uint32_t x, uint32_t y)
+{
+    const uint32_t index = (uint32_t)picture_sample(&fixture_named("ht-blocks-4x4.j2c")->picture, 0, x, y);
+    return palette_entry(*(const uint32_t *)depth, index < PALETTE_ENTRIES ? index : PALETTE_ENTRIES - 1,
+                         2 - channel);
+}
+
+static void a_palette_is_applied_on_request(uint32_t depth)
+{
+    struct bytes boxes = palette_boxes(depth);
+    struct boxed boxed = wrap("ht-blocks-4x4.j2c", boxes.data, boxes.size);
+    CHECK_EQUAL(probe(boxed.file, NULL, 0).palette_entries, PALETTE_ENTRIES);
+    expect_view(&boxed, J2KCUDA_RGB, 3, looked_up, &depth, 0);
+    bytes_free(&boxes);
+}
+
+static double reversed(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
+{
+    return picture_value(picture, 3 - channel, x, y);
+}
+
+static void channel_definitions_put_colours_in_order_and_opacity_last(void)
+{
+    struct boxed boxed = wrap("classic-rgba.j2c", LITERAL(SRGB_BOX "\0\0\0\42cdef\0\4"
+                                                                   "\0\0\0\1\0\0"
+                                                                   "\0\1\0\0\0\3"
+                                                                   "\0\2\0\0\0\2"
+                                                                   "\0\3\0\0\0\1"));
+    j2kcuda_channel components[4] = {{0}};
+    (void)probe(boxed.file, components, COUNT_OF(components));
+    CHECK(components[0].role == J2KCUDA_ROLE_OPACITY && components[0].colour == 0);
+    CHECK(components[1].role == J2KCUDA_ROLE_COLOUR && components[1].colour == 3);
+    expect_view(&boxed, J2KCUDA_RGB, 4, reversed, boxed.picture, 0);
+}
+
+static double repeated(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
+{
+    const struct plane plane = picture_plane(picture, channel, 0);
+    return picture_value(picture, channel, x / plane.step_x, y / plane.step_y);
+}
+
+/* IEC 61966-2-1, amendment 1. */
+static double converted(const void *data, uint32_t channel, uint32_t x, uint32_t y)
+{
+    static const double weights[3][2] = {{0, 1.402}, {-0.344136, -0.714136}, {1.772, 0}};
+    const double middle = 1 << (((const struct picture *)data)->depth - 1);
+    const double value = repeated(data, 0, x, y) + weights[channel][0] * (repeated(data, 1, x, y) - middle) +
+                         weights[channel][1] * (repeated(data, 2, x, y) - middle);
+    return fmin(fmax(value, 0), 2 * middle - 1);
+}
+
+static void sycc_is_converted_to_the_nearest_rgb(const char *name)
+{
+    struct boxed boxed = wrap(name, LITERAL(SYCC_BOX));
+    CHECK_EQUAL(probe(boxed.file, NULL, 0).colour_space, J2KCUDA_COLOUR_SYCC);
+    expect_view(&boxed, J2KCUDA_RGB, 3, converted, boxed.picture, 0.51);
+}
+
+static void sycc_is_guessed_from_subsampling_or_assumed_on_request(void)
+{
+    struct boxed raw = {.file = fixture_load("ht-420.j2c"), .picture = &fixture_named("ht-420.j2c")->picture};
+    expect_view(&raw, J2KCUDA_RGB, 3, converted, raw.picture, 0.51);
+    struct boxed mislabelled = wrap("ht-rgb.j2c", LITERAL(SRGB_BOX));
+    expect_view(&mislabelled, J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC, 3, converted, mislabelled.picture, 0.51);
+}
+
+static void upsampling_alone_converts_nothing(void)
+{
+    struct boxed boxed = wrap("ht-420.j2c", LITERAL(SYCC_BOX));
+    expect_view(&boxed, J2KCUDA_UPSAMPLE, 3, repeated, boxed.picture, 0);
+}
+
+static void expect_corrupt_view(const void *boxes, size_t size)
+{
+    struct boxed boxed = wrap("ht-tiny.j2c", boxes, size);
+    j2kcuda_request request = planar_request(boxed.file);
+    request.flags = J2KCUDA_RGB;
+    expect_refusal(request, J2KCUDA_ERROR_CORRUPT, "");
+    bytes_free(&boxed.file);
+}
+
+#define ONE_ENTRY_PALETTE "\0\0\0\15pclr\0\1\1\7x"
+
+static void boxes_that_point_at_nothing_are_corrupt(void)
+{
+    expect_corrupt_view(LITERAL("\0\0\0\4colr"));
+    expect_corrupt_view(LITERAL("\0\0\0\15pclr\1\0\1\7x"
+                                "\0\0\0\14cmap\0\0\1\0"));
+    expect_corrupt_view(LITERAL(ONE_ENTRY_PALETTE "\0\0\0\14cmap\0\5\1\0"));
+    expect_corrupt_view(LITERAL(ONE_ENTRY_PALETTE "\0\0\0\14cmap\0\0\1\5"));
+}
+
+static void run_cases(void)
+{
+    RUN(a_jph_file_shows_its_container_and_colour_space);
+    RUN(grey_stays_grey);
+    RUN(the_first_usable_colour_box_counts);
+    RUN(a_box_of_length_zero_runs_to_the_end);
+    RUN(a_box_of_length_one_has_a_long_length);
+    RUN(other_boxes_may_surround_the_codestream);
+    RUN(the_codestream_overrules_the_image_header_box);
+    RUN_WITH(a_palette_is_applied_on_request, 8);
+    RUN_WITH(a_palette_is_applied_on_request, 12);
+    RUN(channel_definitions_put_colours_in_order_and_opacity_last);
+    RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-420.j2c");
+    RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-422.j2c");
+    RUN(sycc_is_guessed_from_subsampling_or_assumed_on_request);
+    RUN(upsampling_alone_converts_nothing);
+    RUN(boxes_that_point_at_nothing_are_corrupt);
+}
+
+int main(void)
+{
+    on_each_backend(run_cases);
+    return tap_finish();
+}

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * Damaged files in batches beside good ones. The GPU and the CPU must agree on each status and on any pixels.
+ *
+ *     [J2KCUDA_TEST_VARIANTS=N] [J2KCUDA_TEST_SEED=N] test-damage [FILE...]
+ *
+ * The files, if any, are damaged instead of the fixtures. A variant depends only on its seed, which is one
+ * more than the last one's, so a failure can be repeated alone.
+ */
+#include "fixtures/random.h"
+#include "htj2k/expect.h"
+#include "support/host_memory.h"
+#include "support/tap.h"
+
+enum {
+    PAIRS = 16,
+    HEADER_BYTES = 200,
+    LONGEST_RUN = 24,
+    MOST_OUTPUT = 96 << 20
+};
+
+static struct bytes *sources;
+static uint32_t source_count;
+
+static void damage_once(struct bytes *file, uint64_t *random)
+{
+    static const uint8_t telling_values[] = {0x00, 0x01, 0x7F, 0x80, 0x8F, 0x90, 0xFF};
+    const bool in_header = random_between(random, 0, 3) == 0 && file->size > HEADER_BYTES;
+    const uint32_t at = random_between(random, 0, (in_header ? HEADER_BYTES : (uint32_t)file->size) - 1);
+    const uint32_t left = (uint32_t)file->size - at;
+    const uint32_t run = random_between(random, 1, left < LONGEST_RUN ? left : LONGEST_RUN);
+    const uint8_t value = telling_values[random_between(random, 0, sizeof telling_values - 1)];
+    switch (random_between(random, 0, 11)) {
+    case 0:
+        bytes_splice(file, at, run, NULL, 0);
+        break;
+    case 1:
+        bytes_splice(file, at, 0, file->data + at, run);
+        break;
+    case 2:
+        bytes_splice(file, at, left, NULL, 0);
+        break;
+    case 3:
+    case 4:
+        memset(file->data + at, value, run);
+        break;
+    case 5:
+    case 6:
+        for (uint32_t i = 0; i < run; i++)
+            file->data[at + i] = (uint8_t)random_next(random);
+        break;
+    case 7:
+        file->data[at] = value;
+        break;
+    default:
+        file->data[at] ^= (uint8_t)(1U << random_between(random, 0, 7));
+        break;
+    }
+}
+
+static struct job *create_variant(uint32_t seed, struct bytes *file)
+{
+    uint64_t random = seed;
+    const struct bytes source = sources[seed % source_count];
+    *file = bytes_copy(source.data, source.size);
+    for (uint32_t count = random_between(&random, 1, 4); count > 0 && file->size; count--)
+        damage_once(file, &random);
+    j2kcuda_request request = planar_request(*file);
+    request.flags = random_between(&random, 0, 1) ? J2KCUDA_ACCEPT_PARTIAL : 0;
+    request.flags |= random_between(&random, 0, 3) ? 0 : J2KCUDA_RGB;
+    request.reduce = random_between(&random, 0, 7) == 0;
+    /* Room for the source's picture, but not for every size that a damaged header may claim. */
+    const size_t most = source.size < MOST_OUTPUT / 256 ? source.size * 256 : MOST_OUTPUT;
+    return job_create_within(request, seed % 4 ? TO_DEVICE : TO_HOST, most);
+}
+
+static bool blames_the_file(j2kcuda_status status)
+{
+    return status == J2KCUDA_ERROR_CORRUPT || status == J2KCUDA_ERROR_TRUNCATED ||
+           status == J2KCUDA_ERROR_UNSUPPORTED || status == J2KCUDA_ERROR_LIMIT ||
+           status == J2KCUDA_ERROR_TOO_LARGE || status == J2KCUDA_ERROR_INVALID_ARGUMENT ||
+           status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL;
+}
+
+/* Returns how many of the variants gave pixels. */
+static uint32_t try_batch(uint32_t first_seed, size_t pairs)
+{
+    struct bytes files[PAIRS];
+    struct job *jobs[2 * PAIRS] = {NULL};
+    uint32_t decoded = 0;
+    for (size_t i = 0; i < pairs; i++) {
+        jobs[2 * i] = create_variant(first_seed + (uint32_t)i, &files[i]);
+        jobs[2 * i + 1] =
+            job_create(fixture_request(fixtures[(first_seed + i) * 5 % fixture_count].name), TO_DEVICE);
+    }
+    (void)jobs_run(jobs, 2 * pairs);
+    for (size_t i = 0; i < pairs; i++) {
+        const struct job *variant = jobs[2 * i];
+        if (!has_pixels(variant) && !(blames_the_file(variant->status) && variant->error.message[0]))
+            tap_fail("image %zu: %s: %s", 2 * i, j2kcuda_status_name(variant->status),
+                     variant->error.message);
+        decoded += has_pixels(variant);
+        expect_fixture(jobs[2 * i + 1], fixtures[(first_seed + i) * 5 % fixture_count].name);
+        bytes_free(&files[i]);
+    }
+    if (tap_failures())
+        tap_note("image 2n of that batch has seed %u + n", first_seed);
+    jobs_free(jobs, 2 * pairs);
+    return decoded;
+}
+
+static void damaged_files_give_a_picture_or_an_error_and_harm_nothing(void)
+{
+    const uint32_t count = setting("J2KCUDA_TEST_VARIANTS", 480);
+    const uint32_t seed = setting("J2KCUDA_TEST_SEED", 0);
+    uint32_t decoded = 0;
+    for (uint32_t done = 0; done < count && !tap_failures(); done += PAIRS)
+        decoded += try_batch(seed + done, count - done < PAIRS ? count - done : PAIRS);
+    tap_note("%u of %u variants gave a picture", decoded, count);
+    if (count >= 100) /* else the damage is too light or too heavy to tell anything */
+        CHECK(decoded > count / 20 && decoded < count - count / 20);
+}
+
+static void run_cases(void)
+{
+    RUN(damaged_files_give_a_picture_or_an_error_and_harm_nothing);
+}
+
+int main(int argc, char **argv)
+{
+    source_count = argc > 1 ? (uint32_t)argc - 1 : (uint32_t)fixture_count;
+    sources = test_allocate(source_count * sizeof *sources);
+    for (uint32_t i = 0; i < source_count; i++) {
+        sources[i] = argc > 1 ? bytes_read(NULL, argv[i + 1]) : fixture_load(fixtures[i].name);
+        if (!sources[i].data)
+            tap_bail_out("cannot read %s", argv[i + 1]);
+    }
+    on_each_backend(run_cases);
+    return tap_finish();
+}
