@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
+.PHONY: fuzz-file fuzz-block
+
 if BUILD_HTJ2K
 fuzz_targets = tests/fuzz/block.c tests/fuzz/file.c tests/fuzz/targets.h
 
@@ -27,7 +29,6 @@ tests_fuzz_block_fuzzer_LDFLAGS = $(test_ldflags) -fsanitize=fuzzer
 
 FUZZ_SECONDS = 60
 
-.PHONY: fuzz-file fuzz-block
 fuzz-file fuzz-block: $(fuzzers) tests/fakecuda/.libs/libfakecuda.so
 	@name=`echo $@ | $(SED) 's/fuzz-//'`; corpus=tests/fuzz/$$name-corpus; $(MKDIR_P) $$corpus; \
 	$(AM_TESTS_ENVIRONMENT) J2KCUDA_FUZZ_SEEDS=$$corpus tests/fuzz/$$name-fuzzer \
