@@ -13,7 +13,8 @@ struct code_range {
 static const struct code_range unavailable[] = {{3, 3},     {34, 34},   {36, 36},   {46, 46},
                                                 {100, 100}, {102, 102}, {802, 805}, {807, 809}};
 
-/* Refused arguments, images and captures. A code is listed only if it is known to leave the context usable.
+/*
+ * Refused arguments, images and captures. A code is listed only if it is known to leave the context usable.
  */
 static const struct code_range recoverable[] = {{1, 2},     {5, 8},     {101, 101}, {200, 200}, {202, 202},
                                                 {205, 213}, {215, 219}, {221, 225}, {300, 304}, {400, 402},

@@ -26,8 +26,10 @@ j2kcuda_status j2kcuda_process_check(j2kcuda_error *error)
                              "CUDA cannot be used in a process that was forked after its initialisation");
 }
 
-/* Racing threads may each register the handler, which is harmless. The C library drops it when we are
- * unloaded. */
+/*
+ * Racing threads may each register the handler, which is harmless. The C library drops it when we are
+ * unloaded.
+ */
 static j2kcuda_status watch_for_fork(j2kcuda_error *error)
 {
     if (atomic_load(&watching))

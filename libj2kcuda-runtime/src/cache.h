@@ -29,7 +29,8 @@ struct j2kcuda_cache {
 /* Removes a block of at least `size` bytes, or gives NULL. */
 struct j2kcuda_block *j2kcuda_cache_take(struct j2kcuda_cache *cache, size_t size);
 
-/* Offers a block. Gives the list of blocks that the caller must now free: those evicted, or the one offered.
+/*
+ * Offers a block. Gives the list of blocks that the caller must now free: those evicted, or the one offered.
  */
 struct j2kcuda_block *j2kcuda_cache_offer(struct j2kcuda_cache *cache, struct j2kcuda_block *block);
 

@@ -23,8 +23,10 @@ static bool init_locks(j2kcuda_context *context)
     return false;
 }
 
-/* Everything that the host must supply is obtained here, so that nothing of it can fail after the driver's
- * part. */
+/*
+ * Everything that the host must supply is obtained here, so that nothing of it can fail after the driver's
+ * part.
+ */
 static j2kcuda_context *new_record(const j2kcuda_context_options *options)
 {
     j2kcuda_context *const context = calloc(1, sizeof *context);

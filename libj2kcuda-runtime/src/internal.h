@@ -112,7 +112,8 @@ j2kcuda_status j2kcuda_device_open(const j2kcuda_driver **driver, int64_t ordina
 
 /* health.c */
 
-/* Quarantines the context for the failure in `cause`, marks that error accordingly, and returns its status.
+/*
+ * Quarantines the context for the failure in `cause`, marks that error accordingly, and returns its status.
  */
 j2kcuda_status j2kcuda_quarantine(j2kcuda_context *context, j2kcuda_error *cause);
 

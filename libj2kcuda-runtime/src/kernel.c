@@ -42,7 +42,8 @@ static bool matches(const j2kcuda_kernel *kernel, const j2kcuda_kernel_source *s
            strcmp(kernel->source.label, source->label) == 0;
 }
 
-/* Gives the ready kernel with this key, waiting while it loads. If there is none, lists `claim`, unless NULL.
+/*
+ * Gives the ready kernel with this key, waiting while it loads. If there is none, lists `claim`, unless NULL.
  */
 static j2kcuda_kernel *find_kernel(j2kcuda_context *context, const j2kcuda_kernel_source *source,
                                    j2kcuda_kernel *claim)

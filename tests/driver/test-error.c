@@ -96,6 +96,7 @@ static void nested_compounds_keep_the_earliest_and_the_latest(void)
     const j2kcuda_error late = combined(failure("c", 6), failure("d", 7), COMPLETION_FAILED);
     const j2kcuda_error error = combined(early, late, RELEASE_FAILED);
     CHECK(error.primary.driver_code == 1 && error.secondary.driver_code == 7);
+    CHECK(error.primary.status == J2KCUDA_ERROR_DRIVER && error.secondary.status == J2KCUDA_ERROR_DRIVER);
     CHECK(strcmp(error.message, "image 2: a failed with code 1; then d failed with code 7") == 0);
 }
 

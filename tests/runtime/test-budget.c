@@ -69,6 +69,8 @@ static void queries_leave_out_provisional_and_excluded_bytes(void)
     FAILS(j2kcuda_owner_live_bytes(owner, 12, &bytes, &error), INVALID_ARGUMENT);
     FAILS(j2kcuda_owner_reserve(owner, 12, 1, &reservation, &error), INVALID_ARGUMENT);
     CHECK(budget().provisional == 1000 && budget().peak == 116);
+    OK(j2kcuda_owner_set(owner, 12, &error));
+    CHECK_EQUAL(budget().peak, 117);
     j2kcuda_owner_cancel(other);
     release(other);
     release(owner);

@@ -32,8 +32,10 @@ static void end_capture_intact(void *capturing)
         CHECK_EQUAL(DRIVER_CALL(driver, cuGraphDestroy)(graph), CU_OK);
 }
 
-/* The host program writes two words late and then reads them back. In between, two of our streams add to
- * them. */
+/*
+ * The host program writes two words late and then reads them back. In between, two of our streams add to
+ * them.
+ */
 static void add_between_host_operations(void *theirs)
 {
     j2kcuda_stream *ours[] = {stream, new_stream(context)};
@@ -212,6 +214,25 @@ static void cached_events_keep_their_kind_and_come_back_unrecorded(void)
     j2kcuda_event_release(fence);
 }
 
+static uint32_t latest_event_flags;
+
+static j2kcuda_cu_result note_event_flags(j2kcuda_cu_event *event, uint32_t flags)
+{
+    latest_event_flags = flags;
+    return DRIVER_CALL(driver, cuEventCreate)((void **)event, flags);
+}
+
+static void fences_are_made_with_timing_disabled(void)
+{
+    j2kcuda_driver table = *j2kcuda_context_driver(context);
+    j2kcuda_context_options options = default_options();
+    table.cuEventCreate = note_event_flags;
+    options.driver = &table;
+    reopen_context(&options);
+    j2kcuda_submission_discard(begin());
+    CHECK_EQUAL(latest_event_flags, CU_DISABLE_TIMING);
+}
+
 static void the_event_cache_is_bounded(void)
 {
     j2kcuda_event *events[1000];
@@ -295,6 +316,7 @@ static void on_any_driver(const struct test_driver *on)
 
 static void on_the_fake_only(const struct test_driver *on)
 {
+    CASE(fences_are_made_with_timing_disabled);
     CASE(the_event_cache_is_bounded);
     CASE(a_failed_record_makes_the_earlier_one_worthless);
     CASE(elapsed_time_is_rounded_up_to_at_least_one);

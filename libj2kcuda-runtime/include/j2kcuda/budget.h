@@ -32,7 +32,8 @@ typedef struct j2kcuda_budget_snapshot {
 J2KCUDA_API j2kcuda_status j2kcuda_budget_inspect(j2kcuda_context *context, j2kcuda_budget_snapshot *snapshot,
                                                   j2kcuda_error *error);
 
-/* A charge for host memory that the caller allocates itself. It keeps the budget alive, but not the context.
+/*
+ * A charge for host memory that the caller allocates itself. It keeps the budget alive, but not the context.
  */
 typedef struct j2kcuda_owner j2kcuda_owner;
 

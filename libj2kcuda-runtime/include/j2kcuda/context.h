@@ -47,7 +47,8 @@ typedef enum j2kcuda_context_kind {
     J2KCUDA_CONTEXT_OWNED        /* Has a private driver context, destroyed with it. */
 } j2kcuda_context_kind;
 
-/* Hooks that mark ranges for a profiler. Each push is matched by a pop on the same thread. Set both or none.
+/*
+ * Hooks that mark ranges for a profiler. Each push is matched by a pop on the same thread. Set both or none.
  */
 typedef struct j2kcuda_profiler {
     void (*push)(void *user, const char *name);
@@ -111,8 +112,10 @@ J2KCUDA_API j2kcuda_status j2kcuda_context_free_memory(j2kcuda_context *context,
  */
 J2KCUDA_API j2kcuda_status j2kcuda_context_synchronize(j2kcuda_context *context, j2kcuda_error *error);
 
-/* A stretch of one thread's time in which a context stays current. The caller owns it; its fields are
- * private. */
+/*
+ * A stretch of one thread's time in which a context stays current. The caller owns it; its fields are
+ * private.
+ */
 typedef struct j2kcuda_scope {
     j2kcuda_context *context;
     j2kcuda_context *outer;

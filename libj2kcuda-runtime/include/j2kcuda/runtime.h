@@ -12,9 +12,9 @@
  *   of different driver contexts, J2KCUDA_ERROR_HOST_NOMEM, and J2KCUDA_ERROR_UNAVAILABLE in a forked child.
  * - One that works on a context may also return the driver's failure (see j2kcuda_driver_error()),
  *   J2KCUDA_ERROR_INTERNAL if the driver claims success but gives nothing, and J2KCUDA_ERROR_POISONED once
- * the context is quarantined.
+ *   the context is quarantined.
  * - Release calls accept NULL and work on a quarantined context. Handles keep their context alive, so they
- * may be released in any order. Accessors answer 0 or NULL for a NULL handle.
+ *   may be released in any order. Accessors answer 0 or NULL for a NULL handle.
  * - The calling thread's CUDA context stack and capture mode are left as they were found.
  * - A struct that starts with `size` is set up by its _init function, so that later releases can extend it.
  */

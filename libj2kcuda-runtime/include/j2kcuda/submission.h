@@ -51,7 +51,8 @@ J2KCUDA_API j2kcuda_status j2kcuda_submission_upload(j2kcuda_submission *submiss
                                                      size_t target_offset, j2kcuda_pinned *source,
                                                      size_t source_offset, size_t size, j2kcuda_error *error);
 
-/* Queues a copy from ordinary memory, which is free again on return. Fails as j2kcuda_pinned_checkout() can.
+/*
+ * Queues a copy from ordinary memory, which is free again on return. Fails as j2kcuda_pinned_checkout() can.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_submission_stage(j2kcuda_submission *submission, j2kcuda_buffer *target,
                                                     size_t target_offset, const void *source, size_t size,
