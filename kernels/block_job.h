@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What the host tells the block kernels. The host has validated every field; a block's bytes are untrusted. */
+/* What the host tells the block kernels. The host has validated every field; a block's bytes are untrusted.
+ */
 #ifndef J2KCUDA_KERNELS_BLOCK_JOB_H
 #define J2KCUDA_KERNELS_BLOCK_JOB_H
 
@@ -99,7 +100,7 @@ struct block_launch {
     uint64_t statuses;
     uint64_t tables;
     uint32_t job_count;
-    uint32_t jobs_per_warp;                  /* for kernels that give a block one thread */
+    uint32_t jobs_per_warp;                /* for kernels that give a block one thread */
     uint32_t ht_class_jobs[CLASS_CLASSIC]; /* for the MagSgn kernel */
 };
 
@@ -137,7 +138,8 @@ INLINE uint32_t ht_state_bytes(const struct block_job *job)
     return (ht_quad_words(job) + groups) * 4U;
 }
 
-/* A classic block's scratch is this for each group of 8x4 samples, then a 64-bit word a group for each plane. */
+/* A classic block's scratch is this for each group of 8x4 samples, then a 64-bit word a group for each plane.
+ */
 struct ALIGNED(16) classic_group {
     uint64_t significant;
     uint64_t negative;
@@ -157,7 +159,8 @@ INLINE uint32_t classic_plane_count(const struct block_job *job)
 
 INLINE uint32_t classic_state_bytes(const struct block_job *job)
 {
-    return classic_group_count(job) * ((uint32_t)sizeof(struct classic_group) + 8U * classic_plane_count(job));
+    return classic_group_count(job) *
+           ((uint32_t)sizeof(struct classic_group) + 8U * classic_plane_count(job));
 }
 
 /* Whether pass number `pass` of a classic block is the first of a codeword segment. */

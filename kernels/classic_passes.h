@@ -2,9 +2,9 @@
 /*
  * The coding passes of a classic block, which a GPU thread and the CPU backend both run.
  *
- * Samples are handled in groups of 8 columns by 4 rows, as bits of a 64-bit word. Each column takes six bits and
- * there are ten columns, which leaves a border for the neighbouring groups' samples. So the samples that a pass
- * must code come from a few shifts, lowest bit first is scan order, and the pass visits no others.
+ * Samples are handled in groups of 8 columns by 4 rows, as bits of a 64-bit word. Each column takes six bits
+ * and there are ten columns, which leaves a border for the neighbouring groups' samples. So the samples that
+ * a pass must code come from a few shifts, lowest bit first is scan order, and the pass visits no others.
  */
 #ifndef J2KCUDA_KERNELS_CLASSIC_PASSES_H
 #define J2KCUDA_KERNELS_CLASSIC_PASSES_H
@@ -16,7 +16,8 @@
 #define FIRST_SAMPLE_BIT 7U
 #define FIRST_ROW_BITS (UINT64_C(0x041041041041) << FIRST_SAMPLE_BIT)
 #define OWN_BITS (FIRST_ROW_BITS * 0xFU)
-#define LATER_NEIGHBOURS UINT64_C(0xE2) /* relative to a sample: the one below, and three in the next column */
+#define LATER_NEIGHBOURS                                                                                     \
+    UINT64_C(0xE2) /* relative to a sample: the one below, and three in the next column */
 
 enum pass_kind {
     PASS_CLEANUP,
@@ -224,9 +225,9 @@ INLINE void open_classic_block(struct classic_block *block, const struct block_j
 }
 
 /* Decodes all of a block's passes into `state`. The caller has set where `block` keeps its MQ contexts. */
-INLINE void classic_decode_passes(struct classic_block *block, const struct block_job *job, const uint8_t *bytes,
-                                  const uint32_t *segment_lengths, const struct classic_tables *tables,
-                                  struct classic_group *state)
+INLINE void classic_decode_passes(struct classic_block *block, const struct block_job *job,
+                                  const uint8_t *bytes, const uint32_t *segment_lengths,
+                                  const struct classic_tables *tables, struct classic_group *state)
 {
     open_classic_block(block, job, tables, state);
     NO_UNROLL
@@ -252,8 +253,8 @@ INLINE void classic_decode_passes(struct classic_block *block, const struct bloc
 }
 
 /* Gathers the bits that the passes left in `state` for the sample at (x, y). */
-INLINE uint32_t classic_coefficient(const struct block_job *job, const struct classic_group *state, uint32_t x,
-                                    uint32_t y)
+INLINE uint32_t classic_coefficient(const struct block_job *job, const struct classic_group *state,
+                                    uint32_t x, uint32_t y)
 {
     const uint32_t count = classic_group_count(job);
     const uint32_t index = y / 4U * divide_up(job->width, 8U) + x / 8U;

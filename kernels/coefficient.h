@@ -53,7 +53,8 @@ INLINE uint32_t ht_coefficient(const struct block_job *job, bool significant, ui
         return refinement & 1U ? midpoint_coefficient(job, 1, job->plane - 1U, refinement >> 16 & 1U) : 0U;
     if (job->passes < 3)
         return midpoint_coefficient(job, ht_magnitude(value), job->plane, value & 1U);
-    return midpoint_coefficient(job, 2U * ht_magnitude(value) + (refinement & 1U), job->plane - 1U, value & 1U);
+    return midpoint_coefficient(job, 2U * ht_magnitude(value) + (refinement & 1U), job->plane - 1U,
+                                value & 1U);
 }
 
 /* The group word of the quad at (x, y), shifted so that its first sample's bits are 0 and 16. */

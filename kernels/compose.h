@@ -5,6 +5,19 @@
 
 #include "pixels.h"
 
+struct compose_area {
+    uint32_t left, top, right, bottom;
+};
+
+INLINE struct compose_area compose_unit_area(const struct compose_job *job, uint32_t unit, uint32_t columns)
+{
+    const uint32_t left = (unit - job->units.first) % job->units.across * columns;
+    const uint32_t top = (unit - job->units.first) / job->units.across * job->units.rows;
+    const struct compose_area area = {left, top, min_u32(left + columns, job->width),
+                                      min_u32(top + job->units.rows, job->height)};
+    return area;
+}
+
 INLINE uint32_t covering_sample(uint32_t pixel, int32_t phase, uint32_t step, uint32_t samples)
 {
     const int32_t position = (int32_t)pixel + phase;
@@ -13,7 +26,8 @@ INLINE uint32_t covering_sample(uint32_t pixel, int32_t phase, uint32_t step, ui
 
 INLINE uint32_t palette_value(const struct compose_source *source, const uint8_t *payload, uint32_t sample)
 {
-    const uint32_t shifted = source->index_shift == 0 && (int32_t)sample < 0 ? 0U : sample + source->index_shift;
+    const uint32_t shifted =
+        source->index_shift == 0 && (int32_t)sample < 0 ? 0U : sample + source->index_shift;
     const uint32_t index = min_u32(shifted, source->palette_entries - 1U);
     const uint8_t *bytes = payload + source->palette + (size_t)index * source->entry_bytes;
     uint32_t value = 0;

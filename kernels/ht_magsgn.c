@@ -2,8 +2,9 @@
 /*
  * The parallel half of the HT cleanup pass: a lane to a quad, a row of quads at a time.
  *
- * A quad's bit count depends only on the row above, so a whole row finds its bits with one prefix sum, and its
- * stores are coalesced. A warp spans 64 columns: narrower blocks share one, and wider ones take several steps.
+ * A quad's bit count depends only on the row above, so a whole row finds its bits with one prefix sum, and
+ * its stores are coalesced. A warp spans 64 columns: narrower blocks share one, and wider ones take several
+ * steps.
  */
 #include "block_threads.h"
 #include "coefficient.h"
@@ -114,7 +115,8 @@ INLINE void decode_narrow_block(struct magsgn_lane *lane)
     for (uint32_t y = 0; ballot(y < lane->job.height); y += 2U) {
         const uint32_t next = load_quad(lane, x, y + 2U);
         /* At the ends of the group a shuffle returns the lane's own value, which is in the OR anyway. */
-        const uint32_t above = lane->values[1] | lane->values[3] | shuffle_up(lane->values[3], 1, group.lanes) |
+        const uint32_t above = lane->values[1] | lane->values[3] |
+                               shuffle_up(lane->values[3], 1, group.lanes) |
                                shuffle_down(lane->values[1], 1, group.lanes);
         decode_lane_quad(lane, x, y, quad, above);
         quad = next;
@@ -134,7 +136,8 @@ INLINE void decode_wide_block(struct magsgn_lane *lane, struct magsgn_shared *sh
         sync_warp();
         NO_UNROLL
         for (uint32_t x = 2U * lane->group.lane; x < columns; x += WARP_COLUMNS) {
-            const uint32_t top = max_u32(max_u32(upper[x], upper[x + 1U]), max_u32(upper[x + 2U], upper[x + 3U]));
+            const uint32_t top =
+                max_u32(max_u32(upper[x], upper[x + 1U]), max_u32(upper[x + 2U], upper[x + 3U]));
             decode_lane_quad(lane, x, y, load_quad(lane, x, y), 1U << top);
             lower[x + 1U] = (uint8_t)highest_one(lane->values[1] | 1U);
             lower[x + 2U] = (uint8_t)highest_one(lane->values[3] | 1U);
@@ -142,7 +145,8 @@ INLINE void decode_wide_block(struct magsgn_lane *lane, struct magsgn_shared *sh
     }
 }
 
-INLINE void open_lane(struct magsgn_lane *lane, const struct block_launch *launch, uint32_t index, bool has_job)
+INLINE void open_lane(struct magsgn_lane *lane, const struct block_launch *launch, uint32_t index,
+                      bool has_job)
 {
     struct block_job *job = &lane->job;
     *job = AT(const struct block_job, launch->jobs)[index];
@@ -162,7 +166,8 @@ INLINE void open_lane(struct magsgn_lane *lane, const struct block_launch *launc
 INLINE uint32_t gather_faults(const struct magsgn_lane *lane)
 {
     uint32_t faults = lane->faults;
-    faults |= ht_magnitude(lane->largest_value) >> ht_magnitude_bits(&lane->job) ? (uint32_t)FAULT_MAGNITUDE : 0U;
+    faults |=
+        ht_magnitude(lane->largest_value) >> ht_magnitude_bits(&lane->job) ? (uint32_t)FAULT_MAGNITUDE : 0U;
     faults |= ring_overran(&lane->ring) ? (uint32_t)FAULT_MAGSGN_OVERRUN : 0U;
     UNROLL
     for (uint32_t distance = 1; distance < lane->group.lanes; distance *= 2U)
@@ -198,8 +203,10 @@ KERNEL(j2kcuda_ht_magsgn, struct block_launch, BLOCK_KERNEL_THREADS)
     uint32_t warp = block_warp_index();
     uint32_t first_job = 0;
     UNROLL /* so that each class gets code for its own group size */
-    for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++) {
-        const uint32_t warps = divide_up(args.ht_class_jobs[block_class], magsgn_blocks_per_warp(block_class));
+        for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++)
+    {
+        const uint32_t warps =
+            divide_up(args.ht_class_jobs[block_class], magsgn_blocks_per_warp(block_class));
         if (warp < warps)
             decode_warp_of_class(&args, block_class, first_job, warp, &shared[thread_index() / WARP_LANES]);
         warp -= warps; /* wraps, past any count, once the warp's class has run */

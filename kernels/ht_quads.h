@@ -78,8 +78,8 @@ INLINE uint32_t decode_residuals(struct quad_decoder *decoder, bool first_row, u
 }
 
 /*
- * Returns a pair of quads. Bit x of `above` says whether column x or x - 1 of the row above is significant, and
- * `bottom` receives the significance of the pair's four bottom samples.
+ * Returns a pair of quads. Bit x of `above` says whether column x or x - 1 of the row above is significant,
+ * and `bottom` receives the significance of the pair's four bottom samples.
  */
 INLINE uint32_t decode_pair(struct quad_decoder *decoder, bool first_row, uint32_t above, bool has_second,
                             uint32_t *bottom)
@@ -90,7 +90,8 @@ INLINE uint32_t decode_pair(struct quad_decoder *decoder, bool first_row, uint32
     const uint32_t after_a = bits >> (a & QUAD_LENGTH);
     const uint32_t b = decode_quad(decoder, first_row, above >> 2, after_a, has_second);
     uint32_t used = (a + b) & QUAD_LENGTH;
-    const uint32_t residuals = decode_residuals(decoder, first_row, a, b, after_a >> (b & QUAD_LENGTH), &used);
+    const uint32_t residuals =
+        decode_residuals(decoder, first_row, a, b, after_a >> (b & QUAD_LENGTH), &used);
     backward_skip(&decoder->vlc, used);
     *bottom = (a >> QUAD_BOTTOM_SHIFT & 3U) | (b >> QUAD_BOTTOM_SHIFT & 3U) << 2;
     return residuals | a >> QUAD_STATE_SHIFT | b >> QUAD_STATE_SHIFT << 16;
@@ -110,7 +111,8 @@ INLINE uint32_t decode_span(struct quad_decoder *decoder, bool first_row, uint32
         if (4U * pair >= columns)
             break;
         uint32_t bottom;
-        span.word[pair] = decode_pair(decoder, first_row, above >> 4U * pair, 4U * pair + 2U < columns, &bottom);
+        span.word[pair] =
+            decode_pair(decoder, first_row, above >> 4U * pair, 4U * pair + 2U < columns, &bottom);
         bottoms |= bottom << 4U * pair;
     }
     *out = span;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * The HT SigProp and MagRef passes. They need only the quads' significance, so they run before MagSgn and leave
- * a word for each group of 4x4 samples, in which sample (x, y) is bit 4x + y of each half. The low half is the
- * new magnitude bit, and the high half the sign of a sample that SigProp made significant.
+ * The HT SigProp and MagRef passes. They need only the quads' significance, so they run before MagSgn and
+ * leave a word for each group of 4x4 samples, in which sample (x, y) is bit 4x + y of each half. The low half
+ * is the new magnitude bit, and the high half the sign of a sample that SigProp made significant.
  */
 #ifndef J2KCUDA_KERNELS_HT_REFINE_H
 #define J2KCUDA_KERNELS_HT_REFINE_H

@@ -46,8 +46,8 @@ INLINE uint32_t dequantise(bool reversible, bool is_float, uint32_t stored, floa
 
 /*
  * The index, within its subband's part of the window, of the coefficient at `position`, mirrored at the ends.
- * A window of one sample has an empty band that reads as zeros. Filtering that gives just what the standard asks
- * for such a line: the sample itself at an even position, and half of it at an odd one.
+ * A window of one sample has an empty band that reads as zeros. Filtering that gives just what the standard
+ * asks for such a line: the sample itself at an even position, and half of it at an odd one.
  */
 INLINE uint32_t band_index(const struct wavelet_axis *axis, int32_t position)
 {

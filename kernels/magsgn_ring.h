@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A group of lanes unstuffs a MagSgn stream together, a word a lane, into a ring that any of them can read. */
+/* A group of lanes unstuffs a MagSgn stream together, a word a lane, into a ring that any of them can read.
+ */
 #ifndef J2KCUDA_KERNELS_MAGSGN_RING_H
 #define J2KCUDA_KERNELS_MAGSGN_RING_H
 
@@ -16,7 +17,8 @@ struct lane_group {
     uint32_t lane;
 };
 
-/* Offsets count from the aligned address at or before the stream. All but `ahead` are alike across the group. */
+/* Offsets count from the aligned address at or before the stream. All but `ahead` are alike across the group.
+ */
 struct magsgn_ring {
     uint32_t *words; /* in shared memory */
     const uint8_t *base;
@@ -44,7 +46,8 @@ INLINE uint32_t from_last_lane(struct lane_group group, uint32_t value)
     return shuffle(value, group.lanes - 1U, group.lanes);
 }
 
-/* Bytes before the stream read as zeros, which are skipped, and bytes after it as ones, as the code requires. */
+/* Bytes before the stream read as zeros, which are skipped, and bytes after it as ones, as the code requires.
+ */
 INLINE uint32_t ring_load_word(const struct magsgn_ring *ring, uint32_t offset)
 {
     if (offset >= ring->start && offset + 4U <= ring->end)
@@ -56,7 +59,8 @@ INLINE uint32_t ring_load_word(const struct magsgn_ring *ring, uint32_t offset)
     return word;
 }
 
-INLINE void ring_open(struct magsgn_ring *ring, struct lane_group group, const uint8_t *stream, uint32_t length)
+INLINE void ring_open(struct magsgn_ring *ring, struct lane_group group, const uint8_t *stream,
+                      uint32_t length)
 {
     ring->start = (uint32_t)((uintptr_t)stream & 3U);
     ring->base = stream - ring->start;
@@ -73,7 +77,8 @@ INLINE uint32_t *ring_word(const struct magsgn_ring *ring, struct lane_group gro
     return ring->words + index % (group.lanes * RING_WORDS_PER_LANE);
 }
 
-/* Adds a word a lane. Every group of the warp comes here together, and those with a full ring only look on. */
+/* Adds a word a lane. Every group of the warp comes here together, and those with a full ring only look on.
+ */
 INLINE void ring_fill(struct magsgn_ring *ring, struct lane_group group)
 {
     const uint32_t capacity = 32U * group.lanes * RING_WORDS_PER_LANE;
@@ -82,7 +87,8 @@ INLINE void ring_fill(struct magsgn_ring *ring, struct lane_group group)
     const uint32_t word = ring->ahead;
     const uint32_t neighbour = shuffle_up(word >> 24, 1, group.lanes);
     const uint32_t real_bits = 8U * min_u32(max_u32(ring->end, offset) - offset, 4U);
-    const uint32_t stuffing = forward_stuffing(word, group.lane ? neighbour : ring->last_byte) & low_mask(real_bits);
+    const uint32_t stuffing =
+        forward_stuffing(word, group.lane ? neighbour : ring->last_byte) & low_mask(real_bits);
     const uint32_t width = 32U - count_ones(stuffing);
     const uint32_t through = sum_through_lane(group, width);
     const uint32_t last = from_last_lane(group, through | (word & 0xFF000000U));

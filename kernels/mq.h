@@ -22,7 +22,10 @@ INLINE void mq_reset_contexts(struct mq_decoder *mq)
 {
     NO_UNROLL
     for (uint32_t context = 0; context < CLASSIC_CONTEXTS; context++) {
-        const uint32_t state = context == 0 ? 4U : context == CONTEXT_RUN ? 3U : context == CONTEXT_UNIFORM ? 46U : 0U;
+        const uint32_t state = context == 0                 ? 4U
+                               : context == CONTEXT_RUN     ? 3U
+                               : context == CONTEXT_UNIFORM ? 46U
+                                                            : 0U;
         mq->contexts[(size_t)context * mq->context_stride] = mq->states[(size_t)2U * state];
     }
 }

@@ -6,10 +6,10 @@
 #include "block_job.h"
 
 enum sink_flag {
-    SINK_UNDO_NLT = 0x01,      /* from two's complement back to sign and magnitude */
-    SINK_TO_UNSIGNED = 0x02,   /* reread the sample's bits as unsigned */
-    SINK_TO_SIGNED = 0x04,     /* or as signed */
-    SINK_TO_FLOAT = 0x08,      /* store a half or a float, scaled; the next two say what the sample is */
+    SINK_UNDO_NLT = 0x01,    /* from two's complement back to sign and magnitude */
+    SINK_TO_UNSIGNED = 0x02, /* reread the sample's bits as unsigned */
+    SINK_TO_SIGNED = 0x04,   /* or as signed */
+    SINK_TO_FLOAT = 0x08,    /* store a half or a float, scaled; the next two say what the sample is */
     SINK_FROM_UNSIGNED = 0x10,
     SINK_FROM_FLOAT_BITS = 0x20
 };
@@ -35,11 +35,11 @@ struct ALIGNED(16) subband {
 
 enum wavelet_flag {
     WAVELET_REVERSIBLE = 0x01,
-    WAVELET_NARROW = 0x02,      /* the three detail bands have 16-bit coefficients */
-    WAVELET_CODED_LL = 0x04,    /* LL holds decoded coefficients and not the level below */
-    WAVELET_NO_FILTER = 0x08,   /* the component has no levels to undo: LL is the output */
-    WAVELET_TRANSFORM = 0x10,   /* the component transform applies to this job and the next two */
-    WAVELET_INTERLEAVED = 0x20  /* this job's sink and the next two lie side by side in each pixel */
+    WAVELET_NARROW = 0x02,     /* the three detail bands have 16-bit coefficients */
+    WAVELET_CODED_LL = 0x04,   /* LL holds decoded coefficients and not the level below */
+    WAVELET_NO_FILTER = 0x08,  /* the component has no levels to undo: LL is the output */
+    WAVELET_TRANSFORM = 0x10,  /* the component transform applies to this job and the next two */
+    WAVELET_INTERLEAVED = 0x20 /* this job's sink and the next two lie side by side in each pixel */
 };
 
 /*
@@ -54,8 +54,17 @@ struct wavelet_axis {
 /* The first unit's output starts at an even coordinate. A unit is the work of a warp, or of one CPU task. */
 struct unit_grid {
     uint32_t first; /* the job's first unit in its launch */
+    uint32_t count;
     uint32_t across;
     uint32_t rows; /* of a unit; even */
+};
+
+/* The launches that follow block decoding, in order. Those below STAGE_GREY are levels, deepest first. */
+enum pixel_stage {
+    STAGE_GREY = 32,
+    STAGE_COLOUR, /* the first of its three jobs has the units */
+    STAGE_COMPOSE,
+    PIXEL_STAGES
 };
 
 /* One level of one tile-component. Levels before the last use only their sink's address and row pitch. */
@@ -64,14 +73,15 @@ struct ALIGNED(16) wavelet_job {
     struct sink sink;
     struct wavelet_axis x, y;
     struct unit_grid units;
-    uint32_t flags; /* enum wavelet_flag */
+    uint16_t flags; /* enum wavelet_flag */
+    uint16_t stage; /* enum pixel_stage */
 };
 
 /* A component's decoded samples, before the level shift, as 32-bit integers. */
 struct compose_source {
     uint64_t address;
     uint32_t width, height;
-    uint32_t step_x, step_y; /* output pixels to a sample */
+    uint32_t step_x, step_y;  /* output pixels to a sample */
     int32_t phase_x, phase_y; /* the first output pixel's distance from the first sample */
     uint32_t palette;         /* offset in the payload of the column's first value */
     uint32_t index_shift;     /* the component's level shift */

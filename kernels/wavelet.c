@@ -70,7 +70,8 @@ INLINE void store_colour_row(const struct strip *strip, const struct sink *sinks
     if (strip->flags & WAVELET_TRANSFORM) {
         UNROLL
         for (int32_t i = 0; i < LANE_COLUMNS; i++)
-            undo_component_transform(reversible, &channels[0].word[i], &channels[1].word[i], &channels[2].word[i]);
+            undo_component_transform(reversible, &channels[0].word[i], &channels[1].word[i],
+                                     &channels[2].word[i]);
     }
     UNROLL
     for (int32_t c = 0; c < 3; c++)
@@ -110,8 +111,8 @@ INLINE void run_colour_strip(const struct wavelet_job *job, bool reversible, str
 }
 
 /*
- * The last level of three components that are stored together. A thread block to a strip: each warp filters one
- * component, they swap rows through shared memory, and each then finishes whole pixels.
+ * The last level of three components that are stored together. A thread block to a strip: each warp filters
+ * one component, they swap rows through shared memory, and each then finishes whole pixels.
  */
 KERNEL(j2kcuda_wavelet_colour, struct pixel_launch, PIXEL_KERNEL_THREADS)
 {

@@ -66,7 +66,8 @@ INLINE bool store_interleaved(const struct strip *strip, const struct sink *sink
         UNROLL
         for (uint32_t i = 0; i < LANE_COLUMNS; i++)
             samples.word[i] = channels[(LANE_COLUMNS * part + i) % 3U].word[(LANE_COLUMNS * part + i) / 3U];
-        store_four(address + (uint64_t)part * LANE_COLUMNS * sink->sample_bytes, sink->sample_bytes, &samples);
+        store_four(address + (uint64_t)part * LANE_COLUMNS * sink->sample_bytes, sink->sample_bytes,
+                   &samples);
     }
     return true;
 }

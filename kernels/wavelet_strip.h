@@ -19,12 +19,13 @@ struct strip {
     struct subband bands[BAND_COUNT];
     struct wavelet_axis rows;
     uint32_t flags;
-    uint32_t columns[LANE_COLUMNS];        /* where this lane's columns are in their subbands */
-    struct words4 held[MAX_LIFTING_STEPS]; /* for each vertical step, the row that awaits its lower neighbour */
-    int32_t x;                             /* of this lane's first column, from the output's left edge */
-    uint32_t stored;                       /* a bit for each of its columns that is part of the output */
-    int32_t y;                             /* of the first row that the next round gives */
-    int32_t top, bottom;                   /* the rows that this strip stores */
+    uint32_t columns[LANE_COLUMNS]; /* where this lane's columns are in their subbands */
+    struct words4
+        held[MAX_LIFTING_STEPS]; /* for each vertical step, the row that awaits its lower neighbour */
+    int32_t x;                   /* of this lane's first column, from the output's left edge */
+    uint32_t stored;             /* a bit for each of its columns that is part of the output */
+    int32_t y;                   /* of the first row that the next round gives */
+    int32_t top, bottom;         /* the rows that this strip stores */
 };
 
 INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint32_t unit, bool reversible)
@@ -77,8 +78,8 @@ INLINE void load_round(const struct strip *strip, bool narrow, const uint32_t *i
         UNROLL
         for (int32_t i = 0; i < LANE_COLUMNS; i++) {
             const int32_t band = band_at(row, i);
-            rows[row].word[i] =
-                load_coefficient(&strip->bands[band], narrow && band != BAND_LL, indices[row], strip->columns[i]);
+            rows[row].word[i] = load_coefficient(&strip->bands[band], narrow && band != BAND_LL, indices[row],
+                                                 strip->columns[i]);
         }
     }
 }
@@ -112,7 +113,8 @@ INLINE void filter_columns(struct strip *strip, bool reversible, struct words4 *
 INLINE void filtered_round(struct strip *strip, bool reversible, struct words4 *rows)
 {
     const int32_t first = strip->y + lifting_steps(reversible);
-    const bool mirrored = first < strip->rows.origin || first + ROUND_ROWS > strip->rows.origin + strip->rows.length;
+    const bool mirrored =
+        first < strip->rows.origin || first + ROUND_ROWS > strip->rows.origin + strip->rows.length;
     uint32_t indices[ROUND_ROWS];
     UNROLL
     for (int32_t row = 0; row < ROUND_ROWS; row++)
@@ -149,8 +151,8 @@ INLINE void unfiltered_round(const struct strip *strip, bool reversible, struct 
         const uint32_t index = nearest_index(&strip->rows, strip->y + row);
         UNROLL
         for (int32_t i = 0; i < LANE_COLUMNS; i++)
-            rows[row].word[i] =
-                dequantise(reversible, false, load_coefficient(band, false, index, strip->columns[i]), band->scale);
+            rows[row].word[i] = dequantise(
+                reversible, false, load_coefficient(band, false, index, strip->columns[i]), band->scale);
     }
 }
 

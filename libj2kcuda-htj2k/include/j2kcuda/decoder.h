@@ -2,8 +2,8 @@
 /*
  * Decodes HTJ2K and JPEG 2000 images, one or many to a call, on a GPU or on the CPU with the same result.
  *
- * Threads: a decoder and its batches may be used from any threads; calls on one decoder take turns. In a child
- * forked after a decoder was made, calls on it return UNAVAILABLE and releasing it does nothing.
+ * Threads: a decoder and its batches may be used from any threads; calls on one decoder take turns. In a
+ * child forked after a decoder was made, calls on it return UNAVAILABLE and releasing it does nothing.
  */
 #ifndef J2KCUDA_DECODER_H
 #define J2KCUDA_DECODER_H
@@ -43,8 +43,9 @@ typedef struct j2kcuda_decoder_options {
     bool timing;              /* time the GPU's stages for the statistics, at some cost in speed */
 
     /*
-     * Bounds on working memory, which grows only as needed. Batches and large images are decoded in parts that
-     * fit. By default 4 GiB or a quarter of the GPU's memory (512 MiB on the CPU), and 384 MiB of staging.
+     * Bounds on working memory, which grows only as needed. Batches and large images are decoded in parts
+     * that fit. By default 4 GiB or a quarter of the GPU's memory (512 MiB on the CPU), and 384 MiB of
+     * staging.
      */
     uint64_t working_bytes; /* coefficients: device memory, or host memory on the CPU backend */
     uint64_t staging_bytes; /* pinned host memory, for coded bytes and for pixels on their way to the host */
@@ -79,8 +80,8 @@ J2KCUDA_API void j2kcuda_decoder_release(j2kcuda_decoder *decoder);
 J2KCUDA_API j2kcuda_context *j2kcuda_decoder_context(const j2kcuda_decoder *decoder);
 
 /*
- * Decodes one image and waits for it. `stream` and the results are as for a batch of one, whose image's status
- * this returns.
+ * Decodes one image and waits for it. `stream` and the results are as for a batch of one, whose image's
+ * status this returns.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_decoder_decode(j2kcuda_decoder *decoder, const j2kcuda_request *request,
                                                   struct CUstream_st *stream, j2kcuda_error *error);
@@ -90,14 +91,14 @@ J2KCUDA_API j2kcuda_status j2kcuda_decoder_decode(j2kcuda_decoder *decoder, cons
  * discard. The requests and all that they point to may be freed on return, except the destinations, which
  * must not overlap and must stay valid until the batch ends. Any number of batches may be in flight.
  *
- * Device destinations are written after the work already on `stream` (NULL is CUDA's default stream), and work
- * put on it after this call sees the pixels. Host destinations are complete when the batch is. The call waits
- * for the GPU only when the decoder's working memory is full. The CPU backend does all its work in this call,
- * ignores `stream` and takes only host destinations.
+ * Device destinations are written after the work already on `stream` (NULL is CUDA's default stream), and
+ * work put on it after this call sees the pixels. Host destinations are complete when the batch is. The call
+ * waits for the GPU only when the decoder's working memory is full. The CPU backend does all its work in this
+ * call, ignores `stream` and takes only host destinations.
  *
  * A bad image or request is not an error here: it gets its status when the batch is finished. Returns OK,
- * INVALID_ARGUMENT, UNSUPPORTED (the stream is being captured), HOST_NOMEM or an error of the runtime; `*batch`
- * is then NULL, and the error says whether work may still be running.
+ * INVALID_ARGUMENT, UNSUPPORTED (the stream is being captured), HOST_NOMEM or an error of the runtime;
+ * `*batch` is then NULL, and the error says whether work may still be running.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_decoder_submit(j2kcuda_decoder *decoder, const j2kcuda_request *requests,
                                                   size_t count, struct CUstream_st *stream,
@@ -141,7 +142,8 @@ typedef struct j2kcuda_decoder_stats {
 
     /* Wall time on the submitting thread. */
     uint64_t parse_ns, stage_ns, launch_ns, wait_ns;
-    /* With the timing option: time on the GPU. Parts of a large batch overlap, so these can exceed wall time. */
+    /* With the timing option: time on the GPU. Parts of a large batch overlap, so these can exceed wall time.
+     */
     uint64_t upload_ns, blocks_ns, wavelet_ns, download_ns;
 } j2kcuda_decoder_stats;
 

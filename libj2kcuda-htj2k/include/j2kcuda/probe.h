@@ -95,7 +95,8 @@ static inline void j2kcuda_info_init(j2kcuda_info *info)
 
 /*
  * Reads the boxes and the main header at `bytes`, which may be just the start of a file, and fills `info` and
- * the first `capacity` components (`components` may be NULL if that is 0). Keeps nothing. Any thread may call it.
+ * the first `capacity` components (`components` may be NULL if that is 0). Keeps nothing. Any thread may call
+ * it.
  *
  * Returns OK, CORRUPT (also for anything that is not JPEG 2000), TRUNCATED, UNSUPPORTED, INVALID_ARGUMENT or
  * HOST_NOMEM.

@@ -27,7 +27,8 @@ typedef enum j2kcuda_layout {
     J2KCUDA_LAYOUT_PLANAR       /* a plane for each channel, at the channel's own size */
 } j2kcuda_layout;
 
-/* DICOM headers overrule the codestream on sign. An override keeps a sample's `depth` bits and rereads them. */
+/* DICOM headers overrule the codestream on sign. An override keeps a sample's `depth` bits and rereads them.
+ */
 typedef enum j2kcuda_signedness {
     J2KCUDA_SIGNEDNESS_AS_CODED,
     J2KCUDA_SIGNEDNESS_UNSIGNED,
@@ -35,17 +36,19 @@ typedef enum j2kcuda_signedness {
 } j2kcuda_signedness;
 
 typedef enum j2kcuda_request_flag {
-    /* A file that is cut short after its main header gives the best picture that it can, and J2KCUDA_PARTIAL. */
+    /* A file that is cut short after its main header gives the best picture that it can, and J2KCUDA_PARTIAL.
+     */
     J2KCUDA_ACCEPT_PARTIAL = 1 << 0,
     /* Subsampled channels are brought to the picture's size by repeating samples. */
     J2KCUDA_UPSAMPLE = 1 << 1,
     /*
      * What a viewer should show: upsampled, the palette applied, colours in order with other channels after
-     * them, and sYCC converted to RGB. Without a colour box, three components with subsampled chroma are sYCC.
-     * Grey stays grey, and ICC profiles are left to the caller.
+     * them, and sYCC converted to RGB. Without a colour box, three components with subsampled chroma are
+     * sYCC. Grey stays grey, and ICC profiles are left to the caller.
      */
     J2KCUDA_RGB = 1 << 2,
-    /* With J2KCUDA_RGB: the first three channels are sYCC whatever the file says, as in some slide formats. */
+    /* With J2KCUDA_RGB: the first three channels are sYCC whatever the file says, as in some slide formats.
+     */
     J2KCUDA_ASSUME_SYCC = 1 << 3
 } j2kcuda_request_flag;
 
@@ -85,7 +88,8 @@ typedef struct j2kcuda_request {
     const float *bias;
 } j2kcuda_request;
 
-/* Sets `request` to decode all of `bytes`, interleaved, at native depth. The destination is left to fill in. */
+/* Sets `request` to decode all of `bytes`, interleaved, at native depth. The destination is left to fill in.
+ */
 static inline void j2kcuda_request_init(j2kcuda_request *request, const uint8_t *bytes, size_t length)
 {
     memset(request, 0, sizeof *request);
@@ -115,8 +119,8 @@ static inline void j2kcuda_shape_init(j2kcuda_shape *shape)
 /*
  * Works out from the headers what `request` would store, ignoring its destination address and capacity, and
  * fills `shape` and the first `capacity` stored channels (`channels` may be NULL if that is 0). No decoder's
- * limits apply here, so check shape->bytes before allocating for an untrusted file. Needs no GPU, keeps nothing,
- * and may be called from any thread.
+ * limits apply here, so check shape->bytes before allocating for an untrusted file. Needs no GPU, keeps
+ * nothing, and may be called from any thread.
  *
  * Returns what j2kcuda_probe() does, INVALID_ARGUMENT for options that do not fit the image, or TOO_LARGE.
  */

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* SIZ, NLT, and the walk over the main header. */
+#include "codestream/codestream.h"
+
+#define SIZ_FIXED_BYTES 36U
+#define MAX_COMPONENTS 16384U
+#define MAX_TILES 65535U
+#define MAX_CODED_DEPTH 38U
+#define MAX_DEPTH 32U
+#define NLT_ALL_COMPONENTS 0xFFFFU
+
+enum nlt_type {
+    NLT_NONE = 0,
+    NLT_SIGN_MAGNITUDE = 3
+};
+
+/* NLT segments by component, then the one for all. Each is its depth byte and type; no data where absent. */
+struct nlt_segments {
+    struct span *by_component;
+};
+
+static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
+{
+    while (b != 0) {
+        const uint32_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}
+
+static j2kcuda_status read_tiling(struct span *body, struct codestream *stream, j2kcuda_error *error)
+{
+    struct rect *area = &stream->area;
+    uint32_t *const fields[] = {&area->x1,        &area->y1,           &area->x0,
+                                &area->y0,        &stream->tile_width, &stream->tile_height,
+                                &stream->tile_x0, &stream->tile_y0};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        *fields[i] = span_number(body, 4);
+    if (rect_is_empty(*area))
+        return FAIL(error, CORRUPT, "the SIZ segment gives the image no area");
+    if (stream->tile_x0 > area->x0 || stream->tile_y0 > area->y0 ||
+        stream->tile_width <= area->x0 - stream->tile_x0 || stream->tile_height <= area->y0 - stream->tile_y0)
+        return FAIL(error, CORRUPT, "the SIZ segment puts the first tile outside the image");
+    stream->tiles_across = (uint32_t)divide_up64(area->x1 - stream->tile_x0, stream->tile_width);
+    stream->tiles_down = (uint32_t)divide_up64(area->y1 - stream->tile_y0, stream->tile_height);
+    if ((uint64_t)stream->tiles_across * stream->tiles_down > MAX_TILES)
+        return FAIL(error, CORRUPT, "the SIZ segment has %u x %u tiles, and a codestream can hold %u",
+                    stream->tiles_across, stream->tiles_down, MAX_TILES);
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_component(struct span *body, struct codestream *stream, uint32_t index,
+                                     j2kcuda_error *error)
+{
+    const uint8_t *bytes = span_take(body, 3).data;
+    const struct component component = {depth_of(bytes[0]), is_signed_depth(bytes[0]), false, bytes[1],
+                                        bytes[2]};
+    if (component.depth > MAX_CODED_DEPTH || component.dx == 0 || component.dy == 0)
+        return FAIL(error, CORRUPT, "the SIZ segment gives component %u an impossible depth or subsampling",
+                    index);
+    if (component.depth > MAX_DEPTH)
+        return FAIL(error, UNSUPPORTED, "component %u has %u bits, and more than %u are not supported", index,
+                    component.depth, MAX_DEPTH);
+    stream->components[index] = component;
+    stream->common_dx = greatest_common_divisor(component.dx, stream->common_dx);
+    stream->common_dy = greatest_common_divisor(component.dy, stream->common_dy);
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_siz(struct span body, struct arena *arena, struct codestream *stream,
+                               j2kcuda_error *error)
+{
+    if (body.length < SIZ_FIXED_BYTES)
+        return FAIL(error, CORRUPT, "the SIZ segment is too short");
+    span_take(&body, 2); /* capabilities only permit things; the segments that use them are what counts */
+    TRY(read_tiling(&body, stream, error));
+    const uint32_t count = span_number(&body, 2);
+    if (count == 0 || count > MAX_COMPONENTS || body.length != (size_t)3 * count)
+        return FAIL(error, CORRUPT, "the SIZ segment does not describe its %u components", count);
+    stream->components = ARENA_NEW(arena, struct component, count);
+    stream->parameters.components = ARENA_ZEROED(arena, struct component_parameters, count);
+    if (!stream->components || !stream->parameters.components)
+        return OUT_OF_MEMORY(error);
+    stream->parameters.component_count = count;
+    for (uint32_t index = 0; index < count; index++)
+        TRY(read_component(&body, stream, index, error));
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status note_nlt(struct nlt_segments *nlt, const struct segment *segment, uint32_t count,
+                               struct arena *arena, j2kcuda_error *error)
+{
+    struct span body = segment->body;
+    const uint32_t index = body.length >= 4 ? span_number(&body, 2) : count;
+    if (index >= count && index != NLT_ALL_COMPONENTS)
+        return FAIL(error, CORRUPT, "the NLT segment at byte %zu names no component of the image",
+                    segment->offset);
+    if (!nlt->by_component)
+        nlt->by_component = ARENA_ZEROED(arena, struct span, count + 1U);
+    if (!nlt->by_component)
+        return OUT_OF_MEMORY(error);
+    nlt->by_component[min_u32(index, count)] = body;
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status apply_nlt(const struct nlt_segments *nlt, struct codestream *stream,
+                                j2kcuda_error *error)
+{
+    const uint32_t count = stream->parameters.component_count;
+    for (uint32_t index = 0; nlt->by_component && index < count; index++) {
+        struct component *component = &stream->components[index];
+        const uint8_t *body = nlt->by_component[nlt->by_component[index].data ? index : count].data;
+        if (!body || body[1] == NLT_NONE)
+            continue;
+        if (body[1] != NLT_SIGN_MAGNITUDE)
+            return FAIL(error, UNSUPPORTED, "a non-linear transform (NLT) of type %u is not supported",
+                        body[1]);
+        if (depth_of(body[0]) != component->depth || is_signed_depth(body[0]) != component->is_signed)
+            return FAIL(error, UNSUPPORTED,
+                        "a non-linear transform (NLT) that changes the depth is not supported");
+        component->has_nlt = component->is_signed;
+    }
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_main_segments(struct span rest, struct arena *arena, struct codestream *stream,
+                                         j2kcuda_error *error)
+{
+    struct parameters *parameters = &stream->parameters;
+    struct packed_headers packed = {NULL, 0};
+    struct nlt_segments nlt = {NULL};
+    while (!starts_with_marker(rest, MARKER_SOT)) {
+        struct segment segment;
+        TRY(j2kcuda_take_segment(&rest, stream->file, &segment, error));
+        if (segment.marker == MARKER_PPM)
+            TRY(j2kcuda_packed_headers_add(&packed, &segment, arena, error));
+        else if (segment.marker == MARKER_NLT)
+            TRY(note_nlt(&nlt, &segment, parameters->component_count, arena, error));
+        else
+            TRY(j2kcuda_apply_segment(parameters, &segment, FROM_MAIN_HEADER, arena, error));
+    }
+    if (parameters->general.coding_source == FROM_NOWHERE ||
+        parameters->general.quantisation_source == FROM_NOWHERE)
+        return FAIL(error, CORRUPT, "the main header lacks a COD or a QCD segment");
+    stream->tile_parts = rest;
+    TRY(apply_nlt(&nlt, stream, error));
+    return j2kcuda_packed_headers_join(&packed, arena, &stream->packed_headers, error);
+}
+
+j2kcuda_status j2kcuda_read_headers(struct span file, struct arena *arena, struct codestream *stream,
+                                    j2kcuda_error *error)
+{
+    *stream = (struct codestream){.file = file.data};
+    TRY(j2kcuda_read_container(file, &stream->container, error));
+    struct span rest = stream->container.codestream;
+    struct segment segment;
+    TRY(j2kcuda_take_segment(&rest, file.data, &segment, error)); /* SOC and SIZ, as the container has seen */
+    TRY(j2kcuda_take_segment(&rest, file.data, &segment, error));
+    TRY(read_siz(segment.body, arena, stream, error));
+    return read_main_segments(rest, arena, stream, error);
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* The coding parameters that the main header sets and a tile's header may override. */
+#ifndef J2KCUDA_CODESTREAM_PARAMETERS_H
+#define J2KCUDA_CODESTREAM_PARAMETERS_H
+
+#include "codestream/markers.h"
+#include "codestream/rect.h"
+
+#include <j2kcuda/probe.h>
+
+#define MAX_LEVELS 32U
+
+struct coding_style {
+    uint8_t levels;
+    struct cell_size block;
+    uint8_t block_style; /* enum block_style */
+    bool reversible;
+    const uint8_t *precincts; /* a byte for each resolution; NULL for the largest precincts */
+};
+
+enum quantisation_style {
+    QUANTISATION_NONE,
+    QUANTISATION_DERIVED,
+    QUANTISATION_EXPOUNDED
+};
+
+struct quantisation {
+    enum quantisation_style style;
+    uint8_t guard_bits;
+    struct span entries;
+};
+
+/* A component's own segment beats the general one of the same header, and a tile's beats the main header's.
+ */
+enum precedence {
+    FROM_NOWHERE,
+    FROM_MAIN_HEADER,
+    FROM_TILE_HEADER
+};
+
+struct component_parameters {
+    struct coding_style coding;
+    struct quantisation quantisation;
+    enum precedence coding_source, quantisation_source;
+    uint8_t roi_shift;
+};
+
+/* The packets that one entry of POC, or COD alone, puts in order. Ends are exclusive. */
+struct progression {
+    struct progression *next;
+    j2kcuda_progression order;
+    uint32_t first_resolution, resolution_end, first_component, component_end, layer_end;
+};
+
+struct parameters {
+    uint32_t component_count;
+    struct component_parameters general; /* from COD and QCD */
+    struct component_parameters *components;
+    j2kcuda_progression order;
+    uint32_t layers;
+    bool component_transform, has_eph;
+    struct progression *progressions, *last_progression;
+    enum precedence progression_source;
+};
+
+/* Applies a segment of a header. Any but COD, COC, QCD, QCC, RGN and POC is skipped, or refused. */
+j2kcuda_status j2kcuda_apply_segment(struct parameters *parameters, const struct segment *segment,
+                                     enum precedence source, struct arena *arena, j2kcuda_error *error);
+
+static inline const struct coding_style *coding_of(const struct parameters *parameters, uint32_t component)
+{
+    const struct component_parameters *own = &parameters->components[component];
+    return own->coding_source >= parameters->general.coding_source ? &own->coding
+                                                                   : &parameters->general.coding;
+}
+
+static inline const struct quantisation *quantisation_of(const struct parameters *parameters,
+                                                         uint32_t component)
+{
+    const struct component_parameters *own = &parameters->components[component];
+    return own->quantisation_source >= parameters->general.quantisation_source
+               ? &own->quantisation
+               : &parameters->general.quantisation;
+}
+
+#endif

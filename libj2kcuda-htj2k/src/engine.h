@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * What runs pieces: a GPU or the CPU. An engine has a few lanes, each of which keeps its memory and runs one
+ * piece at a time, so that staging, upload and kernels of different pieces overlap.
+ */
+#ifndef J2KCUDA_ENGINE_H
+#define J2KCUDA_ENGINE_H
+
+#include "plan/piece.h"
+#include "support/workers.h"
+
+#define MAX_LANES 4U
+
+struct lane_memory {
+    uint8_t *host;
+    uint64_t address;
+    uint64_t host_bytes, working_bytes;
+};
+
+struct engine {
+    const struct engine_calls *calls;
+    j2kcuda_context *context; /* NULL on the CPU */
+    uint32_t lane_count;
+    struct unit_shape unit_shape;
+};
+
+/* An engine whose pieces are done once they have started has no `begin`, `end`, `is_done` or `finish`. */
+struct engine_calls {
+    /* Brackets the starting of a batch. `status` and `error` bring in its outcome so far. */
+    j2kcuda_status (*begin)(struct engine *engine, bool uses_stream, struct CUstream_st *stream,
+                            j2kcuda_error *error);
+    j2kcuda_status (*end)(struct engine *engine, j2kcuda_status status, j2kcuda_error *error);
+
+    /* For an idle lane. Allocation takes the two sizes from `memory`, and the lane must have none. */
+    j2kcuda_status (*allocate)(struct engine *engine, uint32_t lane, struct lane_memory *memory,
+                               j2kcuda_error *error);
+    void (*release)(struct engine *engine, uint32_t lane);
+
+    /* A started lane is busy until it is finished. If either call fails, the lane's memory must be released.
+     */
+    j2kcuda_status (*start)(struct engine *engine, uint32_t lane, const struct piece *piece,
+                            j2kcuda_error *error);
+    bool (*is_done)(struct engine *engine, uint32_t lane);
+    j2kcuda_status (*finish)(struct engine *engine, uint32_t lane, j2kcuda_decoder_stats *stats,
+                             j2kcuda_error *error);
+
+    void (*destroy)(struct engine *engine);
+};
+
+j2kcuda_status j2kcuda_gpu_engine_create(const j2kcuda_decoder_options *options, struct engine **engine,
+                                         j2kcuda_error *error);
+
+/* `workers` must outlive it. */
+j2kcuda_status j2kcuda_cpu_engine_create(struct workers *workers, uint32_t threads, struct engine **engine,
+                                         j2kcuda_error *error);
+
+#endif

@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "support/workers.h"
+
+#include "support/basics.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* A batch is many short loops in quick succession, and waking a thread takes longer than some of them. */
+#define SPIN_NS 1000000U
+#define SPINS_PER_YIELD 256U
+#define SHARES_PER_THREAD 8U
+#define CACHE_LINE 64
+
+struct helper {
+    struct workers *workers;
+    pthread_t thread;
+    uint32_t number;
+};
+
+struct workers {
+    /* The loop's number of shares in the high half, and the next one to claim in the low half. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t ticket;
+    _Alignas(CACHE_LINE) _Atomic uint32_t unfinished;
+
+    /* A thread reads these only while it holds a share, which keeps the loop from ending. */
+    _Alignas(CACHE_LINE) worker_task *task;
+    void *shared;
+    size_t count, share_size;
+
+    atomic_bool stopping;
+    _Atomic uint32_t sleepers;
+    uint32_t helper_count;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    struct helper helpers[];
+};
+
+static uint32_t unclaimed_shares(uint64_t ticket)
+{
+    const uint32_t shares = (uint32_t)(ticket >> 32);
+    return (uint32_t)ticket < shares ? shares - (uint32_t)ticket : 0U;
+}
+
+static bool has_work(struct workers *workers)
+{
+    return unclaimed_shares(atomic_load(&workers->ticket)) > 0;
+}
+
+static void relax(uint32_t spins)
+{
+    if (spins % SPINS_PER_YIELD == 0)
+        (void)sched_yield();
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+}
+
+/* Wakes up to two threads, which do the same, so that no one thread pays for waking all. */
+static void wake_helpers(struct workers *workers)
+{
+    const uint32_t sleepers = atomic_load(&workers->sleepers);
+    const uint32_t shares = unclaimed_shares(atomic_load(&workers->ticket));
+    if (sleepers == 0 || shares < 2)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    pthread_mutex_unlock(&workers->lock); /* a thread that counted itself a sleeper is now waiting */
+    pthread_cond_signal(&workers->wake);
+    if (shares > 2)
+        pthread_cond_signal(&workers->wake);
+}
+
+static void run_shares(struct workers *workers, uint32_t worker)
+{
+    while (has_work(workers)) {
+        const uint64_t ticket = atomic_fetch_add(&workers->ticket, 1);
+        if (unclaimed_shares(ticket) == 0)
+            return;
+        const size_t first = (uint32_t)ticket * workers->share_size;
+        const size_t end = (size_t)min_u64(first + workers->share_size, workers->count);
+        for (size_t index = first; index < end; index++)
+            workers->task(workers->shared, index, worker);
+        atomic_fetch_sub(&workers->unfinished, 1);
+    }
+}
+
+static void sleep_until_needed(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    atomic_fetch_add(&workers->sleepers, 1);
+    if (!has_work(workers) && !atomic_load(&workers->stopping))
+        pthread_cond_wait(&workers->wake, &workers->lock);
+    atomic_fetch_sub(&workers->sleepers, 1);
+    pthread_mutex_unlock(&workers->lock);
+    wake_helpers(workers);
+}
+
+static void wait_for_work(struct workers *workers)
+{
+    const uint64_t deadline = now_ns() + SPIN_NS;
+    for (uint32_t spins = 1; !has_work(workers); spins++) {
+        relax(spins);
+        if (spins % SPINS_PER_YIELD == 0 && now_ns() > deadline) {
+            sleep_until_needed(workers);
+            return;
+        }
+    }
+}
+
+static void *run_helper(void *argument)
+{
+    const struct helper *helper = argument;
+    sleep_until_needed(helper->workers);
+    while (!atomic_load(&helper->workers->stopping)) {
+        run_shares(helper->workers, helper->number);
+        wait_for_work(helper->workers);
+    }
+    return NULL;
+}
+
+void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *task, void *shared)
+{
+    if (count < 2 || workers->helper_count == 0) {
+        for (size_t index = 0; index < count; index++)
+            task(shared, index, 0);
+        return;
+    }
+    workers->task = task;
+    workers->shared = shared;
+    workers->count = count;
+    workers->share_size =
+        (size_t)divide_up64(count, (uint64_t)SHARES_PER_THREAD * (workers->helper_count + 1U));
+    const uint64_t shares = divide_up64(count, workers->share_size);
+    atomic_store(&workers->unfinished, (uint32_t)shares);
+    atomic_store(&workers->ticket, shares << 32);
+    wake_helpers(workers);
+    run_shares(workers, 0);
+    for (uint32_t spins = 1; atomic_load(&workers->unfinished) > 0; spins++)
+        relax(spins);
+}
+
+/* Signals are the host program's business, so helpers start with all of them blocked. */
+static bool start_helpers(struct workers *workers, uint32_t count)
+{
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    for (; workers->helper_count < count; workers->helper_count++) {
+        struct helper *helper = &workers->helpers[workers->helper_count];
+        helper->workers = workers;
+        helper->number = workers->helper_count + 1U;
+        if (pthread_create(&helper->thread, NULL, run_helper, helper) != 0)
+            break;
+    }
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    return workers->helper_count == count;
+}
+
+j2kcuda_status j2kcuda_workers_create(uint32_t threads, struct workers **workers, j2kcuda_error *error)
+{
+    const size_t size = (size_t)size_align(sizeof **workers + threads * sizeof(struct helper), CACHE_LINE);
+    struct workers *made = aligned_alloc(CACHE_LINE, size);
+    if (!made)
+        return OUT_OF_MEMORY(error);
+    *made = (struct workers){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    if (!start_helpers(made, threads - 1U)) {
+        j2kcuda_workers_destroy(made);
+        return FAIL(error, HOST_NOMEM, "the system refused to start %u threads", threads - 1U);
+    }
+    *workers = made;
+    return J2KCUDA_OK;
+}
+
+void j2kcuda_workers_destroy(struct workers *workers)
+{
+    if (!workers)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    atomic_store(&workers->stopping, true);
+    pthread_cond_broadcast(&workers->wake);
+    pthread_mutex_unlock(&workers->lock);
+    for (uint32_t i = 0; i < workers->helper_count; i++)
+        pthread_join(workers->helpers[i].thread, NULL);
+    pthread_cond_destroy(&workers->wake);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers);
+}
+
+uint32_t j2kcuda_usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1U;
+}
