@@ -80,6 +80,6 @@ recording_tests() {
 # decodes_fixture COMMAND...: the command is a j2kcuda, whose output must equal OpenJPEG's.
 decodes_fixture() {
     local data=$root/tests/fixtures/data
-    "$@" decode --device cpu --reduce 2 --format raw -o - "$data/ht-signed-12bit.j2c" |
-        cmp - "$data/ht-signed-12bit-r2-l0.raw"
+    "$@" decode --device cpu --reduce 1 --planar --format raw -o - "$data/ht-rgb.j2c" |
+        cmp - "$data/ht-rgb-r1-l0.raw"
 }

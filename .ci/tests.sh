@@ -2,11 +2,11 @@
 # shellcheck shell=bash disable=SC2154 # root, work and results come from .ci/run
 # Steps that run the tests.
 
-# Those that start threads.
-threaded_tests() {
-    cd "$work/source" || return
-    grep -lE 'pthread_create|\.threads = ' tests/*/test-*.c | sed 's/\.c$//' | paste -sd ' '
-}
+threaded_tests=(
+    tests/driver/test-load
+    tests/runtime/test-{context,kernel,pinned,stream,threads}
+    tests/htj2k/test-{batches,endurance}
+)
 
 quickstart() {
     ./quickstart "$1" --enable-strict CUDA_ARCHS=90 CFLAGS=-O2
@@ -35,7 +35,8 @@ step_conformance() {
         return
     fi
     [[ -e build/Makefile ]] || quickstart demo
-    build -C build all tests/fakecuda/.libs/libfakecuda.so
+    build -C build
+    build -C build tests/fakecuda/.libs/libfakecuda.so
     enter conformance
     local status=0
     conformance_on cpu &
@@ -56,8 +57,7 @@ step_asan() {
 
 step_tsan() {
     configure_in tsan --disable-tools CC=clang CFLAGS="-O1 -gline-tables-only -fsanitize=thread"
-    local tests
-    tests=$(threaded_tests)
     # Builds only what those tests need.
-    recording_tests . build check TESTS="$tests" check_PROGRAMS="$tests tests/fakecuda/.libs/libfakecuda.so"
+    recording_tests . build check TESTS="${threaded_tests[*]}" \
+        check_PROGRAMS="${threaded_tests[*]} $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
 }

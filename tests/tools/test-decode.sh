@@ -163,7 +163,7 @@ one_plane_fails() {
 }
 
 under_size_limit() {
-    (ulimit -f 2 && "$@")
+    (ulimit -f 1 && "$@")
 }
 
 cannot_finish_writing() {
@@ -179,7 +179,7 @@ full_disk() {
     said "No space left on device"
 }
 
-tap_case "--reduce" like_reference ht-signed-12bit.j2c ht-signed-12bit-r2-l0.raw --reduce 2
+tap_case "--reduce" like_reference ht-rgb.j2c ht-rgb-r1-l0.raw --reduce 1 --planar
 tap_case "--layers" like_reference classic-layers.j2c classic-layers-r0-l1.raw --layers 1
 tap_case "--region" region
 tap_case "a truncated file needs --partial" truncated
