@@ -20,10 +20,8 @@ KERNEL(j2kcuda_classic_passes, struct block_launch, BLOCK_KERNEL_THREADS)
     struct block_job job;
     if (!take_serial_job(&args, &job))
         return;
-    struct classic_block block;
-    block.mq.contexts = contexts + thread_index();
-    block.mq.context_stride = BLOCK_KERNEL_THREADS;
-    classic_decode_passes(&block, &job, job_bytes(&args, &job),
+    classic_decode_passes(mq_with_contexts(contexts + thread_index(), BLOCK_KERNEL_THREADS), &job,
+                          job_bytes(&args, &job),
                           AT(const uint32_t, args.segment_lengths) + job.first_segment, &tables.classic,
                           AT(struct classic_group, job_state(&args, &job)));
     write_status(&args, &job, STATUS_HALF_DONE, 0);

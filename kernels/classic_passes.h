@@ -202,7 +202,6 @@ INLINE void decode_pass(struct classic_block *block, enum pass_kind kind)
     }
 }
 
-/* `block` arrives with its tables and its contexts' storage set. */
 INLINE void open_classic_block(struct classic_block *block, const struct block_job *job,
                                const struct classic_tables *tables, struct classic_group *state)
 {
@@ -224,30 +223,32 @@ INLINE void open_classic_block(struct classic_block *block, const struct block_j
     }
 }
 
-/* Decodes all of a block's passes into `state`. The caller has set where `block` keeps its MQ contexts. */
-INLINE void classic_decode_passes(struct classic_block *block, const struct block_job *job,
-                                  const uint8_t *bytes, const uint32_t *segment_lengths,
-                                  const struct classic_tables *tables, struct classic_group *state)
+/* Decodes all of a block's passes into `state`. */
+INLINE void classic_decode_passes(struct mq_decoder mq, const struct block_job *job, const uint8_t *bytes,
+                                  const uint32_t *segment_lengths, const struct classic_tables *tables,
+                                  struct classic_group *state)
 {
-    open_classic_block(block, job, tables, state);
+    struct classic_block block;
+    block.mq = mq;
+    open_classic_block(&block, job, tables, state);
     NO_UNROLL
     for (uint32_t pass = 0; pass < job->passes; pass++) {
-        block->raw = (job->style & STYLE_BYPASS) && pass >= 10 && pass % 3U != PASS_CLEANUP;
+        block.raw = (job->style & STYLE_BYPASS) && pass >= 10 && pass % 3U != PASS_CLEANUP;
         if (classic_starts_segment(job->style, pass)) {
-            mq_open_segment(&block->mq, bytes, *segment_lengths, block->raw);
+            mq_open_segment(&block.mq, bytes, *segment_lengths, block.raw);
             bytes += *segment_lengths++;
         }
         if (pass == 0 || (job->style & STYLE_RESET_CONTEXTS))
-            mq_reset_contexts(&block->mq);
+            mq_reset_contexts(&block.mq);
         if (pass % 3U == PASS_SIGNIFICANCE) {
-            block->plane += classic_group_count(job);
-            decode_pass(block, PASS_SIGNIFICANCE);
+            block.plane += classic_group_count(job);
+            decode_pass(&block, PASS_SIGNIFICANCE);
         } else if (pass % 3U == PASS_REFINEMENT) {
-            decode_pass(block, PASS_REFINEMENT);
+            decode_pass(&block, PASS_REFINEMENT);
         } else {
-            decode_pass(block, PASS_CLEANUP);
+            decode_pass(&block, PASS_CLEANUP);
             /* These are not checked: encoders in wide use get them wrong when they limit the rate. */
-            (void)decode_uniform(block, job->style & STYLE_SEGMENTATION_SYMBOLS ? 4U : 0U);
+            (void)decode_uniform(&block, job->style & STYLE_SEGMENTATION_SYMBOLS ? 4U : 0U);
         }
     }
 }

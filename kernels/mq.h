@@ -18,6 +18,14 @@ struct mq_decoder {
     uint32_t context_stride;
 };
 
+/* A decoder that keeps its contexts `stride` words apart, and has no segment yet. */
+INLINE struct mq_decoder mq_with_contexts(uint32_t *contexts, uint32_t stride)
+{
+    struct mq_decoder mq = {0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, stride};
+    mq.contexts = contexts;
+    return mq;
+}
+
 INLINE void mq_reset_contexts(struct mq_decoder *mq)
 {
     NO_UNROLL

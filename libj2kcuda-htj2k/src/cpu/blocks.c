@@ -16,8 +16,7 @@ static void decode_classic(const struct block_job *job, const uint8_t *bytes, co
                            const struct classic_tables *tables, struct classic_group *state)
 {
     uint32_t contexts[CLASSIC_CONTEXTS];
-    struct classic_block block = {.mq = {.contexts = contexts, .context_stride = 1}};
-    classic_decode_passes(&block, job, bytes, segment_lengths, tables, state);
+    classic_decode_passes(mq_with_contexts(contexts, 1), job, bytes, segment_lengths, tables, state);
     for (uint32_t y = 0; y < job->height; y++)
         for (uint32_t x = 0; x < job->width; x++)
             store_coefficient(job, x, y, classic_coefficient(job, state, x, y));
