@@ -53,7 +53,7 @@ typedef struct j2kcuda_decoder_options {
     uint64_t max_samples; /* that one request decodes or stores */
     uint32_t max_components;
     uint32_t max_tiles;
-    uint64_t max_blocks;  /* code-blocks tracked in one part; a precinct or a resolution counts as four */
+    uint64_t max_blocks;  /* in one part; a precinct or resolution counts as four, a tile-component as one */
     uint64_t max_packets; /* in the tiles of one part */
 } j2kcuda_decoder_options;
 
