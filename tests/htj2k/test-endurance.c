@@ -9,7 +9,8 @@
 
 enum {
     WARM_UP = 20,
-    THREADS = 8
+    THREADS = 8,
+    WORKER_SCRATCH = 512 << 10
 };
 
 static const char *const names[] = {"ht-tiny.j2c", "classic-tiny.j2c", "ht-lossy-signed.j2c", "ht-420.j2c"};
@@ -50,13 +51,12 @@ struct usage {
     long resident_kilobytes;
 };
 
-static struct usage measure_usage(void)
+static struct usage measure_usage(j2kcuda_decoder *decoder)
 {
     j2kcuda_diagnostics counts = {0};
     struct rusage process = {0};
     if (backend.driver)
-        CHECK_EQUAL(j2kcuda_context_diagnostics(j2kcuda_decoder_context(backend.decoder), &counts, NULL),
-                    J2KCUDA_OK);
+        CHECK_EQUAL(j2kcuda_context_diagnostics(j2kcuda_decoder_context(decoder), &counts, NULL), J2KCUDA_OK);
     CHECK_EQUAL(getrusage(RUSAGE_SELF, &process), 0);
     return (struct usage){counts.device_allocated.count + counts.pinned_allocated.count +
                               counts.events_created,
@@ -64,18 +64,19 @@ static struct usage measure_usage(void)
 }
 
 /* Each lane has a stream of its own, so that reading one's pixels does not wait for the other. */
-static void overlap_batches(struct lane lanes[2], void *streams[2], uint32_t count)
+static void overlap_batches(j2kcuda_decoder *decoder, struct lane lanes[2], void *streams[2], uint32_t count)
 {
-    submit_lane(&lanes[0], backend.decoder, streams[0]);
+    submit_lane(&lanes[0], decoder, streams[0]);
     for (uint32_t i = 1; i <= count; i++) {
         if (i < count)
-            submit_lane(&lanes[i % 2], backend.decoder, streams[i % 2]);
+            submit_lane(&lanes[i % 2], decoder, streams[i % 2]);
         finish_lane(&lanes[(i - 1) % 2]);
     }
 }
 
-static void a_warm_decoder_uses_no_more_memory(void)
+static void a_warm_decoder_uses_no_more_memory(uint32_t threads)
 {
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.threads = threads});
     struct lane lanes[2];
     void *streams[2] = {NULL, NULL};
     for (size_t i = 0; i < 2; i++) {
@@ -83,13 +84,14 @@ static void a_warm_decoder_uses_no_more_memory(void)
         if (backend.driver)
             CUDA(cuStreamCreate, &streams[i], CU_NON_BLOCKING);
     }
-    overlap_batches(lanes, streams, WARM_UP);
-    const struct usage warm = measure_usage();
-    overlap_batches(lanes, streams, setting("J2KCUDA_TEST_BATCHES", backend_is_hardware() ? 10000 : 200));
-    const struct usage after = measure_usage();
+    overlap_batches(decoder, lanes, streams, WARM_UP);
+    const struct usage warm = measure_usage(decoder);
+    overlap_batches(decoder, lanes, streams,
+                    setting("J2KCUDA_TEST_BATCHES", backend_is_hardware() ? 10000 : 200));
+    const struct usage after = measure_usage(decoder);
     CHECK_EQUAL(after.driver_allocations, warm.driver_allocations);
-    /* A worker that met the largest image late may have grown its scratch memory since. */
-    CHECK(after.host_bytes - warm.host_bytes <= (backend.driver ? 256 << 10 : 1 << 20));
+    /* A worker that got its first share of the work late has taken its scratch memory since. */
+    CHECK(after.host_bytes - warm.host_bytes <= (threads - 1) * (int64_t)WORKER_SCRATCH);
     if (backend_is_hardware())
         CHECK(after.resident_kilobytes - warm.resident_kilobytes < 8 << 10);
     for (size_t i = 0; i < 2; i++) {
@@ -97,6 +99,7 @@ static void a_warm_decoder_uses_no_more_memory(void)
         if (backend.driver)
             CUDA(cuStreamDestroy_v2, streams[i]);
     }
+    j2kcuda_decoder_release(decoder);
 }
 
 static void *decode_repeatedly(void *decoder)
@@ -144,7 +147,8 @@ static void decoders_on_different_threads_may_share_a_context(void)
 
 static void run_cases(void)
 {
-    RUN(a_warm_decoder_uses_no_more_memory);
+    RUN_WITH(a_warm_decoder_uses_no_more_memory, 1);
+    RUN_WITH(a_warm_decoder_uses_no_more_memory, 3);
     RUN(threads_may_share_a_decoder);
     RUN(decoders_on_different_threads_may_share_a_context);
 }

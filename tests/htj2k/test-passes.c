@@ -96,9 +96,9 @@ static void a_later_set_replaces_an_earlier_one(void)
 
 static void an_empty_later_set_leaves_the_earlier_one(void)
 {
-    const struct synthetic image = {.planes = missing + 2, .style = STYLE_HT};
-    const struct packet packet = {{{1, cleanup}, {.passes = 2}, {.passes = 1}}};
-    expect_block(decode_block(image, missing, true, &packet, 0), midpoint_of_a_missing_plane);
+    const struct synthetic image = {.planes = missing + 2, .layers = 2, .style = STYLE_HT};
+    const struct packet packets[] = {{{{1, cleanup}}}, {{{.passes = 2}, {.passes = 1}}}};
+    expect_block(decode_block(image, missing, true, packets, 0), midpoint_of_a_missing_plane);
 }
 
 static void refinement_is_applied_whether_whole_or_split_over_layers(void)

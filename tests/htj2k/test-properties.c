@@ -90,11 +90,12 @@ static void write_openjph_options(struct trial *trial, const struct geometry *ge
 
 static void write_openjpeg_options(struct trial *trial, const struct geometry *geometry, uint64_t *random)
 {
-    static const char *const extras[] = {"", "-SOP", "-EPH", "-SOP -EPH -TP R", "-PLT", "-TP L -TLM"};
+    static const char *const extras[] = {"", "-SOP", "-EPH", "-PLT", "-SOP -EPH -TP R", "-TP L -TLM"};
     const uint32_t levels =
         geometry->levels > 3 ? 3 : geometry->levels; /* it wants tiles of 2^levels or more */
     const uint32_t style = random_between(random, 0, 63);
-    const char *extra = extras[random_between(random, 0, COUNT_OF(extras) - 1)];
+    /* With tile-parts it writes packets for empty resolutions, which only a lossless case would give away. */
+    const char *extra = extras[random_between(random, 0, geometry->lossy ? 3 : 5)];
     (void)snprintf(
         trial->options, OPTIONS_SIZE, "%s -n %u -t %u,%u -T %u,%u -b %u,%u -c [%u,%u] -p %s -M %u %s",
         geometry->lossy ? "-I -r 12,3" : "-r 9,3,1", levels + 1, geometry->tile_width, geometry->tile_height,

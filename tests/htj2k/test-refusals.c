@@ -130,7 +130,8 @@ static void each_limit_can_be_set(void)
     CHECK_LIMIT("ht-rgb.j2c", max_components, 2, 3, "component");
     CHECK_LIMIT("ht-tiles.j2c", max_tiles, 5, 6, "tile");
     CHECK_LIMIT("ht-rgb.j2c", max_packets, 17, 18, "packet");
-    CHECK_LIMIT("ht-grey.j2c", max_blocks, 7 + 3 * 4 - 1, 7 + 3 * 4, "block");
+    /* 7 blocks, in 3 precincts of 3 resolutions of 1 tile-component */
+    CHECK_LIMIT("ht-grey.j2c", max_blocks, 31, 32, "block");
 }
 
 static double processor_seconds(void)
@@ -144,7 +145,7 @@ static j2kcuda_status decode_hostile(struct synthetic image, j2kcuda_region regi
 {
     image.depth = image.planes = 8;
     image.style = STYLE_HT;
-    struct bytes stream = synthetic_stream(&image, NULL, 8);
+    struct bytes stream = synthetic_stream(&image, LITERAL("\x80\0\0\0\0\0\0\0")); /* not an empty packet */
     j2kcuda_request request = planar_request(stream);
     request.region = region;
     request.flags = J2KCUDA_ACCEPT_PARTIAL;
