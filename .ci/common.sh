@@ -68,12 +68,14 @@ build() {
 
 # recording_tests FOLDER COMMAND...: the command runs `make check` in the folder.
 recording_tests() {
-    local status=0
-    [[ ! -d $1 ]] || find "$1" \( -name '*.trs' -o -name test-suite.log \) -delete
+    local status=0 log
+    [[ ! -d $1 ]] || find "$1" -name '*.trs' -delete
     "${@:2}" || status=$?
     find "$1" -name '*.trs' -exec awk '/^:test-result: PASS/ { print "ok - " FILENAME }
         /^:test-result: (FAIL|ERROR|XPASS)/ { print "not ok - " FILENAME }' {} + >>"$results"
-    ((status == 0)) || grep -Ev '^(PASS|SKIP|ok)' "$1/test-suite.log" | tail -n 60
+    sed -n 's/^not ok - \(.*\)trs$/\1log/p' "$results" | sort -u | while read -r log; do
+        [[ ! -e $log ]] || sed -E '/^(PASS|SKIP|ok)/d' "$log" | tail -n 40
+    done
     return $status
 }
 
