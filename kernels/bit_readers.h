@@ -55,7 +55,7 @@ INLINE void backward_load_ahead(struct backward_reader *reader)
 {
     const int32_t remaining = reader->remaining;
     if (remaining >= 4 && ((uintptr_t)(reader->start + remaining) & 3U) == 0) {
-        reader->ahead = load_aligned_word(reader->start + remaining - 4);
+        reader->ahead = load_word(reader->start + remaining - 4);
         reader->ahead_bytes = 4;
     } else {
         reader->ahead = remaining > 0 ? (uint32_t)reader->start[remaining - 1] << 24 : 0U;

@@ -51,7 +51,7 @@ INLINE uint32_t from_last_lane(struct lane_group group, uint32_t value)
 INLINE uint32_t ring_load_word(const struct magsgn_ring *ring, uint32_t offset)
 {
     if (offset >= ring->start && offset + 4U <= ring->end)
-        return load_aligned_word(ring->base + offset);
+        return load_word(ring->base + offset);
     uint32_t word = 0xFFFFFFFFU;
     NO_UNROLL
     for (uint32_t at = min_u32(offset + 4U, ring->end); at > offset; at--)

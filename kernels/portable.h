@@ -101,8 +101,8 @@ INLINE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t position)
 #endif
 }
 
-/* Four bytes at an aligned address, the first of them lowest. */
-INLINE uint32_t load_aligned_word(const uint8_t *bytes)
+/* Four bytes, the first of them lowest. On the GPU their address must be aligned. */
+INLINE uint32_t load_word(const uint8_t *bytes)
 {
 #if defined(ON_DEVICE)
     return *(const uint32_t *)bytes;

@@ -9,6 +9,14 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/blocks/standard_codes.h \
 	libj2kcuda-htj2k/src/blocks/statuses.c \
 	libj2kcuda-htj2k/src/blocks/statuses.h \
+	libj2kcuda-htj2k/src/cleanup/enqueue.c \
+	libj2kcuda-htj2k/src/cleanup/finish.c \
+	libj2kcuda-htj2k/src/cleanup/group.c \
+	libj2kcuda-htj2k/src/cleanup/handles.h \
+	libj2kcuda-htj2k/src/cleanup/overlap.c \
+	libj2kcuda-htj2k/src/cleanup/tables.c \
+	libj2kcuda-htj2k/src/cleanup/validate.c \
+	libj2kcuda-htj2k/src/cleanup/validate.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
 	libj2kcuda-htj2k/src/codestream/codestream.h \
@@ -61,6 +69,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/arena.c \
 	libj2kcuda-htj2k/src/support/arena.h \
 	libj2kcuda-htj2k/src/support/basics.h \
+	libj2kcuda-htj2k/src/support/stream_copy.c \
+	libj2kcuda-htj2k/src/support/stream_copy.h \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h
 

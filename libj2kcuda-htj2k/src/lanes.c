@@ -3,6 +3,7 @@
  */
 #include "blocks/statuses.h"
 #include "decoder_state.h"
+#include "support/stream_copy.h"
 
 #define SMALLEST_ALLOCATION ((uint64_t)1 << 20)
 
@@ -16,8 +17,9 @@ static void tie_loose_end(void *shared, size_t index, uint32_t worker)
     const bool is_contiguous = copy->target_pitch == copy->row_bytes;
     const uint64_t run = is_contiguous ? copy->row_bytes * copy->rows : copy->row_bytes;
     for (uint32_t row = 0; run > 0 && row < (is_contiguous ? 1U : copy->rows); row++)
-        memcpy(copy->target + row * copy->target_pitch, lane->memory.host + copy->offset + row * run,
-               (size_t)run);
+        j2kcuda_stream_copy(copy->target + row * copy->target_pitch,
+                            lane->memory.host + copy->offset + row * run, (size_t)run);
+    j2kcuda_stream_copy_fence();
 }
 
 static void note_failed_blocks(const struct lane *lane)

@@ -72,35 +72,27 @@ static j2kcuda_status read_header(struct packet_reader *reader, struct part_curs
     return J2KCUDA_OK;
 }
 
-/* Contributions come band by band, so the band that holds a block is never an earlier one than the last. */
-static uint32_t band_of_block(const struct precinct *precinct, const struct code_block *block, uint32_t band)
-{
-    while (rect_is_empty(precinct->bands[band].cells) ||
-           (uintptr_t)block - (uintptr_t)precinct->bands[band].blocks >=
-               rect_area(precinct->bands[band].cells) * sizeof *block)
-        band++;
-    return band;
-}
-
 static j2kcuda_status read_body(struct packet_reader *reader, struct precinct *precinct,
                                 struct contribution *next, bool is_wanted, j2kcuda_error *error)
 {
-    uint32_t band = 0;
-    while (next) {
+    struct span rest = reader->body.rest;
+    uint32_t bands = 0;
+    size_t kept = 0;
+    while (next && next->length <= rest.length) {
         struct contribution *contribution = next;
         next = contribution->next;
-        if (contribution->length > reader->body.rest.length)
-            return ran_out(reader, &reader->body, "body", error);
-        contribution->data = span_take(&reader->body.rest, contribution->length).data;
+        contribution->data = span_take(&rest, contribution->length).data;
         if (!is_wanted)
             continue;
         contribution->next = contribution->block->newest;
         contribution->block->newest = contribution;
-        band = band_of_block(precinct, contribution->block, band);
-        precinct->resolution->bands_with_data |= (uint8_t)(1U << band);
-        reader->tile->contribution_count++;
+        bands |= 1U << contribution->band;
+        kept++;
     }
-    return J2KCUDA_OK;
+    reader->body.rest = rest;
+    reader->tile->contribution_count += kept;
+    precinct->resolution->bands_with_data |= (uint8_t)bands;
+    return next ? ran_out(reader, &reader->body, "body", error) : J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct precinct *precinct,

@@ -15,6 +15,7 @@ struct header_reader {
     struct packet_reader *packets;
     struct contribution **link;
     uint32_t layer;
+    uint8_t band;
     uint32_t style;
     j2kcuda_error *error;
 };
@@ -65,31 +66,46 @@ static j2kcuda_status open_precinct(struct tile *tile, struct precinct *precinct
     return J2KCUDA_OK;
 }
 
-static inline struct tag_node *tag_node(const struct precinct_band *band, struct tag_node *tree,
-                                        uint32_t level, uint32_t x, uint32_t y)
+/* One row of a precinct's blocks, and where the rows of nodes above it start in either tag tree. */
+struct block_row {
+    struct code_block *blocks;
+    uint32_t root_level;
+    uint32_t node_starts[MAX_TAG_LEVELS];
+};
+
+INLINE void open_row(struct block_row *row, const struct precinct_band *band, uint32_t y)
 {
-    return tree + band->level_starts[level] + (size_t)(y >> level) * tag_level_width(band, level) +
-           (x >> level);
+    row->blocks = band->blocks + (size_t)y * rect_width(band->cells);
+    row->root_level = band->root_level;
+    for (uint32_t level = 0; level <= band->root_level; level++)
+        row->node_starts[level] = band->level_starts[level] + (y >> level) * tag_level_width(band, level);
+}
+
+INLINE struct tag_node *tag_node(const struct block_row *row, struct tag_node *tree, uint32_t level,
+                                 uint32_t x)
+{
+    return tree + (row->node_starts[level] + (x >> level));
 }
 
 /*
- * Reads a tag tree until it shows whether the value at (x, y) is below `bound`, and gives the value if so. If
- * not, `*result` is the level of the node that rules it out, together with all other blocks under that node.
+ * Reads a tag tree until it shows whether the value in column `x` is below `bound`, and gives the value if
+ * so. If not, `*result` is the level of the node that rules it out, together with all other blocks under that
+ * node.
  */
-static inline bool read_tag(struct header_bits *bits, const struct precinct_band *band, struct tag_node *tree,
-                            uint32_t x, uint32_t y, uint32_t bound, uint32_t *result)
+INLINE bool read_tag(struct header_bits *bits, const struct block_row *row, struct tag_node *tree, uint32_t x,
+                     uint32_t bound, uint32_t *result)
 {
     uint32_t level = 0;
     uint32_t lowest = 0;
-    for (; level < band->root_level; level++) {
-        const struct tag_node *parent = tag_node(band, tree, level + 1U, x, y);
+    for (; level < row->root_level; level++) {
+        const struct tag_node *parent = tag_node(row, tree, level + 1U, x);
         if (parent->is_known) {
             lowest = parent->lowest;
             break;
         }
     }
     for (;; level--) {
-        struct tag_node *node = tag_node(band, tree, level, x, y);
+        struct tag_node *node = tag_node(row, tree, level, x);
         lowest = max_u32(lowest, node->lowest);
         lowest += header_bits_run(bits, false, bound - lowest);
         *node = (struct tag_node){(uint16_t)lowest, lowest < bound};
@@ -100,7 +116,7 @@ static inline bool read_tag(struct header_bits *bits, const struct precinct_band
     }
 }
 
-static inline uint32_t read_pass_count(struct header_bits *bits)
+INLINE uint32_t read_pass_count(struct header_bits *bits)
 {
     const uint32_t ones = header_bits_run(bits, true, 2);
     if (ones < 2)
@@ -113,8 +129,8 @@ static inline uint32_t read_pass_count(struct header_bits *bits)
 }
 
 /* Records that the block's next `passes` passes have `length` bytes. */
-static inline j2kcuda_status contribute(struct header_reader *reader, struct code_block *block,
-                                        uint32_t passes, uint32_t length)
+INLINE j2kcuda_status contribute(struct header_reader *reader, struct code_block *block, uint32_t passes,
+                                 uint32_t length)
 {
     struct packet_reader *packets = reader->packets;
     if (packets->spare_count == 0) {
@@ -125,21 +141,20 @@ static inline j2kcuda_status contribute(struct header_reader *reader, struct cod
     }
     struct contribution *record = packets->spare++;
     packets->spare_count--;
-    *record = (struct contribution){NULL, block, NULL, length, block->passes, (uint8_t)passes};
+    *record = (struct contribution){NULL, block, NULL, length, block->passes, (uint8_t)passes, reader->band};
     *reader->link = record;
     reader->link = &record->next;
     block->passes = (uint8_t)(block->passes + passes);
     return J2KCUDA_OK;
 }
 
-static bool starts_segment(const struct code_block *block, uint32_t style, uint32_t pass)
+INLINE bool starts_segment(const struct code_block *block, uint32_t style, uint32_t pass)
 {
     return block->coder == CODER_HT ? pass % 3 != 2 : classic_starts_segment(style, pass);
 }
 
 /* Reads a length for each codeword segment that the passes up to number `end` touch. */
-static inline j2kcuda_status read_lengths(struct header_reader *reader, struct code_block *block,
-                                          uint32_t end)
+INLINE j2kcuda_status read_lengths(struct header_reader *reader, struct code_block *block, uint32_t end)
 {
     while (block->passes < end) {
         uint32_t passes = 1;
@@ -157,8 +172,8 @@ static inline j2kcuda_status read_lengths(struct header_reader *reader, struct c
  * marks it by a length that is not zero and, in a mixed stream, by wasting the top bit of a widened length
  * field.
  */
-static inline j2kcuda_status read_undecided_length(struct header_reader *reader, struct code_block *block,
-                                                   uint32_t end)
+INLINE j2kcuda_status read_undecided_length(struct header_reader *reader, struct code_block *block,
+                                            uint32_t end)
 {
     const uint32_t passes = end - block->passes;
     const uint32_t cleanup = (end - 1U) / 3U * 3U;
@@ -182,7 +197,7 @@ static inline j2kcuda_status read_undecided_length(struct header_reader *reader,
     return contribute(reader, block, passes, length);
 }
 
-static inline j2kcuda_status read_included_block(struct header_reader *reader, struct code_block *block)
+INLINE j2kcuda_status read_included_block(struct header_reader *reader, struct code_block *block)
 {
     const uint32_t passes = read_pass_count(&reader->bits);
     const uint32_t end = block->passes + passes;
@@ -190,26 +205,32 @@ static inline j2kcuda_status read_included_block(struct header_reader *reader, s
     if (end > MAX_PASSES || length_bits + highest_one(passes) > MAX_LENGTH_BITS)
         return FAIL(reader->error, CORRUPT, "a code-block has impossibly many passes or bytes");
     block->length_bits = (uint8_t)length_bits;
+    if (block->coder == CODER_UNDECIDED && end == 1 &&
+        !(reader->style & STYLE_MIXED)) { /* by far the usual case */
+        const uint32_t length = header_bits_read(&reader->bits, length_bits);
+        block->coder = length ? CODER_HT : CODER_UNDECIDED;
+        return contribute(reader, block, 1, length);
+    }
     if (block->coder == CODER_UNDECIDED)
         TRY(read_undecided_length(reader, block, end));
     return read_lengths(reader, block, end);
 }
 
 /* Gives the level of the tag tree's node that keeps the block out of this packet, or 0. */
-static inline j2kcuda_status read_block(struct header_reader *reader, const struct precinct_band *band,
-                                        uint32_t x, uint32_t y, uint32_t *absent_level)
+INLINE j2kcuda_status read_block(struct header_reader *reader, const struct precinct_band *band,
+                                 const struct block_row *row, uint32_t x, uint32_t *absent_level)
 {
-    struct code_block *block = &band->blocks[(size_t)y * rect_width(band->cells) + x];
+    struct code_block *block = &row->blocks[x];
     uint32_t value;
     *absent_level = 0;
     if (block->coder != CODER_ABSENT) {
         if (!header_bits_read(&reader->bits, 1))
             return J2KCUDA_OK;
-    } else if (!read_tag(&reader->bits, band, band->inclusion, x, y, reader->layer + 1U, &value)) {
+    } else if (!read_tag(&reader->bits, row, band->inclusion, x, reader->layer + 1U, &value)) {
         *absent_level = value;
         return J2KCUDA_OK;
     } else {
-        if (!read_tag(&reader->bits, band, band->missing_planes, x, y, MAX_MISSING_PLANES, &value))
+        if (!read_tag(&reader->bits, row, band->missing_planes, x, MAX_MISSING_PLANES, &value))
             return FAIL(reader->error, CORRUPT, "a code-block lacks impossibly many bit planes");
         block->missing_planes = (uint8_t)value;
         block->length_bits = FIRST_LENGTH_BITS;
@@ -219,13 +240,15 @@ static inline j2kcuda_status read_block(struct header_reader *reader, const stru
 }
 
 /* Steps over whole absent subtrees, or one bit for each of many layers could cost a visit to every block. */
-static inline j2kcuda_status read_band(struct header_reader *reader, const struct precinct_band *band)
+INLINE j2kcuda_status read_band(struct header_reader *reader, const struct precinct_band *band)
 {
     for (uint32_t y = 0; y < rect_height(band->cells);) {
+        struct block_row row;
+        open_row(&row, band, y);
         uint32_t row_level = MAX_TAG_LEVELS;
         for (uint32_t x = 0; x < rect_width(band->cells);) {
             uint32_t level;
-            TRY(read_block(reader, band, x, y, &level));
+            TRY(read_block(reader, band, &row, x, &level));
             row_level = min_u32(row_level, level);
             x = (x | low_mask(level)) + 1U;
         }
@@ -234,14 +257,14 @@ static inline j2kcuda_status read_band(struct header_reader *reader, const struc
     return J2KCUDA_OK;
 }
 
-static inline j2kcuda_status read_bands(struct header_reader *reader, struct precinct *precinct)
+INLINE j2kcuda_status read_bands(struct header_reader *reader, struct precinct *precinct)
 {
     if (!header_bits_read(&reader->bits, 1))
         return J2KCUDA_OK;
     if (!precinct->bands)
         TRY(open_precinct(reader->packets->tile, precinct, reader->error));
-    for (uint32_t band = 0; band < precinct->resolution->band_count; band++)
-        TRY(read_band(reader, &precinct->bands[band]));
+    for (reader->band = 0; reader->band < precinct->resolution->band_count; reader->band++)
+        TRY(read_band(reader, &precinct->bands[reader->band]));
     return J2KCUDA_OK;
 }
 

@@ -34,6 +34,7 @@ struct contribution {
     const uint8_t *data;
     uint32_t length;
     uint8_t first_pass, passes;
+    uint8_t band; /* of its resolution */
 };
 
 enum block_coder {

@@ -37,7 +37,7 @@ static void unstuff(struct magsgn *stream, const uint8_t *bytes, uint32_t length
         const uint32_t width = 8U * min_u32(length - at, 4U);
         uint32_t word = 0;
         if (width == 32)
-            word = load_aligned_word(bytes + at);
+            word = load_word(bytes + at);
         for (uint32_t shift = 0; width < 32 && shift < width; shift += 8U)
             word |= (uint32_t)bytes[at + shift / 8U] << shift;
         const uint32_t stuffing = forward_stuffing(word, last_byte) & low_mask(width);

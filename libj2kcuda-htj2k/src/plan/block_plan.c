@@ -12,31 +12,32 @@ struct block_planner {
     struct plan *plan;
     struct arena *arena;
     size_t job_capacity;
+    struct block_job model; /* what the jobs of the present subband have in common */
     uint8_t roi_shift;
     j2kcuda_error *error;
 };
 
-/* A block's contributions, oldest first. */
+/* Contributions of one block, oldest first. */
 struct history {
-    const struct contribution **items;
-    uint32_t count;
+    const struct contribution *items[MAX_CONTRIBUTIONS];
+    uint32_t first;
 };
 
-static struct block_job *new_job(struct block_planner *planner)
+static j2kcuda_status reserve_jobs(struct block_planner *planner, uint32_t count)
 {
     struct plan *plan = planner->plan;
-    if (plan->size.blocks == planner->job_capacity) {
-        struct block_job *larger =
-            ARENA_NEW(planner->arena, struct block_job, (uint64_t)2 * planner->job_capacity);
-        if (!larger)
-            return NULL;
-        plan->blocks = memcpy(larger, plan->blocks, planner->job_capacity * sizeof *larger);
-        planner->job_capacity *= 2;
-    }
-    return &plan->blocks[plan->size.blocks];
+    if (plan->size.blocks + count <= planner->job_capacity)
+        return J2KCUDA_OK;
+    const uint64_t capacity = 2U * (plan->size.blocks + count);
+    struct block_job *larger = ARENA_NEW(planner->arena, struct block_job, capacity);
+    if (!larger)
+        return OUT_OF_MEMORY(planner->error);
+    plan->blocks = memcpy(larger, plan->blocks, (size_t)plan->size.blocks * sizeof *larger);
+    planner->job_capacity = (size_t)capacity;
+    return J2KCUDA_OK;
 }
 
-static void keep_job(struct plan *plan, struct block_job *job)
+INLINE void keep_job(struct plan *plan, struct block_job *job)
 {
     job->status = plan->size.class_blocks[job->block_class]++;
     job->state = (uint32_t)(plan->size.scratch_bytes / STATE_UNIT);
@@ -45,7 +46,7 @@ static void keep_job(struct plan *plan, struct block_job *job)
 }
 
 /* Bytes that follow one another in the file, as those of a packet do, are copied together. */
-static void add_bytes(struct plan *plan, const struct contribution *contribution)
+INLINE void add_bytes(struct plan *plan, const struct contribution *contribution)
 {
     struct run *last = plan->run_count ? &plan->runs[plan->run_count - 1] : NULL;
     if (last && last->source + last->length == contribution->data)
@@ -56,49 +57,61 @@ static void add_bytes(struct plan *plan, const struct contribution *contribution
     plan->size.payload_bytes += contribution->length;
 }
 
-static bool is_cleanup_with_bytes(const struct contribution *contribution)
+/* Lists the contributions from `newest` back to `oldest`, which is left out. */
+static void recall(struct history *history, const struct contribution *newest,
+                   const struct contribution *oldest)
 {
-    return contribution->first_pass % 3 == 0 && contribution->length > 0;
+    for (history->first = MAX_CONTRIBUTIONS; newest != oldest; newest = newest->next)
+        history->items[--history->first] = newest;
 }
 
-/* A cleanup pass replaces all before it, so only the last with bytes counts, with its own refinement passes.
- */
-static j2kcuda_status describe_ht(struct block_planner *planner, struct history history, int32_t first_plane,
-                                  struct block_job *job)
+/* Adds the SigProp and MagRef passes that directly follow `cleanup`. Without bytes they do not count. */
+static void add_refinement(struct plan *plan, const struct code_block *block,
+                           const struct contribution *cleanup, struct block_job *job)
 {
-    uint32_t next = history.count;
-    while (next > 0 && !is_cleanup_with_bytes(history.items[next - 1U]))
-        next--;
-    if (next == 0)
-        return J2KCUDA_OK;
-    const struct contribution *cleanup = history.items[next - 1U];
-    uint64_t refinement = 0;
+    struct history history;
     uint32_t passes = 1;
-    add_bytes(planner->plan, cleanup);
-    for (; next < history.count && history.items[next]->first_pass % 3 != 0; next++) {
-        add_bytes(planner->plan, history.items[next]);
-        refinement += history.items[next]->length;
-        passes += history.items[next]->passes;
+    recall(&history, block->newest, cleanup);
+    for (uint32_t i = history.first; i < MAX_CONTRIBUTIONS && history.items[i]->first_pass % 3 != 0; i++) {
+        add_bytes(plan, history.items[i]);
+        job->refinement_length += history.items[i]->length;
+        passes += history.items[i]->passes;
     }
+    job->passes = (uint8_t)(job->refinement_length ? passes : 1U);
+    plan->has_refinement |= job->passes > 1;
+}
+
+/* A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
+ */
+INLINE j2kcuda_status describe_ht(struct block_planner *planner, const struct code_block *block,
+                                  int32_t first_plane, struct block_job *job)
+{
+    const struct contribution *cleanup = block->newest;
+    while (cleanup && (cleanup->length == 0 || cleanup->first_pass % 3 != 0))
+        cleanup = cleanup->next;
+    if (!cleanup)
+        return J2KCUDA_OK;
     const int32_t plane = first_plane - cleanup->first_pass / 3;
-    if (plane < (refinement ? 1 : 0) || cleanup->length < 2)
-        return FAIL(planner->error, CORRUPT,
-                    "a code-block has a pass below its last bit plane, or a cleanup of one byte");
+    add_bytes(planner->plan, cleanup);
     job->length = cleanup->length;
-    job->refinement_length = (uint32_t)refinement;
-    job->passes = (uint8_t)(refinement ? passes : 1U);
+    job->passes = 1;
     job->plane = (uint8_t)plane;
     job->block_class = ht_block_class(job->width);
-    planner->plan->has_refinement |= refinement > 0;
+    if (cleanup != block->newest)
+        add_refinement(planner->plan, block, cleanup, job);
+    if (plane < (job->passes > 1 ? 1 : 0))
+        return FAIL(planner->error, CORRUPT, "a code-block has a pass below its last bit plane");
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status describe_classic(struct block_planner *planner, struct history history,
+static j2kcuda_status describe_classic(struct block_planner *planner, const struct code_block *block,
                                        int32_t first_plane, struct block_job *job)
 {
     struct plan *plan = planner->plan;
+    struct history history;
+    recall(&history, block->newest, NULL);
     job->first_segment = (uint32_t)plan->size.segments;
-    for (uint32_t i = 0; i < history.count; i++) {
+    for (uint32_t i = history.first; i < MAX_CONTRIBUTIONS; i++) {
         const struct contribution *contribution = history.items[i];
         if (classic_starts_segment(job->style, contribution->first_pass))
             plan->segment_lengths[plan->size.segments++] = 0;
@@ -114,62 +127,42 @@ static j2kcuda_status describe_classic(struct block_planner *planner, struct his
     return J2KCUDA_OK;
 }
 
-/* Leaves the job's class as CLASS_ZERO if the block turns out to have nothing to decode. */
-static j2kcuda_status describe_block(struct block_planner *planner, const struct band *band,
+/* Leaves the job's class as CLASS_ZERO if the block has had only placeholder passes. */
+INLINE j2kcuda_status describe_block(struct block_planner *planner, const struct band *band,
                                      const struct code_block *block, struct block_job *job)
 {
-    const struct contribution *items[MAX_CONTRIBUTIONS];
-    struct history history = {items + MAX_CONTRIBUTIONS, 0};
-    bool has_bytes = false;
-    for (const struct contribution *older = block->newest; older; older = older->next, history.count++) {
-        *--history.items = older;
-        has_bytes |= older->length > 0;
-    }
-    if (history.count == 0 || (!has_bytes && (job->style & STYLE_HT))) /* only placeholder passes */
-        return J2KCUDA_OK;
-    if (band->planes > (int32_t)MAX_BLOCK_PLANES)
-        return FAIL(planner->error, UNSUPPORTED,
-                    "a subband of %d bit planes needs wider coefficients than 32 bits", band->planes);
     const int32_t first_plane = band->planes - 1 - block->missing_planes;
     job->data = (uint32_t)planner->plan->size.payload_bytes;
-    job->top_plane = (uint8_t)(band->planes - 1);
-    job->roi_shift = (uint8_t)min_u32(planner->roi_shift, MAX_BLOCK_PLANES);
-    return block->coder == CODER_HT ? describe_ht(planner, history, first_plane, job)
-                                    : describe_classic(planner, history, first_plane, job);
+    return block->coder == CODER_CLASSIC ? describe_classic(planner, block, first_plane, job)
+                                         : describe_ht(planner, block, first_plane, job);
 }
 
-/* Joins a rectangle of zeros to the one on its left, if that is the plan's last job. */
-static bool extend_zeros(struct plan *plan, const struct block_job *job)
+/* Plans the row of blocks that covers `area`. `blocks` is the first, or NULL if all are empty. */
+INLINE j2kcuda_status plan_row(struct block_planner *planner, const struct band *band,
+                               const struct code_block *blocks, struct rect area, uint32_t width_log2)
 {
-    struct block_job *last = plan->size.blocks ? &plan->blocks[plan->size.blocks - 1U] : NULL;
-    if (!last || last->block_class != CLASS_ZERO || last->height != job->height ||
-        last->stride != job->stride || last->format != job->format ||
-        last->output + (uint64_t)last->width * coefficient_bytes(job->format) != job->output ||
-        (uint32_t)(last->width + job->width) * job->height > MOST_ZEROS_IN_A_JOB ||
-        (uint32_t)(last->width + job->width) > job->stride)
-        return false;
-    last->width = (uint16_t)(last->width + job->width);
-    return true;
-}
-
-static j2kcuda_status plan_block(struct block_planner *planner, const struct resolution *resolution,
-                                 const struct band *band, struct rect area, const struct code_block *block)
-{
-    struct block_job *job = new_job(planner);
-    if (!job)
-        return OUT_OF_MEMORY(planner->error);
-    *job = (struct block_job){.output = coefficient_offset(band, area.x0, area.y0),
-                              .stride = band->stride,
-                              .width = (uint16_t)rect_width(area),
-                              .height = (uint16_t)rect_height(area),
-                              .style = resolution->block_style,
-                              .format = band->format,
-                              .orientation = (uint8_t)band->orientation,
-                              .block_class = CLASS_ZERO};
-    if (block)
-        TRY(describe_block(planner, band, block, job));
-    if (job->block_class != CLASS_ZERO || !extend_zeros(planner->plan, job))
-        keep_job(planner->plan, job);
+    struct plan *plan = planner->plan;
+    struct block_job *zeros = NULL; /* the job on the left, if it is one that may grow */
+    uint64_t output = coefficient_offset(band, area.x0, area.y0);
+    for (uint32_t x = area.x0, i = 0; x < area.x1; i++) {
+        const uint32_t width = min_u32((~x & low_mask(width_log2)) + 1U, area.x1 - x);
+        struct block_job *job = &plan->blocks[plan->size.blocks];
+        *job = planner->model;
+        job->output = output;
+        job->width = (uint16_t)width;
+        job->height = (uint16_t)rect_height(area);
+        if (blocks && blocks[i].newest)
+            TRY(describe_block(planner, band, &blocks[i], job));
+        if (job->block_class == CLASS_ZERO && zeros &&
+            (zeros->width + width) * job->height <= MOST_ZEROS_IN_A_JOB) {
+            zeros->width = (uint16_t)(zeros->width + width);
+        } else {
+            zeros = job->block_class == CLASS_ZERO ? job : NULL;
+            keep_job(plan, job);
+        }
+        x += width;
+        output += (uint64_t)width * coefficient_bytes(band->format);
+    }
     return J2KCUDA_OK;
 }
 
@@ -182,15 +175,25 @@ static j2kcuda_status plan_precinct_band(struct block_planner *planner, const st
     const struct rect cells =
         rect_cells(rect_of_cell(band->wanted, precinct->i, precinct->j, resolution->band_precinct_size),
                    resolution->block_size);
+    planner->model = (struct block_job){.stride = band->stride,
+                                        .top_plane = (uint8_t)(band->planes - 1),
+                                        .roi_shift = planner->roi_shift,
+                                        .style = resolution->block_style,
+                                        .format = band->format,
+                                        .orientation = (uint8_t)band->orientation,
+                                        .block_class = CLASS_ZERO};
+    if (band->planes > (int32_t)MAX_BLOCK_PLANES)
+        return FAIL(planner->error, UNSUPPORTED,
+                    "a subband of %d bit planes needs wider coefficients than 32 bits", band->planes);
     for (uint32_t j = cells.y0; j < cells.y1; j++) {
-        for (uint32_t i = cells.x0; i < cells.x1; i++) {
-            const struct code_block *block =
-                coded ? &coded->blocks[(size_t)(j - coded->cells.y0) * rect_width(coded->cells) +
-                                       (i - coded->cells.x0)]
-                      : NULL;
-            TRY(plan_block(planner, resolution, band, rect_of_cell(band->area, i, j, resolution->block_size),
-                           block));
-        }
+        const struct rect area =
+            rect_of_cells(band->area, (struct rect){cells.x0, j, cells.x1, j + 1U}, resolution->block_size);
+        const struct code_block *blocks =
+            coded ? &coded->blocks[(size_t)(j - coded->cells.y0) * rect_width(coded->cells) +
+                                   (cells.x0 - coded->cells.x0)]
+                  : NULL;
+        TRY(reserve_jobs(planner, rect_width(cells)));
+        TRY(plan_row(planner, band, blocks, area, resolution->block_size.x));
     }
     return J2KCUDA_OK;
 }
@@ -253,7 +256,7 @@ j2kcuda_status j2kcuda_plan_blocks(struct plan *plan, struct tile *tile, struct 
         return OUT_OF_MEMORY(error);
     for (uint32_t index = 0; index < tile->parameters.component_count; index++) {
         const struct tile_component *component = &tile->components[index];
-        planner.roi_shift = component->roi_shift;
+        planner.roi_shift = (uint8_t)min_u32(component->roi_shift, MAX_BLOCK_PLANES);
         for (uint32_t number = 0; number <= component->top; number++)
             TRY(plan_resolution(&planner, &component->resolutions[number], component->reversible));
     }

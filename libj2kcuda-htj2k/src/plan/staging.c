@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Copies a plan into its piece, turning the offsets in its jobs into the piece's addresses. */
 #include "plan/piece.h"
+#include "support/stream_copy.h"
 
 #define SHARE_BYTES ((uint64_t)128 << 10)
 
@@ -96,9 +97,10 @@ static void stage_payload(const struct piece *piece, const struct plan *plan, ui
     uint8_t *payload = piece->host + piece->at.payload + plan->start.payload_bytes;
     for (const struct run *run = find_run(plan, first); first < end; run++) {
         const uint64_t length = min_u64((uint64_t)run->offset + run->length, end) - first;
-        memcpy(payload + first, run->source + (first - run->offset), (size_t)length);
+        j2kcuda_stream_copy(payload + first, run->source + (first - run->offset), (size_t)length);
         first += length;
     }
+    j2kcuda_stream_copy_fence();
 }
 
 uint32_t j2kcuda_plan_shares(const struct plan *plan)
