@@ -107,6 +107,9 @@ struct block_launch {
 #define BLOCK_KERNEL_WARPS 4U
 #define BLOCK_KERNEL_THREADS (BLOCK_KERNEL_WARPS * 32U)
 
+/* One warp: the compiler then knows where its shared memory is, and that its branches are uniform. */
+#define MAGSGN_KERNEL_THREADS 32U
+
 /* How many blocks of an HT class share a warp of the MagSgn kernel. */
 INLINE uint32_t magsgn_blocks_per_warp(uint32_t block_class)
 {

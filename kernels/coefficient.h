@@ -14,7 +14,7 @@ INLINE uint32_t coefficient_bytes(uint32_t format)
 INLINE uint32_t signed_coefficient(const struct block_job *job, uint32_t doubled, uint32_t sign)
 {
     const uint32_t magnitude = doubled >> (job->format & FORMAT_FRACTION ? 0U : 1U);
-    return (magnitude ^ (0U - sign)) + sign;
+    return sign ? 0U - magnitude : magnitude;
 }
 
 /* The middle of the interval that a non-zero `magnitude`, decoded down to `plane`, stands for. */
@@ -39,10 +39,10 @@ INLINE bool ht_is_plain(const struct block_job *job)
     return job->passes == 1 && job->roi_shift == 0;
 }
 
-/* The coefficient of a significant sample in a plain block. */
-INLINE uint32_t ht_plain_coefficient(const struct block_job *job, uint32_t value)
+/* The coefficient of a sample in a plain block. `significant` is 1, or else it and `value` are 0. */
+INLINE uint32_t ht_plain_coefficient(const struct block_job *job, uint32_t significant, uint32_t value)
 {
-    return signed_coefficient(job, ((value | 1U) + 2U) << job->plane, value & 1U);
+    return signed_coefficient(job, ((value | significant) + 2U * significant) << job->plane, value & 1U);
 }
 
 /* The coefficient of any sample. Bits 0 and 16 of `refinement` are the sample's, from its group's word. */

@@ -34,10 +34,9 @@ struct magsgn_ring {
 INLINE uint32_t sum_through_lane(struct lane_group group, uint32_t value)
 {
     UNROLL
-    for (uint32_t distance = 1; distance < group.lanes; distance *= 2U) {
-        const uint32_t earlier = shuffle_up(value, distance, group.lanes);
-        value += group.lane >= distance ? earlier : 0U;
-    }
+    for (uint32_t step = 0; step < WARP_LANES_LOG2; step++)
+        if (1U << step < group.lanes)
+            value = add_lower_lane(value, 1U << step, group.lanes);
     return value;
 }
 
@@ -82,7 +81,8 @@ INLINE uint32_t *ring_word(const struct magsgn_ring *ring, struct lane_group gro
 INLINE void ring_fill(struct magsgn_ring *ring, struct lane_group group)
 {
     const uint32_t capacity = 32U * group.lanes * RING_WORDS_PER_LANE;
-    const bool has_room = ring->filled + 32U * (group.lanes + 2U) <= ring->position + capacity;
+    const bool has_room =
+        group.lanes == WARP_LANES || ring->filled + 32U * (group.lanes + 2U) <= ring->position + capacity;
     const uint32_t offset = ring->loaded + 4U * group.lane;
     const uint32_t word = ring->ahead;
     const uint32_t neighbour = shuffle_up(word >> 24, 1, group.lanes);

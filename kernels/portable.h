@@ -74,7 +74,13 @@ INLINE int32_t clamp_i32(int32_t value, int32_t low, int32_t high)
 /* The position of the highest set bit of a value that is not 0. */
 INLINE uint32_t highest_one(uint32_t value)
 {
+#if defined(ON_DEVICE)
+    uint32_t position;
+    asm("bfind.u32 %0, %1;" : "=r"(position) : "r"(value));
+    return position;
+#else
     return 31U - leading_zeros(value);
+#endif
 }
 
 /* A mask of 0 to 32 low bits. */
@@ -108,6 +114,18 @@ INLINE uint32_t load_word(const uint8_t *bytes)
     return *(const uint32_t *)bytes;
 #else
     return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+#endif
+}
+
+/* Byte number `index` of a word, from the lowest. */
+INLINE uint32_t byte_of(uint32_t word, uint32_t index)
+{
+#if defined(ON_DEVICE)
+    uint32_t byte;
+    asm("prmt.b32 %0, %1, 0, %2;" : "=r"(byte) : "r"(word), "r"(0x4440U + index));
+    return byte;
+#else
+    return word >> 8U * index & 0xFFU;
 #endif
 }
 

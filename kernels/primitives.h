@@ -19,6 +19,7 @@
 #include "portable.h"
 
 #define WARP_LANES 32U
+#define WARP_LANES_LOG2 5U
 #define WHOLE_WARP 0xFFFFFFFFU
 
 #if !defined(ON_DEVICE)
@@ -28,6 +29,9 @@
 #define KERNEL(name, type, threads)                                                                          \
     extern "C" __attribute__((global)) __attribute__((launch_bounds(threads))) void name(const type args)
 #define SHARED __attribute__((shared))
+
+/* PTX packs the group size and the last lane that may be read into one operand. */
+#define LANE_GROUPS(lanes, last) ((int)((WARP_LANES - (lanes)) << 8 | (last)))
 
 #if defined(__NVCC__)
 #define thread_index() ((uint32_t)threadIdx.x)
@@ -39,8 +43,6 @@
 #define ballot(predicate) __ballot_sync(WHOLE_WARP, predicate)
 #define shared_or(word, bits) ((void)atomicOr(word, bits))
 #else
-/* PTX packs the group size and the last lane that may be read into one operand. */
-#define LANE_GROUPS(lanes, last) ((int)((WARP_LANES - (lanes)) << 8 | (last)))
 #define thread_index() ((uint32_t)__nvvm_read_ptx_sreg_tid_x())
 #define block_index() ((uint32_t)__nvvm_read_ptx_sreg_ctaid_x())
 #define sync_warp() __nvvm_bar_warp_sync(WHOLE_WARP)
@@ -56,4 +58,21 @@
 #define sync_block() __syncthreads()
 
 #endif
+
+/* Adds to `value` that of the lane `by` places lower, if the group has one. */
+INLINE uint32_t add_lower_lane(uint32_t value, uint32_t by, uint32_t lanes)
+{
+#if defined(ON_DEVICE)
+    asm volatile("{ .reg .b32 lower; .reg .pred inside;"
+                 "  shfl.sync.up.b32 lower|inside, %0, %1, %2, 0xFFFFFFFF;"
+                 "  @inside add.u32 %0, %0, lower; }"
+                 : "+r"(value)
+                 : "r"(by), "r"(LANE_GROUPS(lanes, 0U)));
+    return value;
+#else
+    const uint32_t lower = shuffle_up(value, by, lanes);
+    return thread_index() % lanes >= by ? value + lower : value;
+#endif
+}
+
 #endif

@@ -90,7 +90,8 @@ static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kern
     TRY(launch_warps(submission, set->kernels[KERNEL_HT_VLC], serial_warps, arguments, error));
     if (work->has_refinement)
         TRY(launch_warps(submission, set->kernels[KERNEL_HT_REFINE], serial_warps, arguments, error));
-    return launch_warps(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, arguments, error);
+    return launch(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, MAGSGN_KERNEL_THREADS, arguments,
+                  error);
 }
 
 j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
