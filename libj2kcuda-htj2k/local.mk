@@ -80,6 +80,7 @@ if BUILD_HTJ2K
 lib_LTLIBRARIES += libj2kcuda-htj2k/libj2kcuda-htj2k.la
 pkgconfig_DATA += libj2kcuda-htj2k/j2kcuda-htj2k.pc
 pkginclude_HEADERS += \
+	libj2kcuda-htj2k/include/j2kcuda/cleanup.h \
 	libj2kcuda-htj2k/include/j2kcuda/decoder.h \
 	libj2kcuda-htj2k/include/j2kcuda/probe.h \
 	libj2kcuda-htj2k/include/j2kcuda/request.h
@@ -92,4 +93,12 @@ libj2kcuda_htj2k_libj2kcuda_htj2k_la_LIBADD = $(RUNTIME_LIBS) $(PTHREAD_LIBS)
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/libj2kcuda-htj2k/libj2kcuda-htj2k.map
 EXTRA_libj2kcuda_htj2k_libj2kcuda_htj2k_la_DEPENDENCIES = libj2kcuda-htj2k/libj2kcuda-htj2k.map $(RUNTIME_LA)
+
+check_PROGRAMS += libj2kcuda-htj2k/examples/code_blocks
+libj2kcuda_htj2k_examples_code_blocks_SOURCES = libj2kcuda-htj2k/examples/code_blocks.c
+libj2kcuda_htj2k_examples_code_blocks_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_code_blocks_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_code_blocks_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_code_blocks_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_code_blocks_DEPENDENCIES = $(HTJ2K_LA)
 endif
