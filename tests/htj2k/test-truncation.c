@@ -11,6 +11,7 @@ enum {
 };
 
 static char **extra_files;
+static size_t step; /* from one length to the next */
 
 struct cuts {
     struct bytes file;
@@ -53,8 +54,8 @@ static void cut_from(const struct cuts *cuts, size_t first, uint32_t flags, cons
     struct bytes files[BATCH];
     struct job *jobs[BATCH];
     size_t count = 0;
-    for (; count < BATCH && first + count < cuts->file.size; count++) {
-        files[count] = bytes_copy(cuts->file.data, first + count);
+    for (; count < BATCH && first + count * step < cuts->file.size; count++) {
+        files[count] = bytes_copy(cuts->file.data, first + count * step);
         j2kcuda_request request = planar_request(files[count]);
         request.flags = flags;
         jobs[count] = job_create(request, TO_DEVICE);
@@ -76,9 +77,9 @@ static void cut_at_every_length(const char *name, struct bytes file, struct byte
     const size_t last = last_tile_part(stream);
     const struct cuts cuts = {file, start + find_segment(stream, SOT), start + tile_part_end(stream, last)};
     for (uint32_t flags = 0; flags <= J2KCUDA_ACCEPT_PARTIAL; flags++) {
-        tap_begin("%s cut at every length, partial pictures %s", name, flags ? "accepted" : "refused");
+        tap_begin("%s cut in steps of %zu, partial pictures %s", name, step, flags ? "accepted" : "refused");
         struct job *whole = decode(planar_request(file));
-        for (size_t first = 0; first < file.size && !tap_failures(); first += BATCH)
+        for (size_t first = 0; first < file.size && !tap_failures(); first += BATCH * step)
             cut_from(&cuts, first, flags, whole);
         job_free(whole);
         tap_end();
@@ -171,9 +172,11 @@ static void more_bytes_give_a_better_picture(void)
 
 static void run_cases(void)
 {
+    step = 1;
     cut_stream("ht-tiny.j2c", fixture_load("ht-tiny.j2c"));
     cut_stream("classic-tiny.j2c", fixture_load("classic-tiny.j2c"));
     cut_boxed_file();
+    step = setting("J2KCUDA_TEST_CUT_STEP", 1);
     for (char **name = extra_files; *name; name++)
         cut_stream(*name, bytes_read(NULL, *name));
     RUN(whole_layers_before_the_cut_are_all_used);
