@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What the code-block tests share: blocks whose coefficients are known, and the handles to decode them with.
- */
+/* What the code-block tests share: blocks with known coefficients, and the handles to decode them. */
 #ifndef J2KCUDA_TESTS_CLEANUP_SCENE_H
 #define J2KCUDA_TESTS_CLEANUP_SCENE_H
 

@@ -207,7 +207,7 @@ static void a_cleanup_of_under_two_bytes_is_malformed(void)
 
 static void add_noise(struct scene *scene, j2kcuda_cleanup_job job, uint32_t *seed)
 {
-    uint8_t bytes[2048];
+    uint8_t bytes[2048] = {0};
     job.bit_planes = (uint8_t)(2 + next_random(seed) % 30);
     job.skipped_planes = (uint8_t)(next_random(seed) % (job.bit_planes - 1U));
     job.passes = (uint8_t)(1 + next_random(seed) % 3);
@@ -221,7 +221,7 @@ static void add_noise(struct scene *scene, j2kcuda_cleanup_job job, uint32_t *se
     const uint32_t suffix = 2 + next_random(seed) % (job.cleanup_length - 1);
     if (next_random(seed) % 8) {
         bytes[job.cleanup_length - 1] = (uint8_t)(suffix >> 4);
-        bytes[job.cleanup_length - 2] = (uint8_t)((bytes[job.cleanup_length - 2] & 0xF0U) | (suffix & 0xFU));
+        bytes[job.cleanup_length - 2] = (uint8_t)(next_random(seed) << 4 | (suffix & 0xFU));
     }
     add_coded(scene, job, bytes, NULL);
 }

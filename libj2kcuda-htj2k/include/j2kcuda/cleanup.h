@@ -41,8 +41,7 @@ J2KCUDA_API void j2kcuda_cleanup_tables_release(j2kcuda_cleanup_tables *tables);
 enum {
     /* The block's style is vertically causal. */
     J2KCUDA_CLEANUP_CAUSAL = 1,
-    /* For the irreversible path: coefficients have one bit after the point, so scale by half the step size.
-     */
+    /* For the irreversible path: coefficients have one bit after the point, so scale by half a step. */
     J2KCUDA_CLEANUP_FRACTION = 2
 };
 
@@ -95,8 +94,7 @@ typedef struct j2kcuda_cleanup_batch {
     j2kcuda_buffer *payload;         /* The blocks' bytes. */
     j2kcuda_cleanup_target *targets; /* Their buffers overlap neither one another nor the payload. */
     size_t target_count;
-    /* Your own host memory during enqueue, and during finish. With the call's own it must fit the host cap.
-     */
+    /* Your host memory during enqueue, and during finish. With the call's it must fit the host cap. */
     size_t live_bytes;
     size_t live_bytes_at_finish;
     j2kcuda_cleanup_group *group; /* The group to join, or NULL. */
@@ -131,7 +129,7 @@ typedef struct j2kcuda_cleanup_status {
  * batch holds what it needs. Leave the contents of the payload and the targets alone until it is over, except
  * by later work on the same stream. Wrapped memory must stay allocated as long.
  *
- * These refusals come before anything is queued, and their messages name the job or target:
+ * These refusals come before anything is queued. The message names the job or target at fault, if one is:
  * - J2KCUDA_ERROR_OUTPUT_TOO_SMALL: a job runs past the payload or its target, or a target past its buffer;
  * - J2KCUDA_ERROR_TOO_LARGE: an offset, a length or the whole batch is beyond the limits;
  * - J2KCUDA_ERROR_UNSUPPORTED: a job's coefficients would need more than 32 bits;
