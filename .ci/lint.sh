@@ -16,7 +16,7 @@ step_tidy() {
     make -n -k V=1 all check bench TESTS= 2>/dev/null >commands || true
     project_files '*.c' | python3 "$root/.ci/compile_commands.py" "$work/source" commands >compile_commands.json
     project_files '*.c' | sed "s|^|$work/source/|" |
-        xargs -n 4 -P "$JOBS" clang-tidy --quiet -p . 2>&1 | sed '/warnings\? generated\.$/d'
+        xargs -n 4 -P "$JOBS" clang-tidy --quiet -p . 2>&1 | tee report | sed -En '/(warning|error): /p'
 }
 
 # clang_image CLANG

@@ -11,7 +11,7 @@ AS_IF([test -z "$CUDA_ARCHS"], [
 ])
 j2kcuda_oldest=$(printf '%s\n' $CUDA_ARCHS | sort -n | $SED 1q)
 KERNEL_COMPILER=$NVCC
-KERNEL_FLAGS="-fatbin -O3 --fmad=false -gencode arch=compute_$j2kcuda_oldest,code=compute_$j2kcuda_oldest"
+KERNEL_FLAGS="-fatbin --threads 0 -O3 --fmad=false -gencode arch=compute_$j2kcuda_oldest,code=compute_$j2kcuda_oldest"
 j2kcuda_kernels="$NVCC: PTX for $j2kcuda_oldest, cubins for"
 for j2kcuda_arch in $CUDA_ARCHS; do
     KERNEL_FLAGS="$KERNEL_FLAGS -gencode arch=compute_$j2kcuda_arch,code=sm_$j2kcuda_arch"

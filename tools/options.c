@@ -89,6 +89,8 @@ static const struct known_option {
     {"verbose", OPTION_VERBOSE, FOR_DECODE, NULL},
 };
 
+static const char short_options[] = ":ho:v";
+
 static const char *const command_names[] = {
     [COMMAND_DECODE] = "decode", [COMMAND_INFO] = "info",   [COMMAND_DEVICES] = "devices",
     [COMMAND_BENCH] = "bench",   [COMMAND_HELP] = "--help", [COMMAND_VERSION] = "--version"};
@@ -234,7 +236,7 @@ static bool apply_option(struct options *options, int result, const char *word)
         if ((int)known_options[i].code == code)
             option = &known_options[i];
 
-    if (!option && optopt > 0 && optopt < OPTION_BATCH)
+    if (!option && optopt > 0 && optopt < OPTION_BATCH && !strchr(short_options, optopt))
         return FAIL(NULL, "unknown option -%c", optopt);
     if (!option)
         return FAIL(NULL, "unknown option %s", word);
@@ -257,7 +259,7 @@ static bool read_arguments(struct options *options, int argc, char **argv)
                                    (int)known->code};
     }
     while (options->command < COMMAND_HELP) {
-        const int result = getopt_long(argc, argv, ":ho:v", table, NULL);
+        const int result = getopt_long(argc, argv, short_options, table, NULL);
         if (result == -1)
             break;
         if (!apply_option(options, result, argv[optind - 1]))
