@@ -81,8 +81,10 @@ static void destroy(j2kcuda_decoder *decoder)
         decoder->engine->calls->destroy(decoder->engine);
     j2kcuda_workers_destroy(decoder->workers);
     for (uint32_t i = 0; decoder->threads && i < decoder->options.threads; i++) {
-        j2kcuda_arena_free(&decoder->threads[i].images);
-        j2kcuda_arena_free(&decoder->threads[i].plans);
+        for (uint32_t side = 0; side < 2; side++) {
+            j2kcuda_arena_free(&decoder->threads[i].images[side]);
+            j2kcuda_arena_free(&decoder->threads[i].plans[side]);
+        }
         j2kcuda_arena_free(&decoder->threads[i].tile);
     }
     for (uint32_t i = 0; i < MAX_LANES; i++)

@@ -42,8 +42,9 @@ struct lane {
 
 /* One thread's memory, by how long it is needed. */
 struct thread_memory {
-    _Alignas(64) struct arena images;
-    struct arena plans;
+    _Alignas(
+        64) struct arena images[2]; /* two of each, since one window is planned while the last is staged */
+    struct arena plans[2];
     struct arena tile;
 };
 

@@ -24,7 +24,8 @@ struct engine {
     struct unit_shape unit_shape;
 };
 
-/* An engine whose pieces are done once they have started has no `begin`, `end`, `is_done` or `finish`. */
+/* An engine that works in host memory, and is done once it has started, has only `allocate`, `release`,
+ * `start` and `destroy`. */
 struct engine_calls {
     /* Brackets the starting of a batch. `status` and `error` bring in its outcome so far. */
     j2kcuda_status (*begin)(struct engine *engine, bool uses_stream, struct CUstream_st *stream,
@@ -36,8 +37,11 @@ struct engine_calls {
                                j2kcuda_error *error);
     void (*release)(struct engine *engine, uint32_t lane);
 
-    /* A started lane is busy until it is finished. If either call fails, the lane's memory must be released.
+    /* All that is staged is sent, in any number of parts, and then the piece is started. The lane is busy
+     * until it is finished. If any of these calls fails, the lane's memory must be released.
      */
+    j2kcuda_status (*send)(struct engine *engine, uint32_t lane, uint64_t offset, uint64_t bytes,
+                           j2kcuda_error *error);
     j2kcuda_status (*start)(struct engine *engine, uint32_t lane, const struct piece *piece,
                             j2kcuda_error *error);
     bool (*is_done)(struct engine *engine, uint32_t lane);

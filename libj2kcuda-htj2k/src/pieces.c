@@ -6,6 +6,8 @@
 
 /* A piece stops growing here, so that the GPU can work on it while the next is staged. */
 #define PIECE_UPLOAD_BYTES ((uint64_t)32 << 20)
+#define ROUND_BYTES ((uint64_t)2 << 20)
+#define MOST_ROUNDS 4U
 #define LAYOUT_SLACK 4096U /* for the alignment of a piece's sections */
 #define COPY_TASK_BYTES ((uint64_t)256 << 10)
 
@@ -20,7 +22,7 @@ struct packer {
     size_t slice_count;
     struct slice_cost cost;
     struct piece piece;
-    struct share *shares;
+    struct share *shares; /* those that are still to be staged */
 };
 
 static uint32_t rows_in_a_copy_task(const struct pixel_copy *copy)
@@ -95,16 +97,43 @@ static size_t list_shares(const struct packer *packer, struct share *shares)
     return count;
 }
 
-static j2kcuda_status stage_piece(struct packer *packer, struct lane *lane, j2kcuda_error *error)
+/* With nothing else in flight the link would idle while a large piece is staged, so it is sent in rounds. */
+static size_t count_rounds(const j2kcuda_decoder *decoder, const struct piece *piece)
+{
+    for (uint32_t i = 0; i < MAX_LANES; i++)
+        if (decoder->lanes[i].batch)
+            return 1;
+    return decoder->engine->calls->send
+               ? (size_t)min_u64(piece->size.payload_bytes / ROUND_BYTES + 1U, MOST_ROUNDS)
+               : 1;
+}
+
+static j2kcuda_status stage_and_start(struct packer *packer, uint32_t lane, size_t share_count,
+                                      j2kcuda_error *error)
 {
     j2kcuda_decoder *decoder = packer->batch->decoder;
-    TRY(record_loose_ends(packer, lane, error));
-    packer->shares = ARENA_NEW(&lane->arena, struct share, list_shares(packer, NULL));
-    if (!packer->shares)
-        return OUT_OF_MEMORY(error);
-    j2kcuda_workers_run(decoder->workers, list_shares(packer, packer->shares), stage_task, packer);
-    decoder->stats.staged_bytes += packer->piece.at.upload_bytes;
-    decoder->stats.blocks += packer->piece.size.blocks - packer->piece.size.class_blocks[CLASS_ZERO];
+    struct engine *engine = decoder->engine;
+    const struct piece *piece = &packer->piece;
+    const uint64_t began = now_ns();
+    uint64_t sent = 0;
+    for (size_t rounds = count_rounds(decoder, piece); rounds > 0; rounds--) {
+        const size_t count = share_count / rounds;
+        j2kcuda_workers_run(decoder->workers, count, stage_task, packer);
+        packer->shares += count;
+        share_count -= count;
+        const uint64_t staged = rounds > 1
+                                    ? j2kcuda_share_start(piece, packer->shares->plan, packer->shares->number)
+                                    : piece->at.upload_bytes;
+        if (engine->calls->send)
+            TRY(engine->calls->send(engine, lane, sent, staged - sent, error));
+        sent = staged;
+    }
+    const uint64_t all_sent = now_ns();
+    TRY(engine->calls->start(engine, lane, piece, error));
+    decoder->stats.stage_ns += all_sent - began;
+    decoder->stats.launch_ns += now_ns() - all_sent;
+    decoder->stats.staged_bytes += sent;
+    decoder->stats.blocks += piece->size.blocks - piece->size.class_blocks[CLASS_ZERO];
     return J2KCUDA_OK;
 }
 
@@ -114,13 +143,11 @@ static j2kcuda_status run_piece(struct packer *packer, j2kcuda_error *error)
     uint32_t index;
     TRY(j2kcuda_claim_lane(decoder, &packer->piece, &index, error));
     struct lane *lane = &decoder->lanes[index];
-    const uint64_t claimed = now_ns();
-    TRY(stage_piece(packer, lane, error));
-    const uint64_t staged = now_ns();
-    const j2kcuda_status status =
-        decoder->engine->calls->start(decoder->engine, index, &packer->piece, error);
-    decoder->stats.stage_ns += staged - claimed;
-    decoder->stats.launch_ns += now_ns() - staged;
+    TRY(record_loose_ends(packer, lane, error));
+    packer->shares = ARENA_NEW(&lane->arena, struct share, list_shares(packer, NULL));
+    if (!packer->shares)
+        return OUT_OF_MEMORY(error);
+    const j2kcuda_status status = stage_and_start(packer, index, list_shares(packer, packer->shares), error);
     if (status != J2KCUDA_OK) {
         j2kcuda_empty_lane(decoder, index);
         return status;

@@ -105,9 +105,6 @@ static j2kcuda_status queue_piece(struct gpu_engine *gpu, struct gpu_lane *lane,
     const size_t pixels = (size_t)piece->at.pixels;
     const struct block_work blocks = {j2kcuda_piece_block_launch(piece), piece->size.class_blocks,
                                       piece->has_refinement, lane->memory, statuses};
-    TRY(mark(lane, MARK_NOTHING, error));
-    TRY(j2kcuda_submission_upload(lane->submission, lane->memory, 0, lane->staging, 0,
-                                  (size_t)piece->at.upload_bytes, error));
     TRY(mark(lane, MARK_UPLOAD, error));
     TRY(j2kcuda_queue_blocks(lane->submission, &gpu->kernels, &blocks, error));
     TRY(mark(lane, MARK_BLOCKS, error));
@@ -121,17 +118,37 @@ static j2kcuda_status queue_piece(struct gpu_engine *gpu, struct gpu_lane *lane,
     return j2kcuda_submission_seal(lane->submission, error);
 }
 
-static j2kcuda_status gpu_start(struct engine *engine, uint32_t index, const struct piece *piece,
-                                j2kcuda_error *error)
+static j2kcuda_status queue_upload(struct gpu_lane *lane, size_t offset, size_t bytes, j2kcuda_error *error)
 {
-    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
-    TRY(j2kcuda_submission_begin(lane->stream, &lane->submission, error));
-    j2kcuda_status status = queue_piece(gpu_of(engine), lane, piece, error);
+    if (!lane->submission) {
+        TRY(j2kcuda_submission_begin(lane->stream, &lane->submission, error));
+        TRY(mark(lane, MARK_NOTHING, error));
+    }
+    return j2kcuda_submission_upload(lane->submission, lane->memory, offset, lane->staging, offset, bytes,
+                                     error);
+}
+
+static j2kcuda_status end_if_failed(struct gpu_lane *lane, j2kcuda_status status, j2kcuda_error *error)
+{
     if (status != J2KCUDA_OK) {
         status = j2kcuda_submission_fail(lane->submission, status, error);
         lane->submission = NULL;
     }
     return status;
+}
+
+static j2kcuda_status gpu_send(struct engine *engine, uint32_t index, uint64_t offset, uint64_t bytes,
+                               j2kcuda_error *error)
+{
+    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
+    return end_if_failed(lane, queue_upload(lane, (size_t)offset, (size_t)bytes, error), error);
+}
+
+static j2kcuda_status gpu_start(struct engine *engine, uint32_t index, const struct piece *piece,
+                                j2kcuda_error *error)
+{
+    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
+    return end_if_failed(lane, queue_piece(gpu_of(engine), lane, piece, error), error);
 }
 
 static bool gpu_is_done(struct engine *engine, uint32_t index)
@@ -173,7 +190,7 @@ static void gpu_destroy(struct engine *engine)
     free(gpu);
 }
 
-static const struct engine_calls gpu_calls = {gpu_begin, gpu_end,     gpu_allocate, gpu_release,
+static const struct engine_calls gpu_calls = {gpu_begin, gpu_end,     gpu_allocate, gpu_release, gpu_send,
                                               gpu_start, gpu_is_done, gpu_finish,   gpu_destroy};
 
 static j2kcuda_status open_context(const j2kcuda_decoder_options *options, j2kcuda_context **context,

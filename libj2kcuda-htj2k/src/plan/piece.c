@@ -73,12 +73,12 @@ bool j2kcuda_piece_lay_out(struct piece *piece)
     const struct plan_extent *size = &piece->size;
     struct piece_layout *at = &piece->at;
     uint64_t used = 0;
+    at->payload = size_append(&used, size->payload_bytes, SECTION_ALIGNMENT);
     at->blocks = size_append(&used, size->blocks * sizeof(struct block_job), SECTION_ALIGNMENT);
     at->wavelets = size_append(&used, size->wavelets * sizeof(struct wavelet_job), SECTION_ALIGNMENT);
     at->composes = size_append(&used, size->composes * sizeof(struct compose_job), SECTION_ALIGNMENT);
     at->units = size_append(&used, piece->unit_count * sizeof(uint32_t), SECTION_ALIGNMENT);
     at->segments = size_append(&used, size->segments * sizeof(uint32_t), SECTION_ALIGNMENT);
-    at->payload = size_append(&used, size->payload_bytes, SECTION_ALIGNMENT);
     at->upload_bytes = used;
     at->statuses = size_append(&used, size->blocks * sizeof(struct block_status), SECTION_ALIGNMENT);
     at->pixels = size_append(&used, piece->pixel_bytes, SECTION_ALIGNMENT);

@@ -3,7 +3,7 @@
  * A piece is the slices that are decoded together: one upload, one launch a stage, one download. Its memory
  * is
  *
- *     | block jobs, wavelet jobs, compose jobs, units, segment lengths, payload | statuses, pixels | scratch
+ *     | payload, block jobs, wavelet jobs, compose jobs, units, segment lengths | statuses, pixels | scratch
  * |
  *     '------------------------------- uploaded --------------------------------'--- downloaded ---'
  *
@@ -15,7 +15,7 @@
 #include "plan/plan.h"
 
 struct piece_layout {
-    uint64_t blocks, wavelets, composes, units, segments, payload, statuses, pixels, scratch;
+    uint64_t payload, blocks, wavelets, composes, units, segments, statuses, pixels, scratch;
     uint64_t upload_bytes, host_bytes, working_bytes;
 };
 
@@ -52,6 +52,9 @@ uint32_t j2kcuda_plan_shares(const struct plan *plan);
 
 /* Writes one share of a plan's jobs and bytes into the piece's host memory. Shares may be written at once. */
 void j2kcuda_stage_share(const struct piece *piece, const struct plan *plan, uint32_t share);
+
+/* Where in the piece a share's coded bytes start. Earlier shares hold all the bytes before that. */
+uint64_t j2kcuda_share_start(const struct piece *piece, const struct plan *plan, uint32_t share);
 
 /* The kernels' arguments, but for the tables and the choice of jobs. */
 struct block_launch j2kcuda_piece_block_launch(const struct piece *piece);

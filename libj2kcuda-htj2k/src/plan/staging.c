@@ -110,6 +110,12 @@ uint32_t j2kcuda_plan_shares(const struct plan *plan)
            1U;
 }
 
+uint64_t j2kcuda_share_start(const struct piece *piece, const struct plan *plan, uint32_t share)
+{
+    return piece->at.payload + plan->start.payload_bytes +
+           plan->size.payload_bytes * share / j2kcuda_plan_shares(plan);
+}
+
 void j2kcuda_stage_share(const struct piece *piece, const struct plan *plan, uint32_t share)
 {
     const uint32_t shares = j2kcuda_plan_shares(plan);

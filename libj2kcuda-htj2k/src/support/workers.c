@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* A batch is many short loops in quick succession, and waking a thread takes longer than some of them. */
-#define SPIN_NS 1000000U
+#define SPIN_NS 2000000U
 #define SPINS_PER_YIELD 256U
 #define SHARES_PER_THREAD 8U
 #define CACHE_LINE 64
@@ -21,8 +21,8 @@ struct helper {
     uint32_t number;
 };
 
-struct workers {
-    /* The loop's number of shares in the high half, and the next one to claim in the low half. */
+struct loop {
+    /* Its number of shares in the high half, and the next one to claim in the low half. */
     _Alignas(CACHE_LINE) _Atomic uint64_t ticket;
     _Alignas(CACHE_LINE) _Atomic uint32_t unfinished;
 
@@ -30,7 +30,10 @@ struct workers {
     _Alignas(CACHE_LINE) worker_task *task;
     void *shared;
     size_t count, share_size;
+};
 
+struct workers {
+    struct loop foreground, background;
     atomic_bool stopping;
     _Atomic uint32_t sleepers;
     uint32_t helper_count;
@@ -45,9 +48,15 @@ static uint32_t unclaimed_shares(uint64_t ticket)
     return (uint32_t)ticket < shares ? shares - (uint32_t)ticket : 0U;
 }
 
-static bool has_work(struct workers *workers)
+static uint32_t waiting_shares(struct workers *workers)
 {
-    return unclaimed_shares(atomic_load(&workers->ticket)) > 0;
+    return unclaimed_shares(atomic_load(&workers->foreground.ticket)) +
+           unclaimed_shares(atomic_load(&workers->background.ticket));
+}
+
+static bool is_needed(struct workers *workers)
+{
+    return waiting_shares(workers) > 0 || atomic_load(&workers->stopping);
 }
 
 static void relax(uint32_t spins)
@@ -63,7 +72,7 @@ static void relax(uint32_t spins)
 static void wake_helpers(struct workers *workers)
 {
     const uint32_t sleepers = atomic_load(&workers->sleepers);
-    const uint32_t shares = unclaimed_shares(atomic_load(&workers->ticket));
+    const uint32_t shares = waiting_shares(workers);
     if (sleepers == 0 || shares < 2)
         return;
     pthread_mutex_lock(&workers->lock);
@@ -73,25 +82,27 @@ static void wake_helpers(struct workers *workers)
         pthread_cond_signal(&workers->wake);
 }
 
-static void run_shares(struct workers *workers, uint32_t worker)
+/* Returns false if there was no share left to claim. */
+static bool run_share(struct loop *loop, uint32_t worker)
 {
-    while (has_work(workers)) {
-        const uint64_t ticket = atomic_fetch_add(&workers->ticket, 1);
-        if (unclaimed_shares(ticket) == 0)
-            return;
-        const size_t first = (uint32_t)ticket * workers->share_size;
-        const size_t end = (size_t)min_u64(first + workers->share_size, workers->count);
-        for (size_t index = first; index < end; index++)
-            workers->task(workers->shared, index, worker);
-        atomic_fetch_sub(&workers->unfinished, 1);
-    }
+    if (unclaimed_shares(atomic_load(&loop->ticket)) == 0)
+        return false;
+    const uint64_t ticket = atomic_fetch_add(&loop->ticket, 1);
+    if (unclaimed_shares(ticket) == 0)
+        return false;
+    const size_t first = (uint32_t)ticket * loop->share_size;
+    const size_t end = (size_t)min_u64(first + loop->share_size, loop->count);
+    for (size_t index = first; index < end; index++)
+        loop->task(loop->shared, index, worker);
+    atomic_fetch_sub(&loop->unfinished, 1);
+    return true;
 }
 
 static void sleep_until_needed(struct workers *workers)
 {
     pthread_mutex_lock(&workers->lock);
     atomic_fetch_add(&workers->sleepers, 1);
-    if (!has_work(workers) && !atomic_load(&workers->stopping))
+    if (!is_needed(workers))
         pthread_cond_wait(&workers->wake, &workers->lock);
     atomic_fetch_sub(&workers->sleepers, 1);
     pthread_mutex_unlock(&workers->lock);
@@ -101,7 +112,7 @@ static void sleep_until_needed(struct workers *workers)
 static void wait_for_work(struct workers *workers)
 {
     const uint64_t deadline = now_ns() + SPIN_NS;
-    for (uint32_t spins = 1; !has_work(workers); spins++) {
+    for (uint32_t spins = 1; !is_needed(workers); spins++) {
         relax(spins);
         if (spins % SPINS_PER_YIELD == 0 && now_ns() > deadline) {
             sleep_until_needed(workers);
@@ -113,33 +124,53 @@ static void wait_for_work(struct workers *workers)
 static void *run_helper(void *argument)
 {
     const struct helper *helper = argument;
-    sleep_until_needed(helper->workers);
-    while (!atomic_load(&helper->workers->stopping)) {
-        run_shares(helper->workers, helper->number);
-        wait_for_work(helper->workers);
-    }
+    struct workers *workers = helper->workers;
+    sleep_until_needed(workers);
+    while (!atomic_load(&workers->stopping))
+        if (!run_share(&workers->foreground, helper->number) &&
+            !run_share(&workers->background, helper->number))
+            wait_for_work(workers);
     return NULL;
+}
+
+static void start_loop(struct workers *workers, struct loop *loop, size_t count, worker_task *task,
+                       void *shared)
+{
+    loop->task = task;
+    loop->shared = shared;
+    loop->count = count;
+    loop->share_size = count / ((size_t)SHARES_PER_THREAD * (workers->helper_count + 1U)) + 1U;
+    const uint64_t shares = divide_up64(count, loop->share_size);
+    atomic_store(&loop->unfinished, (uint32_t)shares);
+    atomic_store(&loop->ticket, shares << 32);
+    wake_helpers(workers);
+}
+
+static void finish_loop(struct loop *loop)
+{
+    for (uint32_t spins = 1; atomic_load(&loop->unfinished) > 0; spins++)
+        if (!run_share(loop, 0))
+            relax(spins);
 }
 
 void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *task, void *shared)
 {
-    if (count < 2 || workers->helper_count == 0) {
-        for (size_t index = 0; index < count; index++)
-            task(shared, index, 0);
+    if (count == 1) { /* the caller's cache is the warm one */
+        task(shared, 0, 0);
         return;
     }
-    workers->task = task;
-    workers->shared = shared;
-    workers->count = count;
-    workers->share_size =
-        (size_t)divide_up64(count, (uint64_t)SHARES_PER_THREAD * (workers->helper_count + 1U));
-    const uint64_t shares = divide_up64(count, workers->share_size);
-    atomic_store(&workers->unfinished, (uint32_t)shares);
-    atomic_store(&workers->ticket, shares << 32);
-    wake_helpers(workers);
-    run_shares(workers, 0);
-    for (uint32_t spins = 1; atomic_load(&workers->unfinished) > 0; spins++)
-        relax(spins);
+    start_loop(workers, &workers->foreground, count, task, shared);
+    finish_loop(&workers->foreground);
+}
+
+void j2kcuda_workers_start_background(struct workers *workers, size_t count, worker_task *task, void *shared)
+{
+    start_loop(workers, &workers->background, count, task, shared);
+}
+
+void j2kcuda_workers_finish_background(struct workers *workers)
+{
+    finish_loop(&workers->background);
 }
 
 /* Signals are the host program's business, so helpers start with all of them blocked. */
