@@ -15,7 +15,16 @@
 #define LANE_COLUMNS 4
 #define ROUND_ROWS (2 * ROUND_PAIRS)
 
+/* A column of one subband that a lane asks the cache for, a round ahead. A warp's lanes cover all of a round.
+ */
+struct lookahead {
+    uint64_t address;
+    uint32_t pitch; /* 0 for a band that is not stored */
+    uint32_t row;   /* of the round's pairs */
+};
+
 struct strip {
+    struct lookahead lookahead;
     struct subband bands[BAND_COUNT];
     struct wavelet_axis rows;
     uint32_t flags;
@@ -27,6 +36,24 @@ struct strip {
     int32_t y;                   /* of the first row that the next round gives */
     int32_t top, bottom;         /* the rows that this strip stores */
 };
+
+INLINE struct lookahead plan_lookahead(const struct wavelet_job *job, uint32_t lane, const uint32_t *columns)
+{
+    const struct subband band = job->bands[lane % BAND_COUNT];
+    const uint32_t bytes = lane % BAND_COUNT != BAND_LL && (job->flags & WAVELET_NARROW) ? 2U : 4U;
+    const struct lookahead lookahead = {band.address +
+                                            (uint64_t)(lane % 2U ? columns[1] : columns[0]) * bytes,
+                                        band.stride * bytes, lane / BAND_COUNT % ROUND_PAIRS};
+    return lookahead;
+}
+
+/* `position` is that of the round's first row. Rows near the window's ends are left to the loads. */
+INLINE void look_ahead(const struct strip *strip, int32_t position)
+{
+    const uint32_t row = (uint32_t)(position - strip->rows.origin) / 2U + strip->lookahead.row;
+    if (strip->lookahead.pitch && row < (uint32_t)strip->rows.length / 2U)
+        prefetch(AT(const uint8_t, strip->lookahead.address + (uint64_t)row * strip->lookahead.pitch));
+}
 
 INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint32_t unit, bool reversible)
 {
@@ -49,6 +76,7 @@ INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint3
             strip->flags & WAVELET_NO_FILTER ? nearest_index(&across, x + i) : band_index(&across, x + i);
         strip->stored |= inside ? 1U << i : 0U;
     }
+    strip->lookahead = plan_lookahead(job, lane, strip->columns);
     const int32_t top = unit_start(&strip->rows, index / job->units.across, job->units.rows);
     strip->y = top - 2 * lifting_steps(reversible);
     strip->top = clamp_i32(top, strip->rows.start, strip->rows.end);
@@ -128,6 +156,7 @@ INLINE void filtered_round(struct strip *strip, bool reversible, struct words4 *
         load_round(strip, true, indices, rows);
     else
         load_round(strip, false, indices, rows);
+    look_ahead(strip, first + ROUND_ROWS);
 
     UNROLL
     for (int32_t row = 0; row < ROUND_ROWS; row++) {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* A piece stops growing here, so that the GPU can work on it while the next is staged. */
-#define PIECE_UPLOAD_BYTES ((uint64_t)32 << 20)
+#define PIECE_UPLOAD_BYTES ((uint64_t)64 << 20)
 #define ROUND_BYTES ((uint64_t)2 << 20)
 #define MOST_ROUNDS 4U
 #define LAYOUT_SLACK 4096U /* for the alignment of a piece's sections */

@@ -205,12 +205,6 @@ INLINE j2kcuda_status read_included_block(struct header_reader *reader, struct c
     if (end > MAX_PASSES || length_bits + highest_one(passes) > MAX_LENGTH_BITS)
         return FAIL(reader->error, CORRUPT, "a code-block has impossibly many passes or bytes");
     block->length_bits = (uint8_t)length_bits;
-    if (block->coder == CODER_UNDECIDED && end == 1 &&
-        !(reader->style & STYLE_MIXED)) { /* by far the usual case */
-        const uint32_t length = header_bits_read(&reader->bits, length_bits);
-        block->coder = length ? CODER_HT : CODER_UNDECIDED;
-        return contribute(reader, block, 1, length);
-    }
     if (block->coder == CODER_UNDECIDED)
         TRY(read_undecided_length(reader, block, end));
     return read_lengths(reader, block, end);
@@ -239,16 +233,52 @@ INLINE j2kcuda_status read_block(struct header_reader *reader, const struct prec
     return read_included_block(reader, block);
 }
 
+/*
+ * Most HT blocks arrive whole: included at once, with one cleanup pass. If the nodes above the block are
+ * known, that is a 1, zeros and a 1 for the missing planes, a 0, ones and a 0 to widen the length field, and
+ * the length. Reading those at one go halves the time for a header. Returns 0, and reads nothing, for any
+ * other block.
+ */
+INLINE uint32_t read_whole_ht_block(struct header_reader *reader, const struct precinct_band *band,
+                                    const struct block_row *row, uint32_t x)
+{
+    const struct tag_node *included = tag_node(row, band->inclusion, 1, x);
+    const struct tag_node *missing = tag_node(row, band->missing_planes, 1, x);
+    if (!included->is_known || !missing->is_known)
+        return 0;
+    header_bits_fill(&reader->bits);
+    const uint32_t bits = (uint32_t)(reader->bits.bits >> 32);
+    const uint32_t zeros = leading_zeros(bits << 1 | 0x400000U);
+    const uint32_t after_planes = bits << 2 << zeros;
+    const uint32_t ones = leading_zeros(~(after_planes << 1));
+    const uint32_t used = zeros + 2U * ones + FIRST_LENGTH_BITS + 4U;
+    if (!(bits >> 31) || zeros > 8 || after_planes >> 31 || used > 32 ||
+        missing->lowest + zeros >= MAX_MISSING_PLANES)
+        return 0;
+    const uint32_t length = after_planes << (ones + 2U) >> (32U - FIRST_LENGTH_BITS - ones);
+    if (length == 0)
+        return 0;
+    header_bits_skip(&reader->bits, used);
+    row->blocks[x].coder = CODER_HT;
+    row->blocks[x].missing_planes = (uint8_t)(missing->lowest + zeros);
+    row->blocks[x].length_bits = (uint8_t)(FIRST_LENGTH_BITS + ones);
+    return length;
+}
+
 /* Steps over whole absent subtrees, or one bit for each of many layers could cost a visit to every block. */
 INLINE j2kcuda_status read_band(struct header_reader *reader, const struct precinct_band *band)
 {
+    const bool may_be_whole = reader->layer == 0 && (reader->style & (STYLE_HT | STYLE_MIXED)) == STYLE_HT &&
+                              rect_area(band->cells) > 1;
     for (uint32_t y = 0; y < rect_height(band->cells);) {
         struct block_row row;
         open_row(&row, band, y);
         uint32_t row_level = MAX_TAG_LEVELS;
         for (uint32_t x = 0; x < rect_width(band->cells);) {
-            uint32_t level;
-            TRY(read_block(reader, band, &row, x, &level));
+            const uint32_t length = may_be_whole ? read_whole_ht_block(reader, band, &row, x) : 0U;
+            uint32_t level = 0;
+            TRY(length ? contribute(reader, &row.blocks[x], 1, length)
+                       : read_block(reader, band, &row, x, &level));
             row_level = min_u32(row_level, level);
             x = (x | low_mask(level)) + 1U;
         }

@@ -215,7 +215,7 @@ static void place_bands(struct plan *plan, struct resolution *resolution, bool r
         struct band *band = &resolution->bands[i];
         band->format = (uint8_t)((is_narrow ? FORMAT_NARROW : 0) |
                                  (has_fraction(band, reversible) ? FORMAT_FRACTION : 0));
-        if (!(resolution->bands_with_data >> i & 1U) || rect_is_empty(band->wanted))
+        if (!(resolution->bands_with_data & 1U << i) || rect_is_empty(band->wanted))
             continue;
         const struct rect stored = rect_of_cells(band->area, rect_cells(band->wanted, resolution->block_size),
                                                  resolution->block_size);

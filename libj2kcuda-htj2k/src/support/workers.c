@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* A batch is many short loops in quick succession, and waking a thread takes longer than some of them. */
-#define SPIN_NS 2000000U
+#define SPIN_NS 300000U
 #define SPINS_PER_YIELD 256U
 #define SHARES_PER_THREAD 8U
 #define CACHE_LINE 64
