@@ -26,6 +26,8 @@ _J2KCUDA_SWITCH([tools], [TOOLS], [the j2kcuda command (built with htj2k by defa
 _J2KCUDA_FIND_LAYER([driver], [DRIVER], [$enable_runtime$enable_htj2k$enable_tools])
 _J2KCUDA_FIND_LAYER([runtime], [RUNTIME], [$enable_htj2k$enable_tools])
 _J2KCUDA_FIND_LAYER([htj2k], [HTJ2K], [$enable_tools])
+dnl The command's tests run the decoder's kernels on the fake driver, even if the decoder is an installed one.
+AM_CONDITIONAL([EMULATE_KERNELS], [test "$enable_htj2k" = yes || test "$enable_tools" = yes])
 ])
 
 dnl _J2KCUDA_SEARCH(VARIABLE, function, library): sets VARIABLE to the flag that links it, and leaves LIBS alone.

@@ -18,7 +18,7 @@ fakecuda_sources = \
 	tests/fakecuda/twins.c \
 	tests/fakecuda/work.c \
 	$(emulator_sources)
-if BUILD_HTJ2K
+if EMULATE_KERNELS
 fakecuda_sources += $(kernel_sources)
 endif
 
