@@ -74,7 +74,10 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h
 
-EXTRA_DIST += libj2kcuda-htj2k/libj2kcuda-htj2k.map
+EXTRA_DIST += \
+	libj2kcuda-htj2k/examples/read_file.h \
+	libj2kcuda-htj2k/examples/torch_batch.py \
+	libj2kcuda-htj2k/libj2kcuda-htj2k.map
 
 if BUILD_HTJ2K
 lib_LTLIBRARIES += libj2kcuda-htj2k/libj2kcuda-htj2k.la
@@ -101,4 +104,28 @@ libj2kcuda_htj2k_examples_code_blocks_CFLAGS = $(SOURCE_CFLAGS)
 libj2kcuda_htj2k_examples_code_blocks_LDADD = $(HTJ2K_LIBS)
 libj2kcuda_htj2k_examples_code_blocks_LDFLAGS = -no-install
 EXTRA_libj2kcuda_htj2k_examples_code_blocks_DEPENDENCIES = $(HTJ2K_LA)
+
+check_PROGRAMS += libj2kcuda-htj2k/examples/one_image
+libj2kcuda_htj2k_examples_one_image_SOURCES = libj2kcuda-htj2k/examples/one_image.c
+libj2kcuda_htj2k_examples_one_image_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_one_image_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_one_image_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_one_image_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_one_image_DEPENDENCIES = $(HTJ2K_LA)
+
+check_PROGRAMS += libj2kcuda-htj2k/examples/pipeline
+libj2kcuda_htj2k_examples_pipeline_SOURCES = libj2kcuda-htj2k/examples/pipeline.c
+libj2kcuda_htj2k_examples_pipeline_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_pipeline_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_pipeline_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_pipeline_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_pipeline_DEPENDENCIES = $(HTJ2K_LA)
+
+check_PROGRAMS += libj2kcuda-htj2k/examples/region
+libj2kcuda_htj2k_examples_region_SOURCES = libj2kcuda-htj2k/examples/region.c
+libj2kcuda_htj2k_examples_region_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_region_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_region_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_region_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_region_DEPENDENCIES = $(HTJ2K_LA)
 endif

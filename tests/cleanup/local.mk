@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
-EXTRA_DIST += tests/cleanup/test-example.sh
-
 if BUILD_HTJ2K
 cleanup_tests = \
 	tests/cleanup/test-checks \
@@ -10,7 +8,7 @@ cleanup_tests = \
 	tests/cleanup/test-handles \
 	tests/cleanup/test-sweeps
 check_PROGRAMS += $(cleanup_tests)
-TESTS += $(cleanup_tests) tests/cleanup/test-example.sh
+TESTS += $(cleanup_tests)
 
 cleanup_test_cppflags = $(HTJ2K_CPPFLAGS) -I$(srcdir)/tests
 cleanup_test_ldadd = tests/cleanup/libscene.la $(test_ldadd) $(HTJ2K_LIBS)

@@ -3,7 +3,11 @@
 decoder_test_cppflags = $(HTJ2K_CPPFLAGS) -I$(srcdir)/tests
 decoder_test_ldadd = tests/htj2k/libharness.la tests/fixtures/libfixtures.la $(test_ldadd) $(HTJ2K_LIBS)
 
+EXTRA_DIST += tests/htj2k/test-examples.sh
+
 if BUILD_HTJ2K
+TESTS += tests/htj2k/test-examples.sh
+
 check_LTLIBRARIES += tests/htj2k/libharness.la
 tests_htj2k_libharness_la_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_libharness_la_SOURCES = \

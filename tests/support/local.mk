@@ -6,6 +6,8 @@ test_ldflags = -no-install \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign \
 	-Wl,--wrap=strdup,--wrap=free
 
+EXTRA_DIST += tests/support/samples.sh tests/support/tap.sh
+
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_support_libsupport_la_LIBADD = $(DL_LIBS) $(MATH_LIBS)

@@ -54,3 +54,14 @@ expect_match() {
 expect_no_match() {
     [[ -r $1 ]] && ! grep -E -- "$2" "$1" >&2
 }
+
+# tap_case_on_drivers DESCRIPTION PROBE COMMAND...: a case on the fake driver, and one on the system's. PROBE is a
+# program that needs CUDA, whose message tells whether there is no GPU.
+tap_case_on_drivers() {
+    J2KCUDA_DRIVER=$J2KCUDA_TEST_FAKE_DRIVER tap_case "fake: $1" "${@:3}"
+    if [[ ${J2KCUDA_REQUIRE_GPU-} != 1 && $(J2KCUDA_DRIVER='' "$2" 2>&1) =~ CUDA\ driver|cuInit\ failed|no\ device ]]; then
+        tap_skip "gpu: $1" "no GPU"
+    else
+        J2KCUDA_DRIVER='' tap_case "gpu: $1" "${@:3}"
+    fi
+}

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 # shellcheck shell=bash
-# What the tests of the command share. Samples are compared as text, one to a line.
+# What the tests of the command share.
 
-# shellcheck source=tests/support/tap.sh
-. "$J2KCUDA_TEST_SRCDIR/tests/support/tap.sh"
+# shellcheck source=tests/support/samples.sh
+. "$J2KCUDA_TEST_SRCDIR/tests/support/samples.sh"
 
-data=$J2KCUDA_TEST_FIXTURES/data
 j2kcuda=$J2KCUDA_TEST_BUILDDIR/tools/j2kcuda
 export J2KCUDA_DRIVER=$J2KCUDA_TEST_FAKE_DRIVER
 
@@ -28,23 +27,6 @@ said() {
 # expect_files NAME...: the current folder holds these and nothing else, hidden or not.
 expect_files() {
     expect_equal "$(find . -mindepth 1 -printf '%P\n' | sort | paste -sd ' ')" "$*"
-}
-
-# source_samples FIXTURE [COMPONENT]: the picture that the fixture was encoded from.
-source_samples() {
-    "$J2KCUDA_TEST_BUILDDIR/tests/tools/print-source" "$@"
-}
-
-# samples OD-TYPE [big]: of standard input.
-samples() {
-    od -An -v -t "$1" ${2:+--endian=$2} | tr -s ' ' '\n' | sed '/^$/d'
-}
-
-# has_samples COMMAND...: standard input equals what the command prints, which must be something.
-has_samples() {
-    "$@" >../expected
-    test -s ../expected
-    cmp - ../expected
 }
 
 # mapped AWK-PROGRAM COMMAND...

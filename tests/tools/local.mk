@@ -4,16 +4,10 @@ tools_tests = \
 	tests/tools/test-commands.sh \
 	tests/tools/test-decode.sh \
 	tests/tools/test-formats.sh
-EXTRA_DIST += $(tools_tests) tests/tools/common.sh tests/support/tap.sh
+EXTRA_DIST += $(tools_tests) tests/tools/common.sh
 
 if BUILD_TOOLS
 TESTS += $(tools_tests)
-
-check_PROGRAMS += tests/tools/print-source
-tests_tools_print_source_SOURCES = tests/tools/print-source.c
-tests_tools_print_source_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tools_print_source_LDADD = tests/fixtures/libfixtures.la $(test_ldadd)
-tests_tools_print_source_LDFLAGS = $(test_ldflags)
 
 if HAVE_PNG
 check_PROGRAMS += tests/tools/print-png

@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT OR Apache-2.0
+# Runs the decoder's examples on the fake driver, and on a GPU if there is one.
+
+# shellcheck source=tests/support/samples.sh
+. "$J2KCUDA_TEST_SRCDIR/tests/support/samples.sh"
+
+examples=$J2KCUDA_TEST_BUILDDIR/libj2kcuda-htj2k/examples
+
+readme_shows_one_image() {
+    local shown
+    # shellcheck disable=SC2016 # Markdown's fences
+    shown=$(sed -n '/^```c$/,/^```$/{/^```/!p}' "$J2KCUDA_TEST_SRCDIR/README.md")
+    [[ $shown == *j2kcuda_decoder_decode* ]]
+    [[ $(<"$J2KCUDA_TEST_SRCDIR/libj2kcuda-htj2k/examples/one_image.c") == *"$shown"* ]]
+}
+
+one_image() {
+    "$examples/one_image" "$data/ht-rgb.j2c" | samples u1 | has_samples source_samples ht-rgb.j2c
+}
+
+window_of_source() {
+    source_samples ht-grey.j2c | awk '{ x = (NR - 1) % 128; y = int((NR - 1) / 128) } x >= 61 && x < 69 && y >= 30 && y < 34'
+}
+
+region() {
+    "$examples/region" "$data/ht-grey.j2c" 0 61 30 | xargs -n 1 | has_samples window_of_source
+}
+
+many_pictures() {
+    for _ in {1..70}; do
+        source_samples ht-rgb.j2c
+        source_samples classic-grey.j2c
+    done
+}
+
+pipeline() {
+    local files=() status=0
+    for _ in {1..70}; do
+        files+=("$data/ht-rgb.j2c" "$data/classic-grey.j2c")
+    done
+    echo 'no picture' >bad.j2c
+    "$examples/pipeline" "${files[@]:0:100}" bad.j2c "${files[@]:100}" >output 2>messages || status=$?
+    expect_equal "$status" 1
+    expect_match messages '^bad.j2c: this is not a JPEG 2000 file'
+    samples u1 <output | has_samples many_pictures
+}
+
+code_blocks() {
+    expect_equal "$("$examples/code_blocks")" '  -304   -80    48   720     0  -144   176
+  -112   656  -144  1680     0     0   272
+  -400   784    48   592     0   -48   144
+     0  1872   496 -1552     0     0     0'
+}
+
+tap_case "the README's code is that of one_image" readme_shows_one_image
+J2KCUDA_DRIVER=/nonexistent tap_case "one_image falls back to the CPU" one_image
+tap_case_on_drivers "one_image gives the source picture" "$examples/code_blocks" one_image
+tap_case_on_drivers "region gives that window of the source picture" "$examples/code_blocks" region
+tap_case_on_drivers "pipeline gives three batches' pictures, and reports a bad file" "$examples/code_blocks" pipeline
+tap_case_on_drivers "code_blocks prints the conformance blocks' coefficients" "$examples/code_blocks" code_blocks
+tap_done
