@@ -19,6 +19,11 @@ step_tidy() {
         xargs -n 4 -P "$JOBS" clang-tidy --quiet -p . 2>&1 | tee report | sed -En '/(warning|error): /p'
 }
 
+# has_no_short_pairs PTX: kernels/block_job.h says why it must not.
+has_no_short_pairs() {
+    [[ -s $1 ]] && ! grep -E 'ld\.global.*\.v[24]\.[bsu]16|mov\.b32\s+\{' "$1"
+}
+
 # clang_image CLANG
 clang_image() {
     configure_in "kernels-$1" --disable-tools CLANG="$1" KERNELFLAGS="-Wall -Wextra -Werror"
@@ -28,6 +33,7 @@ clang_image() {
     if grep '\.extern \.func' kernels/module.image; then
         return 1
     fi
+    has_no_short_pairs kernels/module.image
     if command -v ptxas; then
         cp kernels/module.image module.ptx
         ptxas --gpu-name sm_90 --opt-level 1 module.ptx -o module.cubin
@@ -43,8 +49,9 @@ step_kernels() {
     test -s "$results"
     if command -v nvcc; then
         configure_in kernels-nvcc --disable-tools --with-kernel-compiler=nvcc CUDA_ARCHS=75 \
-            KERNELFLAGS="--Werror all-warnings"
+            KERNELFLAGS="--Werror all-warnings --keep"
         build kernels/image.c
+        has_no_short_pairs module.ptx
         echo "ok - nvcc" >>"$results"
     fi
 }

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What the host tells the block kernels. The host has validated every field; a block's bytes are untrusted.
+/*
+ * What the host tells the block kernels. The host has validated every field; a block's bytes are untrusted.
+ *
+ * No job has 16-bit fields, nor eight byte fields in a row, which nvcc loads as such. When a whole warp reads
+ * the same pair of them, the PTX assembler of CUDA 13.0 or a driver may take the second from the wrong
+ * register.
  */
 #ifndef J2KCUDA_KERNELS_BLOCK_JOB_H
 #define J2KCUDA_KERNELS_BLOCK_JOB_H
@@ -49,25 +54,25 @@ enum block_class {
 #define STATE_UNIT 16U
 
 struct ALIGNED(16) block_job {
-    uint64_t output; /* address of the top left coefficient */
-    uint32_t stride; /* in coefficients */
-    uint32_t data;   /* offset in the payload */
-    uint32_t length; /* HT: of the cleanup segment. Classic: of all segments */
+    uint64_t output;     /* address of the top left coefficient */
+    uint32_t stride;     /* in coefficients */
+    uint8_t style;       /* enum block_style */
+    uint8_t format;      /* enum block_format */
+    uint8_t orientation; /* enum band_orientation */
+    uint8_t block_class; /* enum block_class */
+    uint32_t data;       /* offset in the payload */
+    uint32_t length;     /* HT: of the cleanup segment. Classic: of all segments */
     union {
         uint32_t refinement_length; /* HT: these bytes follow the cleanup segment */
         uint32_t first_segment;     /* classic: where the block's segment lengths start */
     };
     uint32_t state;  /* the block's scratch, in STATE_UNIT bytes from the launch's */
     uint32_t status; /* index of its status */
-    uint16_t width, height;
+    uint32_t width, height;
     uint8_t top_plane; /* magnitudes are below 2^(top_plane + 1) */
     uint8_t plane;     /* of the lowest bit that the first pass decodes */
     uint8_t roi_shift;
     uint8_t passes;
-    uint8_t style;       /* enum block_style */
-    uint8_t format;      /* enum block_format */
-    uint8_t orientation; /* enum band_orientation */
-    uint8_t block_class; /* enum block_class */
 };
 
 /* Statuses start as all ones. A block's first kernel moves it on, and only its last writes STATUS_DONE. */

@@ -58,11 +58,10 @@ INLINE uint32_t ring_load_word(const struct magsgn_ring *ring, uint32_t offset)
     return word;
 }
 
-INLINE void ring_open(struct magsgn_ring *ring, struct lane_group group, const uint8_t *stream,
-                      uint32_t length)
+INLINE void ring_open(struct magsgn_ring *ring, struct lane_group group, uint64_t address, uint32_t length)
 {
-    ring->start = (uint32_t)((uintptr_t)stream & 3U);
-    ring->base = stream - ring->start;
+    ring->start = (uint32_t)(address & 3U);
+    ring->base = AT(const uint8_t, address - ring->start);
     ring->end = ring->start + length;
     ring->loaded = 0;
     ring->filled = 0;

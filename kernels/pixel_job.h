@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What the host tells the wavelet and compose kernels. */
+/* What the host tells the wavelet and compose kernels. The rule on fields in block_job.h holds here too. */
 #ifndef J2KCUDA_KERNELS_PIXEL_JOB_H
 #define J2KCUDA_KERNELS_PIXEL_JOB_H
 
@@ -73,8 +73,8 @@ struct ALIGNED(16) wavelet_job {
     struct sink sink;
     struct wavelet_axis x, y;
     struct unit_grid units;
-    uint16_t flags; /* enum wavelet_flag */
-    uint16_t stage; /* enum pixel_stage */
+    uint32_t flags; /* enum wavelet_flag */
+    uint32_t stage; /* enum pixel_stage */
 };
 
 /* A component's decoded samples, before the level shift, as 32-bit integers. */
@@ -86,8 +86,8 @@ struct compose_source {
     uint32_t palette;         /* offset in the payload of the column's first value */
     uint32_t index_shift;     /* the component's level shift */
     uint32_t value_shift;     /* what centres the column's values; for a signed column, its sign bit */
-    uint16_t palette_entries; /* 0 without a palette */
-    uint16_t entry_bytes;
+    uint32_t palette_entries; /* 0 without a palette */
+    uint32_t entry_bytes;
     uint8_t value_depth;
     bool value_is_signed;
 };

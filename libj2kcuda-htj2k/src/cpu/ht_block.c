@@ -104,7 +104,7 @@ static void make_coefficients(const struct ht_block *block, uint32_t y, uint32_t
     const struct block_job job = block->job;
     const uint32_t *values = block->values[y % 2U] + 1;
     if (ht_is_plain(&job)) {
-        for (size_t quad = 0; quad < divide_up(job.width, 2U); quad++) {
+        for (size_t quad = 0; 2 * quad < job.width; quad++) {
             const uint32_t significance = block->significance[quad] >> y % 2U;
             out[2 * quad] = ht_plain_coefficient(&job, significance & 1U, values[2 * quad]);
             out[2 * quad + 1] = ht_plain_coefficient(&job, significance >> 2 & 1U, values[2 * quad + 1]);

@@ -48,9 +48,9 @@ INLINE void keep_job(struct plan *plan, struct block_job *job)
 /* Bytes that follow one another in the file, as those of a packet do, are copied together. */
 INLINE void add_bytes(struct plan *plan, const struct contribution *contribution)
 {
-    struct run *last = plan->run_count ? &plan->runs[plan->run_count - 1] : NULL;
-    if (last && last->source + last->length == contribution->data)
-        last->length += contribution->length;
+    struct run *next = plan->runs + plan->run_count;
+    if (plan->run_count > 0 && next[-1].source + next[-1].length == contribution->data)
+        next[-1].length += contribution->length;
     else
         plan->runs[plan->run_count++] =
             (struct run){contribution->data, (uint32_t)plan->size.payload_bytes, contribution->length};
@@ -149,13 +149,13 @@ INLINE j2kcuda_status plan_row(struct block_planner *planner, const struct band 
         struct block_job *job = &plan->blocks[plan->size.blocks];
         *job = planner->model;
         job->output = output;
-        job->width = (uint16_t)width;
-        job->height = (uint16_t)rect_height(area);
+        job->width = width;
+        job->height = rect_height(area);
         if (blocks && blocks[i].newest)
             TRY(describe_block(planner, band, &blocks[i], job));
         if (job->block_class == CLASS_ZERO && zeros &&
             (zeros->width + width) * job->height <= MOST_ZEROS_IN_A_JOB) {
-            zeros->width = (uint16_t)(zeros->width + width);
+            zeros->width += width;
         } else {
             zeros = job->block_class == CLASS_ZERO ? job : NULL;
             keep_job(plan, job);

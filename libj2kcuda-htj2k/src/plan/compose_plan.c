@@ -10,8 +10,8 @@ static void use_palette(struct compose_source *source, const struct codestream *
     const uint8_t depth = palette->depths.data[channel->palette_column];
     for (uint32_t column = 0; column < channel->palette_column; column++)
         source->palette += palette_column_bytes(palette->depths.data[column]);
-    source->palette_entries = (uint16_t)palette->entry_count;
-    source->entry_bytes = (uint16_t)palette->entry_bytes;
+    source->palette_entries = palette->entry_count;
+    source->entry_bytes = palette->entry_bytes;
     source->index_shift = level_shift(component->depth, component->is_signed);
     source->value_shift = level_shift(depth_of(depth), false);
     source->value_depth = depth_of(depth);

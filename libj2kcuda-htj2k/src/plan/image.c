@@ -140,7 +140,7 @@ static j2kcuda_status cut_slices(struct image *image, const struct image_rules *
     const uint64_t unit_x = (uint64_t)stream->common_dx << image->request->reduce;
     const uint64_t unit_y = (uint64_t)stream->common_dy << image->request->reduce;
     const uint64_t lowest = min_u64(min_u64(rect_height(area), LOWEST_BAND_OF_ROWS), square_side(pixels));
-    const uint64_t width = min_u64(rect_width(area), max_u64(pixels / lowest, 1));
+    const uint64_t width = max_u64(min_u64(rect_width(area), pixels / lowest), 1);
     const struct cuts across =
         place_cuts(area.x0, area.x1, width, unit_x, stream->tile_x0, stream->tile_width);
     const struct cuts down =

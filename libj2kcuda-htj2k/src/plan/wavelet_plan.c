@@ -56,13 +56,13 @@ static struct wavelet_job *add_level(struct plan *plan, const struct tile_compon
     const struct rect window = resolution->window;
     const struct rect wanted = resolution->wanted;
     struct wavelet_job *job = &plan->wavelets[plan->size.wavelets++];
-    *job = (struct wavelet_job){
-        .bands = {below},
-        .x = axis_of(window.x0, window.x1, wanted.x0, wanted.x1),
-        .y = axis_of(window.y0, window.y1, wanted.y0, wanted.y1),
-        .flags = (uint16_t)((component->reversible ? WAVELET_REVERSIBLE : 0) |
-                            (number == 0 ? WAVELET_NO_FILTER : 0) | (number == 1 ? WAVELET_CODED_LL : 0) |
-                            (resolution->bands[0].format & FORMAT_NARROW ? WAVELET_NARROW : 0))};
+    *job = (struct wavelet_job){.bands = {below},
+                                .x = axis_of(window.x0, window.x1, wanted.x0, wanted.x1),
+                                .y = axis_of(window.y0, window.y1, wanted.y0, wanted.y1),
+                                .flags = (component->reversible ? WAVELET_REVERSIBLE : 0U) |
+                                         (number == 0 ? WAVELET_NO_FILTER : 0U) |
+                                         (number == 1 ? WAVELET_CODED_LL : 0U) |
+                                         (resolution->bands[0].format & FORMAT_NARROW ? WAVELET_NARROW : 0U)};
     for (uint32_t i = 0; number > 0 && i < resolution->band_count; i++) {
         const struct band *band = &resolution->bands[i];
         job->bands[band->orientation] =
@@ -98,7 +98,7 @@ static struct subband plan_lower_levels(struct plan *plan, const struct tile_com
         job->sink.address = size_append(&plan->size.scratch_bytes, job->sink.row_pitch * rect_height(wanted),
                                         SCRATCH_ALIGNMENT) +
                             margin * sizeof(uint32_t);
-        job->stage = (uint16_t)(STAGE_GREY - (component->top - number));
+        job->stage = STAGE_GREY - (component->top - number);
         cut_into_units(plan, shape, job, component->top - number);
         below = (struct subband){job->sink.address, stride, (float)gain};
     }
@@ -157,7 +157,7 @@ static void plan_components(struct plan *plan, const struct tile *tile, const st
     const uint32_t flags = (first == 0 && tile->parameters.component_transform ? WAVELET_TRANSFORM : 0U) |
                            (are_interleaved(jobs) ? WAVELET_INTERLEAVED : 0U);
     for (uint32_t i = 0; i < 3; i++) {
-        jobs[i].flags = (uint16_t)(jobs[i].flags | flags);
+        jobs[i].flags |= flags;
         jobs[i].units = jobs[0].units;
     }
     jobs[1].units.count = jobs[2].units.count = 0;
