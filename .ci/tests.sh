@@ -6,6 +6,7 @@ threaded_tests=(
     tests/driver/test-load
     tests/runtime/test-{context,kernel,pinned,stream,threads}
     tests/htj2k/test-{batches,endurance}
+    tests/cleanup/test-handles
 )
 
 quickstart() {

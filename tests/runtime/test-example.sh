@@ -12,5 +12,13 @@ adds_up() {
     expect_match output 'the first 100000 odd numbers add up to 10000000000$'
 }
 
+says_why() {
+    local status=0
+    J2KCUDA_DRIVER=/nonexistent "$saxpy" 2>errors || status=$?
+    expect_equal "$status" 1
+    expect_match errors 'cannot load the CUDA driver'
+}
+
+tap_case "the example says when there is no driver" says_why
 tap_case_on_drivers "the example's sum is right" "$saxpy" adds_up
 tap_done
