@@ -37,12 +37,15 @@ struct strip {
     int32_t top, bottom;         /* the rows that this strip stores */
 };
 
-INLINE struct lookahead plan_lookahead(const struct wavelet_job *job, uint32_t lane, const uint32_t *columns)
+/* The columns come by value: a choice between two of the strip's would make clang 14 keep it all in memory.
+ */
+INLINE struct lookahead plan_lookahead(const struct wavelet_job *job, uint32_t lane, uint32_t even_column,
+                                       uint32_t odd_column)
 {
     const struct subband band = job->bands[lane % BAND_COUNT];
     const uint32_t bytes = lane % BAND_COUNT != BAND_LL && (job->flags & WAVELET_NARROW) ? 2U : 4U;
     const struct lookahead lookahead = {band.address +
-                                            (uint64_t)(lane % 2U ? columns[1] : columns[0]) * bytes,
+                                            (uint64_t)(lane % 2U ? odd_column : even_column) * bytes,
                                         band.stride * bytes, lane / BAND_COUNT % ROUND_PAIRS};
     return lookahead;
 }
@@ -76,7 +79,7 @@ INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint3
             strip->flags & WAVELET_NO_FILTER ? nearest_index(&across, x + i) : band_index(&across, x + i);
         strip->stored |= inside ? 1U << i : 0U;
     }
-    strip->lookahead = plan_lookahead(job, lane, strip->columns);
+    strip->lookahead = plan_lookahead(job, lane, strip->columns[0], strip->columns[1]);
     const int32_t top = unit_start(&strip->rows, index / job->units.across, job->units.rows);
     strip->y = top - 2 * lifting_steps(reversible);
     strip->top = clamp_i32(top, strip->rows.start, strip->rows.end);
