@@ -37,7 +37,7 @@ step_conformance() {
     fi
     [[ -e build/Makefile ]] || quickstart demo
     build -C build
-    build -C build tests/fakecuda/.libs/libfakecuda.so
+    build -C build tests/fakecuda/.libs/libfakecuda.so tests/htj2k/test-truncation
     enter conformance
     local status=0
     conformance_on cpu &
@@ -45,6 +45,9 @@ step_conformance() {
     wait $! || status=1
     cat cpu.tap cuda.tap >>"$results"
     grep -hv '^ok' cpu.tap cuda.tap
+    J2KCUDA_TEST_FIXTURES=$root/tests/fixtures J2KCUDA_TEST_BACKENDS=cpu J2KCUDA_TEST_CUT_STEP=37 \
+        "$root/build/tests/htj2k/test-truncation" "$root/../shared/conformance/streams/ct_signed_padded.j2c" |
+        tee -a "$results" | sed '/^ok/d'
     test -s cpu.digests
     diff cpu.digests cuda.digests
     return $status
