@@ -20,7 +20,8 @@ INLINE uint32_t forward_stuffing(uint32_t word, uint32_t byte_before)
     return bytes_ending_in_ones(before) & before;
 }
 
-/* The same for a backward stream: the top bit of each byte that ends in seven ones and follows one over 0x8F.
+/*
+ * The same for a backward stream: the top bit of each byte that ends in seven ones and follows one over 0x8F.
  */
 INLINE uint32_t backward_stuffing(uint32_t word, uint32_t byte_before)
 {

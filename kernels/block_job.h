@@ -146,7 +146,8 @@ INLINE uint32_t ht_state_bytes(const struct block_job *job)
     return (ht_quad_words(job) + groups) * 4U;
 }
 
-/* A classic block's scratch is this for each group of 8x4 samples, then a 64-bit word a group for each plane.
+/*
+ * A classic block's scratch is this for each group of 8x4 samples, then a 64-bit word a group for each plane.
  */
 struct ALIGNED(16) classic_group {
     uint64_t significant;

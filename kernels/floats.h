@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Rounding and half-float conversion: an instruction each on the GPU, and the same results in C on the host.
+/*
+ * Rounding and half-float conversion: an instruction each on the GPU, and the same results in C on the host.
  */
 #ifndef J2KCUDA_KERNELS_FLOATS_H
 #define J2KCUDA_KERNELS_FLOATS_H

@@ -48,7 +48,8 @@ INLINE void mel_take_byte(struct mel_reader *mel)
     }
 }
 
-/* Makes at least `wanted` events ready, up to 32. Decoding ahead keeps the use of an event free of branches.
+/*
+ * Makes at least `wanted` events ready, up to 32. Decoding ahead keeps the use of an event free of branches.
  */
 INLINE void mel_fill(struct mel_reader *mel, uint32_t wanted)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A group of lanes unstuffs a MagSgn stream together, a word a lane, into a ring that any of them can read.
+/*
+ * A group of lanes unstuffs a MagSgn stream together, a word a lane, into a ring that any of them can read.
  */
 #ifndef J2KCUDA_KERNELS_MAGSGN_RING_H
 #define J2KCUDA_KERNELS_MAGSGN_RING_H
@@ -17,7 +18,8 @@ struct lane_group {
     uint32_t lane;
 };
 
-/* Offsets count from the aligned address at or before the stream. All but `ahead` are alike across the group.
+/*
+ * Offsets count from the aligned address at or before the stream. All but `ahead` are alike across the group.
  */
 struct magsgn_ring {
     uint32_t *words; /* in shared memory */
@@ -45,7 +47,8 @@ INLINE uint32_t from_last_lane(struct lane_group group, uint32_t value)
     return shuffle(value, group.lanes - 1U, group.lanes);
 }
 
-/* Bytes before the stream read as zeros, which are skipped, and bytes after it as ones, as the code requires.
+/*
+ * Bytes before the stream read as zeros, which are skipped, and bytes after it as ones, as the code requires.
  */
 INLINE uint32_t ring_load_word(const struct magsgn_ring *ring, uint32_t offset)
 {
@@ -75,7 +78,8 @@ INLINE uint32_t *ring_word(const struct magsgn_ring *ring, struct lane_group gro
     return ring->words + index % (group.lanes * RING_WORDS_PER_LANE);
 }
 
-/* Adds a word a lane. Every group of the warp comes here together, and those with a full ring only look on.
+/*
+ * Adds a word a lane. Every group of the warp comes here together, and those with a full ring only look on.
  */
 INLINE void ring_fill(struct magsgn_ring *ring, struct lane_group group)
 {

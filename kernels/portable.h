@@ -20,7 +20,8 @@
 
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 
-/* Jobs carry addresses as integers. AT() makes one a pointer, telling the compiler that it is global memory.
+/*
+ * Jobs carry addresses as integers. AT() makes one a pointer, telling the compiler that it is global memory.
  */
 #if defined(__NVCC__)
 #define AT(type, address) ((type *)__cvta_global_to_generic(address))

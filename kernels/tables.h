@@ -26,7 +26,8 @@ enum residual_entry {
     RESIDUAL_BASE_B_SHIFT = 24
 };
 
-/* Modes 0 to 3 are which of a pair's quads have a residual. In the first row, both having one means 4 or 5.
+/*
+ * Modes 0 to 3 are which of a pair's quads have a residual. In the first row, both having one means 4 or 5.
  */
 enum residual_mode {
     MODE_BOTH = 3,
@@ -40,7 +41,8 @@ struct ALIGNED(16) ht_tables {
     uint32_t residuals[RESIDUAL_MODES * 64]; /* mode, then the next 6 bits */
 };
 
-/* An MQ state holds its probability estimate, its two successors' indices and, lowest, the likelier symbol.
+/*
+ * An MQ state holds its probability estimate, its two successors' indices and, lowest, the likelier symbol.
  */
 enum mq_entry {
     MQ_NEXT_MPS_SHIFT = 1,

@@ -15,7 +15,8 @@
 #define LANE_COLUMNS 4
 #define ROUND_ROWS (2 * ROUND_PAIRS)
 
-/* A column of one subband that a lane asks the cache for, a round ahead. A warp's lanes cover all of a round.
+/*
+ * A column of one subband that a lane asks the cache for, a round ahead. A warp's lanes cover all of a round.
  */
 struct lookahead {
     uint64_t address;
@@ -37,7 +38,8 @@ struct strip {
     int32_t top, bottom;         /* the rows that this strip stores */
 };
 
-/* The columns come by value: a choice between two of the strip's would make clang 14 keep it all in memory.
+/*
+ * The columns come by value: a choice between two of the strip's would make clang 14 keep it all in memory.
  */
 INLINE struct lookahead plan_lookahead(const struct wavelet_job *job, uint32_t lane, uint32_t even_column,
                                        uint32_t odd_column)

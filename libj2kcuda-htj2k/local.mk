@@ -9,11 +9,11 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/blocks/standard_codes.h \
 	libj2kcuda-htj2k/src/blocks/statuses.c \
 	libj2kcuda-htj2k/src/blocks/statuses.h \
-	libj2kcuda-htj2k/src/cleanup/enqueue.c \
 	libj2kcuda-htj2k/src/cleanup/finish.c \
 	libj2kcuda-htj2k/src/cleanup/group.c \
 	libj2kcuda-htj2k/src/cleanup/handles.h \
 	libj2kcuda-htj2k/src/cleanup/overlap.c \
+	libj2kcuda-htj2k/src/cleanup/submit.c \
 	libj2kcuda-htj2k/src/cleanup/tables.c \
 	libj2kcuda-htj2k/src/cleanup/validate.c \
 	libj2kcuda-htj2k/src/cleanup/validate.h \
@@ -72,7 +72,9 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/stream_copy.c \
 	libj2kcuda-htj2k/src/support/stream_copy.h \
 	libj2kcuda-htj2k/src/support/workers.c \
-	libj2kcuda-htj2k/src/support/workers.h
+	libj2kcuda-htj2k/src/support/workers.h \
+	libj2kcuda-htj2k/src/window.c \
+	libj2kcuda-htj2k/src/window.h
 
 EXTRA_DIST += \
 	libj2kcuda-htj2k/examples/read_file.h \

@@ -5,6 +5,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <unistd.h>
 
 j2kcuda_decoder *device_open(const j2kcuda_decoder_options *options)
@@ -47,7 +48,9 @@ bool run_devices(const struct options *options)
     bool ok = succeeded("no GPU", status, &error) || status == J2KCUDA_ERROR_UNAVAILABLE;
     for (uint32_t ordinal = 0; ordinal < count; ordinal++)
         ok &= print_gpu(ordinal);
-    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    cpu_set_t allowed;
+    const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
     printf("cpu\t%ld core%s\n", cores, cores == 1 ? "" : "s");
     return ok;
 }

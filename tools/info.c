@@ -12,7 +12,7 @@
 static const char *const containers[] = {"codestream", "jp2", "jph"};
 static const char *const coders[] = {"classic", "ht", "mixed"};
 static const char *const progressions[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
-static const char *const colour_spaces[] = {"unspecified", "sRGB", "grey", "sYCC", "ICC", "other"};
+static const char *const colour_spaces[] = {"unspecified", "sRGB", "grey", "sYCC", "CMYK", "ICC", "other"};
 static const char *const roles[] = {"unspecified", "colour", "opacity", "premultiplied opacity"};
 
 static const char *number_kind(const j2kcuda_channel *component)

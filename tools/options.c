@@ -101,9 +101,9 @@ static bool parse_device(const char *text, j2kcuda_decoder_options *decoder)
         [J2KCUDA_BACKEND_AUTO] = "auto", [J2KCUDA_BACKEND_CUDA] = "cuda", [J2KCUDA_BACKEND_CPU] = "cpu"};
     static const char numbered[] = "cuda:";
     size_t backend = J2KCUDA_BACKEND_CUDA;
-    decoder->device = 0;
+    decoder->ordinal = 0;
     const bool ok = strncmp(text, numbered, strlen(numbered)) == 0
-                        ? parse_u32(text + strlen(numbered), 0, &decoder->device)
+                        ? parse_u32(text + strlen(numbered), 0, &decoder->ordinal)
                         : parse_choice(text, names, COUNT_OF(names), &backend);
     decoder->backend = (j2kcuda_backend)backend;
     return ok;
@@ -274,6 +274,8 @@ static bool choose_format(struct options *options)
 {
     if (!options->extension && options->directory)
         return FAIL(NULL, "--out-dir needs --format");
+    if (!options->extension && is_standard_stream(options->output))
+        return FAIL(NULL, "standard output needs --format");
     if (!options->extension) {
         const char *dot = name_extension(options->output);
         options->extension = *dot ? dot + 1 : dot;

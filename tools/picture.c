@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-enum {
-    COLOUR_SPACE_CMYK = 12 /* a colour box's enumerated value */
-};
-
 uint32_t picture_colours(const struct picture *picture)
 {
     const uint32_t count = picture->shape.channel_count;
@@ -18,7 +14,7 @@ uint32_t picture_colours(const struct picture *picture)
     uint32_t labelled = 0;
     while (labelled < count && picture->channels[labelled].role == J2KCUDA_ROLE_COLOUR)
         labelled++;
-    if (count >= 4 && picture->info.colour_space_code == COLOUR_SPACE_CMYK)
+    if (count >= 4 && picture->info.colour_space == J2KCUDA_COLOUR_CMYK)
         return 4;
     if (labelled == 1 || count < 3 ||
         (picture->info.colour_space == J2KCUDA_COLOUR_GREY && !picture->info.palette_entries))

@@ -49,7 +49,8 @@ double median(double *values, size_t count);
 bool trial_open(struct trial *trial, const struct workload *workload, const struct trial_setup *setup);
 void trial_close(struct trial *trial);
 
-/* Decodes one image at a time: each file, and for at least `seconds`. The value is the median milliseconds.
+/*
+ * Decodes one image at a time: each file, and for at least `seconds`. The value is the median milliseconds.
  */
 bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
                    struct timing *timing);

@@ -9,7 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A batch is as many images as fit these bounds. Two are in flight, so files beyond twice that are not read.
+/*
+ * A batch is as many images as fit these bounds. Two are in flight, so files beyond twice that are not read.
  */
 #define BATCH_IMAGES 4096U
 #define BATCH_INPUT_BYTES (UINT64_C(512) << 20)
@@ -105,7 +106,7 @@ size_t workload_batch_size(const struct workload *workload, j2kcuda_context *con
 {
     uint64_t pixel_bytes = context ? GPU_BATCH_PIXEL_BYTES : CPU_BATCH_PIXEL_BYTES;
     size_t free_bytes = 0;
-    if (context && j2kcuda_context_free_memory(context, &free_bytes, NULL) == J2KCUDA_OK)
+    if (context && j2kcuda_context_available_memory(context, &free_bytes, NULL) == J2KCUDA_OK)
         pixel_bytes = smaller(pixel_bytes, free_bytes / 4);
 
     const uint64_t by_pixels = pixel_bytes * workload->count / (workload->pixel_bytes + 1);

@@ -58,8 +58,8 @@ j2kcuda_status j2kcuda_driver_open(const char *path, j2kcuda_driver *driver, j2k
     /* Never closed: the driver starts threads and installs handlers that do not survive an unload. */
     void *const library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library) {
-        const char *const reason =
-            dlerror(); /* NOLINT(concurrency-mt-unsafe): per thread in glibc and musl */
+        /* NOLINTNEXTLINE(concurrency-mt-unsafe): per thread in glibc and musl */
+        const char *const reason = dlerror();
         return j2kcuda_error_set(error, J2KCUDA_ERROR_UNAVAILABLE, "cannot load the CUDA driver: %s",
                                  reason ? reason : path);
     }

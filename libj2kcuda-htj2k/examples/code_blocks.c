@@ -72,17 +72,17 @@ static j2kcuda_status decode(const struct resources *r, int32_t *coefficients, s
 {
     /* With no buffer given, the library makes one, with zeros where no block lies. */
     j2kcuda_cleanup_target target = {.words = words, .jobs = jobs, .job_count = sizeof jobs / sizeof *jobs};
-    j2kcuda_cleanup_batch batch;
-    j2kcuda_cleanup_batch_init(&batch);
-    batch.tables = r->tables;
-    batch.pool = r->pool;
-    batch.stream = r->stream;
-    batch.payload = r->payload;
-    batch.targets = &target;
-    batch.target_count = 1;
+    j2kcuda_cleanup_request request;
+    j2kcuda_cleanup_request_init(&request);
+    request.tables = r->tables;
+    request.pool = r->pool;
+    request.stream = r->stream;
+    request.payload = r->payload;
+    request.targets = &target;
+    request.target_count = 1;
 
     j2kcuda_cleanup *cleanup = NULL;
-    j2kcuda_status status = j2kcuda_cleanup_enqueue(&batch, &cleanup, error);
+    j2kcuda_status status = j2kcuda_cleanup_submit(&request, &cleanup, error);
     /* A real program would queue its inverse wavelet on the stream here, and parse the next image. */
     if (status == J2KCUDA_OK)
         status = j2kcuda_cleanup_finish(cleanup, NULL, 0, NULL, error);

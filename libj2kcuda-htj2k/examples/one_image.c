@@ -7,12 +7,14 @@
 #include "read_file.h"
 
 #include <j2kcuda/decoder.h>
+#include <stdlib.h>
 
 static void *decode(const uint8_t *bytes, size_t length, j2kcuda_shape *shape, j2kcuda_error *error)
 {
     j2kcuda_decoder *decoder;
     j2kcuda_request request;
     j2kcuda_request_init(&request, bytes, length);
+    request.flags = J2KCUDA_RGB;
     j2kcuda_shape_init(shape);
     if (j2kcuda_request_measure(&request, shape, NULL, 0, error) != J2KCUDA_OK ||
         j2kcuda_decoder_create(NULL, &decoder, error) != J2KCUDA_OK)

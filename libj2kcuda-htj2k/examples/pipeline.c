@@ -47,8 +47,8 @@ static void start(struct slot *slot, j2kcuda_decoder *decoder, j2kcuda_stream *s
         requests[i].capacity = IMAGE_BYTES;
         j2kcuda_shape shape;
         j2kcuda_shape_init(&shape);
-        (void)j2kcuda_request_measure(&requests[i], &shape, NULL, 0,
-                                      NULL); /* the batch will report a bad file */
+        /* The batch will report a bad file. */
+        (void)j2kcuda_request_measure(&requests[i], &shape, NULL, 0, NULL);
         slot->sizes[i] = shape.bytes;
     }
     check(j2kcuda_decoder_submit(decoder, requests, slot->count, j2kcuda_stream_handle(stream), &slot->batch,

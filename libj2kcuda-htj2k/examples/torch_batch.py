@@ -32,7 +32,7 @@ class Options(ctypes.Structure):
     """j2kcuda_decoder_options."""
 
     _fields_ = [
-        ("size", c_size_t), ("backend", c_int), ("device", c_uint32), ("context", c_void_p),
+        ("size", c_size_t), ("backend", c_int), ("ordinal", c_uint32), ("context", c_void_p),
         ("threads", c_uint32), ("timing", ctypes.c_bool), ("working_bytes", c_uint64), ("staging_bytes", c_uint64),
         ("max_samples", c_uint64), ("max_components", c_uint32), ("max_tiles", c_uint32),
         ("max_blocks", c_uint64), ("max_packets", c_uint64),
@@ -89,7 +89,7 @@ class Decoder:
 
     def __init__(self, device: torch.device) -> None:
         self.handle = c_void_p()
-        options = Options(size=ctypes.sizeof(Options), device=device.index or 0,
+        options = Options(size=ctypes.sizeof(Options), ordinal=device.index or 0,
                           backend=BACKEND_CUDA if device.type == "cuda" else BACKEND_CPU)
         call("decoder_create", byref(options), byref(self.handle))
 
@@ -112,7 +112,7 @@ class Decoder:
             request.capacity = image.nbytes
             request.sample_type = SAMPLE_TYPES[out.dtype]
             if out.is_floating_point():
-                request.scale, request.bias = scale, bias
+                request.scale, request.bias, request.channel_count = scale, bias, 3
         stream = torch.cuda.current_stream(out.device).cuda_stream if out.is_cuda else None
         batch = c_void_p()
         call("decoder_submit", self.handle, requests, c_size_t(len(tiles)), c_void_p(stream), byref(batch))

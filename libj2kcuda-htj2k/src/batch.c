@@ -35,7 +35,7 @@ static void recycle_batch(j2kcuda_batch *batch)
 void j2kcuda_batch_note(j2kcuda_batch *batch, size_t image, j2kcuda_status status, const j2kcuda_error *error)
 {
     struct outcome *outcome = &batch->outcomes[image];
-    if (status == J2KCUDA_OK || status == outcome->status || has_failed(outcome))
+    if (status == J2KCUDA_OK || status == outcome->status || is_failure(outcome->status))
         return;
     outcome->status = status;
     free(outcome->error);
@@ -114,17 +114,21 @@ j2kcuda_status j2kcuda_decoder_submit(j2kcuda_decoder *decoder, const j2kcuda_re
     return status;
 }
 
-bool j2kcuda_batch_poll(j2kcuda_batch *batch)
+j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, j2kcuda_error *error)
 {
-    if (!batch || j2kcuda_decoder_lock(batch->decoder, NULL) != J2KCUDA_OK)
-        return true;
+    if (!batch || !done)
+        return FAIL(error, INVALID_ARGUMENT, "polling needs a batch and room for the answer");
     j2kcuda_decoder *decoder = batch->decoder;
+    *done = false;
+    TRY(j2kcuda_decoder_check_process(decoder, error));
+    if (pthread_mutex_trylock(&decoder->lock) != 0) /* its holder may be waiting for the GPU */
+        return J2KCUDA_OK;
     struct engine *engine = decoder->engine;
-    bool done = true;
-    for (uint32_t i = 0; done && engine->calls->is_done && i < MAX_LANES; i++)
-        done = decoder->lanes[i].batch != batch || engine->calls->is_done(engine, i);
+    *done = true;
+    for (uint32_t i = 0; *done && engine->calls->is_done && i < MAX_LANES; i++)
+        *done = decoder->lanes[i].batch != batch || engine->calls->is_done(engine, i);
     j2kcuda_decoder_unlock(decoder, false);
-    return done;
+    return J2KCUDA_OK;
 }
 
 static void copy_error(const j2kcuda_batch *batch, size_t image, j2kcuda_error *error)
@@ -151,8 +155,8 @@ static j2kcuda_status report(const j2kcuda_batch *batch, j2kcuda_status *statuse
             statuses[i] = outcome->status;
         if (errors)
             copy_error(batch, i, &errors[i]);
-        if (has_failed(outcome)
-                ? !has_failed(&batch->outcomes[worst])
+        if (is_failure(outcome->status)
+                ? !is_failure(batch->outcomes[worst].status)
                 : outcome->status == J2KCUDA_PARTIAL && batch->outcomes[worst].status == J2KCUDA_OK)
             worst = i;
     }
@@ -170,13 +174,26 @@ static j2kcuda_status report(const j2kcuda_batch *batch, j2kcuda_status *statuse
     return batch->outcomes[worst].status;
 }
 
+static j2kcuda_status report_fork(const j2kcuda_batch *batch, j2kcuda_status *statuses, j2kcuda_error *errors,
+                                  j2kcuda_error *error)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const j2kcuda_status status =
+            j2kcuda_decoder_check_process(batch->decoder, errors ? &errors[i] : NULL);
+        if (statuses)
+            statuses[i] = status;
+    }
+    return j2kcuda_decoder_check_process(batch->decoder, error);
+}
+
 j2kcuda_status j2kcuda_batch_finish(j2kcuda_batch *batch, j2kcuda_status *statuses, j2kcuda_error *errors,
                                     j2kcuda_error *error)
 {
     if (!batch)
         return FAIL(error, INVALID_ARGUMENT, "there is no batch to finish");
     j2kcuda_decoder *decoder = batch->decoder;
-    TRY(j2kcuda_decoder_lock(decoder, error));
+    if (j2kcuda_decoder_lock(decoder, NULL) != J2KCUDA_OK)
+        return report_fork(batch, statuses, errors, error);
     finish_lanes(batch);
     const j2kcuda_status status = report(batch, statuses, errors, error);
     recycle_batch(batch);

@@ -126,11 +126,17 @@ j2kcuda_status j2kcuda_decoder_create(const j2kcuda_decoder_options *options, j2
     return status;
 }
 
-j2kcuda_status j2kcuda_decoder_lock(j2kcuda_decoder *decoder, j2kcuda_error *error)
+j2kcuda_status j2kcuda_decoder_check_process(const j2kcuda_decoder *decoder, j2kcuda_error *error)
 {
     /* A child has none of the worker threads, and may have inherited the lock taken. */
     if (decoder->process != getpid())
         return FAIL(error, UNAVAILABLE, "the decoder belongs to the process from which this one was forked");
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_decoder_lock(j2kcuda_decoder *decoder, j2kcuda_error *error)
+{
+    TRY(j2kcuda_decoder_check_process(decoder, error));
     pthread_mutex_lock(&decoder->lock);
     return J2KCUDA_OK;
 }
@@ -154,8 +160,8 @@ j2kcuda_context *j2kcuda_decoder_context(const j2kcuda_decoder *decoder)
     return decoder ? decoder->engine->context : NULL;
 }
 
-j2kcuda_status j2kcuda_decoder_get_stats(j2kcuda_decoder *decoder, j2kcuda_decoder_stats *stats,
-                                         j2kcuda_error *error)
+j2kcuda_status j2kcuda_decoder_inspect(j2kcuda_decoder *decoder, j2kcuda_decoder_stats *stats,
+                                       j2kcuda_error *error)
 {
     if (!decoder || !stats)
         return FAIL(error, INVALID_ARGUMENT, "statistics need a decoder and room for the answer");

@@ -42,8 +42,8 @@ struct lane {
 
 /* One thread's memory, by how long it is needed. */
 struct thread_memory {
-    _Alignas(
-        64) struct arena images[2]; /* two of each, since one window is planned while the last is staged */
+    /* Two of each, since one window is planned while the last is staged. */
+    _Alignas(64) struct arena images[2];
     struct arena plans[2];
     struct arena tile;
 };
@@ -62,6 +62,9 @@ struct j2kcuda_decoder {
     j2kcuda_decoder_stats stats;
 };
 
+/* Fails in a forked child. */
+j2kcuda_status j2kcuda_decoder_check_process(const j2kcuda_decoder *decoder, j2kcuda_error *error);
+
 /* Takes the decoder's lock, unless this is a forked child. */
 j2kcuda_status j2kcuda_decoder_lock(j2kcuda_decoder *decoder, j2kcuda_error *error);
 
@@ -74,21 +77,26 @@ void j2kcuda_decoder_unlock(j2kcuda_decoder *decoder, bool release);
 void j2kcuda_batch_note(j2kcuda_batch *batch, size_t image, j2kcuda_status status,
                         const j2kcuda_error *error);
 
-static inline bool has_failed(const struct outcome *outcome)
+static inline bool is_failure(j2kcuda_status status)
 {
-    return outcome->status != J2KCUDA_OK && outcome->status != J2KCUDA_PARTIAL;
+    return status != J2KCUDA_OK && status != J2KCUDA_PARTIAL;
 }
 
 /* Parses the requests and starts all their pieces. Only a failure that is no one image's is returned. */
 j2kcuda_status j2kcuda_start_requests(j2kcuda_batch *batch, const j2kcuda_request *requests,
                                       j2kcuda_error *error);
 
-/* Starts planned slices, as however many pieces they need, and skips those of images that have failed. */
+/* Whether a planned slice is within the bounds on memory, as a piece by itself. */
+bool j2kcuda_slice_fits(const j2kcuda_decoder *decoder, const struct slice *slice);
+
+/* Starts planned slices, as however many pieces they need. */
 j2kcuda_status j2kcuda_start_slices(j2kcuda_batch *batch, struct slice **slices, size_t count,
                                     j2kcuda_error *error);
 
-/* Finds an idle lane with room for the piece, and sets the piece's memory. It may have to finish other
- * pieces. */
+/*
+ * Finds an idle lane with room for the piece, and sets the piece's memory. It may have to finish other
+ * pieces.
+ */
 j2kcuda_status j2kcuda_claim_lane(j2kcuda_decoder *decoder, struct piece *piece, uint32_t *index,
                                   j2kcuda_error *error);
 

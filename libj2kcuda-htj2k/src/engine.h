@@ -24,8 +24,10 @@ struct engine {
     struct unit_shape unit_shape;
 };
 
-/* An engine that works in host memory, and is done once it has started, has only `allocate`, `release`,
- * `start` and `destroy`. */
+/*
+ * An engine that works in host memory, and is done once it has started, has only `allocate`, `release`,
+ * `start` and `destroy`.
+ */
 struct engine_calls {
     /* Brackets the starting of a batch. `status` and `error` bring in its outcome so far. */
     j2kcuda_status (*begin)(struct engine *engine, bool uses_stream, struct CUstream_st *stream,
@@ -37,7 +39,8 @@ struct engine_calls {
                                j2kcuda_error *error);
     void (*release)(struct engine *engine, uint32_t lane);
 
-    /* All that is staged is sent, in any number of parts, and then the piece is started. The lane is busy
+    /*
+     * All that is staged is sent, in any number of parts, and then the piece is started. The lane is busy
      * until it is finished. If any of these calls fails, the lane's memory must be released.
      */
     j2kcuda_status (*send)(struct engine *engine, uint32_t lane, uint64_t offset, uint64_t bytes,

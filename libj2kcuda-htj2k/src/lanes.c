@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A decoder's lanes: which one a piece gets, how their memory keeps within the bounds, and how a piece ends.
+/*
+ * A decoder's lanes: which one a piece gets, how their memory keeps within the bounds, and how a piece ends.
  */
 #include "blocks/statuses.h"
 #include "decoder_state.h"
@@ -105,8 +106,10 @@ static bool holds(const struct lane_memory *memory, const struct piece *piece)
     return memory->working_bytes >= piece->at.working_bytes && memory->host_bytes >= piece->at.host_bytes;
 }
 
-/* An idle lane, at best one that is large enough, or else the oldest. Timing plays no part, so memory
- * settles. */
+/*
+ * An idle lane, at best one that is large enough, or else the oldest. Timing plays no part, so memory
+ * settles.
+ */
 static uint32_t choose_lane(const j2kcuda_decoder *decoder, const struct piece *piece)
 {
     const struct lane *lanes = decoder->lanes;

@@ -169,8 +169,9 @@ static j2kcuda_status flush_piece(struct packer *packer, j2kcuda_error *error)
         TRY(run_piece(packer, error));
     } else {
         j2kcuda_error_set(error, J2KCUDA_ERROR_LIMIT,
-                          "a part of the image needs %" PRIu64 " bytes of working memory and %" PRIu64
-                          " of staging, and the bounds are %" PRIu64 " and %" PRIu64,
+                          "the smallest slice of the image needs %" PRIu64
+                          " bytes of working memory and %" PRIu64 " of staging, and the bounds are %" PRIu64
+                          " and %" PRIu64,
                           at->working_bytes, at->host_bytes, options->working_bytes, options->staging_bytes);
         for (size_t i = 0; i < packer->slice_count; i++)
             j2kcuda_batch_note(packer->batch, packer->slices[i]->image->index, J2KCUDA_ERROR_LIMIT, error);
@@ -187,20 +188,25 @@ static bool has_room(const struct packer *packer, struct slice_cost cost)
            packer->cost.working_bytes + cost.working_bytes + LAYOUT_SLACK <= lane_working_bytes(decoder);
 }
 
+bool j2kcuda_slice_fits(const j2kcuda_decoder *decoder, const struct slice *slice)
+{
+    const struct slice_cost cost = j2kcuda_slice_cost(slice);
+    return cost.upload_bytes + LAYOUT_SLACK <= MOST_UPLOAD_BYTES &&
+           cost.host_bytes + LAYOUT_SLACK <= decoder->options.staging_bytes &&
+           cost.working_bytes + LAYOUT_SLACK <= decoder->options.working_bytes;
+}
+
 j2kcuda_status j2kcuda_start_slices(j2kcuda_batch *batch, struct slice **slices, size_t count,
                                     j2kcuda_error *error)
 {
-    struct packer packer = {.batch = batch,
-                            .slices = slices}; /* it closes up over the slices that are skipped */
+    struct packer packer = {.batch = batch, .slices = slices};
     for (size_t i = 0; i < count; i++) {
         struct slice *slice = slices[i];
-        if (slice->plan_count == 0 || has_failed(&batch->outcomes[slice->image->index]))
-            continue;
         const struct slice_cost cost = j2kcuda_slice_cost(slice);
         if (!has_room(&packer, cost))
             TRY(flush_piece(&packer, error));
         j2kcuda_piece_add(&packer.piece, slice);
-        packer.slices[packer.slice_count++] = slice;
+        packer.slice_count++;
         packer.cost = (struct slice_cost){packer.cost.upload_bytes + cost.upload_bytes,
                                           packer.cost.host_bytes + cost.host_bytes,
                                           packer.cost.working_bytes + cost.working_bytes};

@@ -92,16 +92,17 @@ static j2kcuda_status measure_in(struct arena *arena, const j2kcuda_request *req
 }
 
 j2kcuda_status j2kcuda_request_measure(const j2kcuda_request *request, j2kcuda_shape *shape,
-                                       j2kcuda_channel *channels, size_t capacity, j2kcuda_error *error)
+                                       j2kcuda_channel *channels, size_t channel_capacity,
+                                       j2kcuda_error *error)
 {
-    if (!request || !shape || (!channels && capacity > 0))
+    if (!request || !shape || (!channels && channel_capacity > 0))
         return FAIL(error, INVALID_ARGUMENT, "measuring needs a request, and room for the answers");
     TRY(check_struct_size(request->size, sizeof *request, "j2kcuda_request", error));
     TRY(check_struct_size(shape->size, sizeof *shape, "j2kcuda_shape", error));
     if (!request->bytes && request->length > 0)
         return FAIL(error, INVALID_ARGUMENT, "the request has a length but no bytes");
     struct arena arena = {0};
-    const j2kcuda_status status = measure_in(&arena, request, shape, channels, capacity, error);
+    const j2kcuda_status status = measure_in(&arena, request, shape, channels, channel_capacity, error);
     j2kcuda_arena_free(&arena);
     return status;
 }

@@ -90,7 +90,7 @@ static j2kcuda_status saxpy(const struct resources *r, float a, j2kcuda_error *e
 
     /* Both wait for the GPU, so the memory is safe to touch afterwards unless the error says otherwise. */
     return status == J2KCUDA_OK ? j2kcuda_submission_finish(work, error)
-                                : j2kcuda_submission_fail(work, status, error);
+                                : j2kcuda_submission_end(work, status, error);
 }
 
 static j2kcuda_status run(struct resources *r, j2kcuda_error *error)

@@ -16,7 +16,7 @@ j2kcuda_status j2kcuda_stream_upload(j2kcuda_stream *stream, j2kcuda_buffer *tar
     j2kcuda_submission *submission = NULL;
     TRY(j2kcuda_submission_begin(stream, &submission, error));
     const j2kcuda_status status = j2kcuda_submission_stage(submission, target, offset, source, size, error);
-    return j2kcuda_submission_fail(submission, status, error);
+    return j2kcuda_submission_end(submission, status, error);
 }
 
 j2kcuda_status j2kcuda_stream_upload_new(j2kcuda_stream *stream, const void *source, size_t size,
@@ -44,7 +44,7 @@ static j2kcuda_status download_to_pinned(j2kcuda_stream *stream, j2kcuda_pinned 
     TRY(j2kcuda_submission_begin(stream, &submission, error));
     const j2kcuda_status status = j2kcuda_submission_download(submission, target, 0, source, offset,
                                                               j2kcuda_pinned_size(target), error);
-    return j2kcuda_submission_fail(submission, status, error);
+    return j2kcuda_submission_end(submission, status, error);
 }
 
 j2kcuda_status j2kcuda_stream_download(j2kcuda_stream *stream, void *target, size_t target_size,
@@ -84,5 +84,5 @@ j2kcuda_status j2kcuda_stream_run(j2kcuda_stream *stream, const j2kcuda_launch *
         status = j2kcuda_submission_hold(submission, buffers[i], error);
     if (status == J2KCUDA_OK)
         status = j2kcuda_submission_launch(submission, launch, error);
-    return j2kcuda_submission_fail(submission, status, error);
+    return j2kcuda_submission_end(submission, status, error);
 }

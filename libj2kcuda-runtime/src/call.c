@@ -81,7 +81,8 @@ j2kcuda_status j2kcuda_scope_leave(j2kcuda_scope *scope, j2kcuda_status status, 
         context->profiler.pop(context->profiler.user);
 
     if (scope->outer != context) {
-        /* A context that is already lost may well refuse these too, which says nothing new about a failure.
+        /*
+         * A context that is already lost may well refuse these too, which says nothing new about a failure.
          */
         const bool explained = status != J2KCUDA_OK && atomic_load(&context->quarantined);
         j2kcuda_error later;

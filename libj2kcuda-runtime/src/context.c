@@ -104,7 +104,7 @@ j2kcuda_status j2kcuda_context_create(const j2kcuda_context_options *options, j2
         options = &defaults;
     if (context)
         *context = NULL;
-    EXPECT(context && options->size >= sizeof *options, error);
+    EXPECT(context && options->size == sizeof *options, error);
     EXPECT(options->kind == J2KCUDA_CONTEXT_PRIMARY || options->kind == J2KCUDA_CONTEXT_OWNED, error);
     EXPECT(!options->profiler.push == !options->profiler.pop, error);
 
@@ -164,7 +164,7 @@ const j2kcuda_driver *j2kcuda_context_driver(const j2kcuda_context *context)
     return context ? &context->driver : NULL;
 }
 
-j2kcuda_status j2kcuda_context_free_memory(j2kcuda_context *context, size_t *bytes, j2kcuda_error *error)
+j2kcuda_status j2kcuda_context_available_memory(j2kcuda_context *context, size_t *bytes, j2kcuda_error *error)
 {
     EXPECT(context && bytes, error);
     struct j2kcuda_call call;

@@ -132,7 +132,7 @@ j2kcuda_status j2kcuda_stream_wait_event(j2kcuda_stream *stream, j2kcuda_event *
     return j2kcuda_event_delay(event, stream->handle, error);
 }
 
-j2kcuda_status j2kcuda_event_query(j2kcuda_event *event, bool *done, j2kcuda_error *error)
+j2kcuda_status j2kcuda_event_poll(j2kcuda_event *event, bool *done, j2kcuda_error *error)
 {
     if (done)
         *done = false;

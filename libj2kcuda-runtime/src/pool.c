@@ -14,7 +14,7 @@ j2kcuda_status j2kcuda_pool_create(j2kcuda_context *context, const j2kcuda_pool_
         options = &defaults;
     if (pool)
         *pool = NULL;
-    EXPECT(context && pool && options->size >= sizeof *options, error);
+    EXPECT(context && pool && options->size == sizeof *options, error);
     EXPECT(options->fit == J2KCUDA_POOL_BEST_FIT || options->fit == J2KCUDA_POOL_FIRST_FIT, error);
     TRY(j2kcuda_context_check(context, error));
 

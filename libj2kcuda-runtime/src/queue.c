@@ -211,7 +211,7 @@ static j2kcuda_status check_geometry(const j2kcuda_launch *launch, j2kcuda_error
 j2kcuda_status j2kcuda_launch_check(const j2kcuda_context *context, const j2kcuda_launch *launch,
                                     j2kcuda_error *error)
 {
-    if (!launch || launch->size < sizeof *launch || !launch->kernel)
+    if (!launch || launch->size != sizeof *launch || !launch->kernel)
         return j2kcuda_invalid(error, "a launch must be initialised and name a kernel");
     TRY(j2kcuda_kernel_blame(launch->kernel->source.label, check_geometry(launch, error), error));
     return j2kcuda_check_together(context, launch->kernel->context, error);

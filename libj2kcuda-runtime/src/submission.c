@@ -197,7 +197,7 @@ j2kcuda_status j2kcuda_submission_poll(j2kcuda_submission *submission, bool *don
     EXPECT(submission && done, error);
     TRY(j2kcuda_submission_seal(submission, error));
     if (submission->unproved) {
-        TRY(note(submission, j2kcuda_event_query(submission->fence, done, &submission->failure), error));
+        TRY(note(submission, j2kcuda_event_poll(submission->fence, done, &submission->failure), error));
         submission->unproved = !*done;
     }
     *done = !submission->unproved;
@@ -235,8 +235,8 @@ static j2kcuda_status let_go(j2kcuda_submission *submission, j2kcuda_status stat
     return status;
 }
 
-j2kcuda_status j2kcuda_submission_fail(j2kcuda_submission *submission, j2kcuda_status status,
-                                       j2kcuda_error *error)
+j2kcuda_status j2kcuda_submission_end(j2kcuda_submission *submission, j2kcuda_status status,
+                                      j2kcuda_error *error)
 {
     if (!submission)
         return status;
@@ -256,7 +256,7 @@ j2kcuda_status j2kcuda_submission_fail(j2kcuda_submission *submission, j2kcuda_s
 
 j2kcuda_status j2kcuda_submission_finish(j2kcuda_submission *submission, j2kcuda_error *error)
 {
-    return j2kcuda_submission_fail(submission, J2KCUDA_OK, error);
+    return j2kcuda_submission_end(submission, J2KCUDA_OK, error);
 }
 
 void j2kcuda_submission_discard(j2kcuda_submission *submission)
@@ -285,7 +285,7 @@ static j2kcuda_status collect_from(j2kcuda_submission *submission, const j2kcuda
                                    j2kcuda_error *error)
 {
     bool done = false;
-    TRY(j2kcuda_event_query(submission->fence, &done, error));
+    TRY(j2kcuda_event_poll(submission->fence, &done, error));
     for (size_t index = 0; done;) {
         struct j2kcuda_block *const block = take_deferred(submission, pool, &index);
         if (!block)

@@ -31,7 +31,7 @@ static bool get_stats(const struct pass *pass, j2kcuda_decoder_stats *stats)
 {
     j2kcuda_error error;
     j2kcuda_decoder_stats_init(stats);
-    return succeeded(NULL, j2kcuda_decoder_get_stats(pass->decoder, stats, &error), &error);
+    return succeeded(NULL, j2kcuda_decoder_inspect(pass->decoder, stats, &error), &error);
 }
 
 static struct stages stages_between(const j2kcuda_decoder_stats *before, const j2kcuda_decoder_stats *after)
@@ -180,7 +180,7 @@ bool measure_link(struct bench *bench)
         status = j2kcuda_submission_begin(bench->stream, &submission, &error);
         if (status == J2KCUDA_OK)
             status = j2kcuda_submission_upload(submission, target, 0, source, 0, LINK_BYTES, &error);
-        status = j2kcuda_submission_fail(submission, status, &error);
+        status = j2kcuda_submission_end(submission, status, &error);
         rates[i] = LINK_BYTES / (clock_seconds() - start);
     }
     bench->link_bytes_per_second = median(rates, LINK_REPEATS);

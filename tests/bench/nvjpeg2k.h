@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The part of nvJPEG2000 that the benchmark calls, found at run time. Every function returns 0 for success.
+/*
+ * The part of nvJPEG2000 that the benchmark calls, found at run time. Every function returns 0 for success.
  */
 #ifndef J2KCUDA_BENCH_NVJPEG2K_H
 #define J2KCUDA_BENCH_NVJPEG2K_H

@@ -80,7 +80,7 @@ uint64_t reference_distance(struct reference *reference, size_t index, j2kcuda_b
     if (status == J2KCUDA_OK)
         status = j2kcuda_submission_download(submission, reference->window, 0, buffer, offset,
                                              reference->workload->files[index].shape.bytes, &error);
-    if (!succeeded(reference->workload->name, j2kcuda_submission_fail(submission, status, &error), &error))
+    if (!succeeded(reference->workload->name, j2kcuda_submission_end(submission, status, &error), &error))
         return UINT64_MAX;
     return host_distance(reference, index, j2kcuda_pinned_data(reference->window));
 }
@@ -96,7 +96,7 @@ bool reference_spoil(const struct reference *reference, const struct trial *tria
     j2kcuda_status status = j2kcuda_submission_begin(reference->bench->stream, &submission, &error);
     if (status == J2KCUDA_OK)
         status = j2kcuda_submission_fill(submission, trial->device, 0, JUNK, trial->pixel_bytes, &error);
-    return succeeded(reference->workload->name, j2kcuda_submission_fail(submission, status, &error), &error);
+    return succeeded(reference->workload->name, j2kcuda_submission_end(submission, status, &error), &error);
 }
 
 bool reference_check(struct reference *reference, const struct trial *trial, size_t count)

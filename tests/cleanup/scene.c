@@ -50,7 +50,7 @@ struct scene *new_scene(size_t words)
     scene->expected = test_allocate((words + 1) * sizeof(int32_t));
     for (size_t i = 0; i < words; i++)
         scene->expected[i] = UNTOUCHED;
-    j2kcuda_cleanup_batch_init(&scene->batch);
+    j2kcuda_cleanup_request_init(&scene->batch);
     scene->batch.tables = tables;
     scene->batch.pool = pool;
     scene->batch.stream = stream;
@@ -131,10 +131,10 @@ struct scene *uploaded_row(uint32_t count, uint32_t spoiled)
     return scene;
 }
 
-j2kcuda_cleanup *enqueue(struct scene *scene)
+j2kcuda_cleanup *submit(struct scene *scene)
 {
     j2kcuda_cleanup *cleanup = NULL;
-    OK(j2kcuda_cleanup_enqueue(&scene->batch, &cleanup, &error));
+    OK(j2kcuda_cleanup_submit(&scene->batch, &cleanup, &error));
     return cleanup;
 }
 
@@ -172,7 +172,7 @@ void check_target(const struct scene *scene)
 void decode_and_free(struct scene *scene)
 {
     upload(scene);
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     check_target(scene);
     free_scene(scene);
 }

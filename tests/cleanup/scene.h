@@ -17,7 +17,7 @@ struct scene {
     uint8_t *bytes;
     size_t byte_count;
     int32_t *expected;
-    j2kcuda_cleanup_batch batch;
+    j2kcuda_cleanup_request batch;
 };
 
 /* Each case has these, beside the rig's context and stream. */
@@ -48,7 +48,7 @@ void upload(struct scene *scene);
 struct scene *new_row(uint32_t count, uint32_t spoiled);
 struct scene *uploaded_row(uint32_t count, uint32_t spoiled);
 
-j2kcuda_cleanup *enqueue(struct scene *scene);
+j2kcuda_cleanup *submit(struct scene *scene);
 j2kcuda_status finish(j2kcuda_cleanup *cleanup);
 
 /* The caller passes the words to test_free(). */

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What enqueue refuses, and that it does so before it calls the driver. */
+/* What submit refuses, and that it does so before it calls the driver. */
 #include "cleanup/scene.h"
 
-static void check_refused(int line, const j2kcuda_cleanup_batch *batch, j2kcuda_status expected)
+static void check_refused(int line, const j2kcuda_cleanup_request *batch, j2kcuda_status expected)
 {
     j2kcuda_cleanup *cleanup = (j2kcuda_cleanup *)&line;
     mark_calls();
-    if (check_status(__FILE__, line, "enqueue", j2kcuda_cleanup_enqueue(batch, &cleanup, &error), expected)) {
+    if (check_status(__FILE__, line, "submit", j2kcuda_cleanup_submit(batch, &cleanup, &error), expected)) {
         check_calls(__FILE__, line, "");
         CHECK(!cleanup && !error.work_in_flight && !error.context_unusable);
     }
@@ -77,7 +77,7 @@ static void a_job_must_be_a_block_within_a_row_of_its_target(void)
     REFUSED(&scene->batch, OUTPUT_TOO_SMALL);
     CHECK(error.requested == 6004 * sizeof(int32_t) && error.available == 6003 * sizeof(int32_t));
     scene->target.words = 6004;
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     free_scene(scene);
 }
 
@@ -99,7 +99,7 @@ static void targets_must_fit_aligned_buffers_that_overlap_nothing(void)
     targets[2].coefficients = views[1];
     scene->batch.targets = targets;
     scene->batch.target_count = 3;
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
 
     j2kcuda_buffer *const wrong[] = {views[0], views[2], views[3], whole};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
@@ -143,7 +143,7 @@ static void every_handle_must_be_given_and_share_the_context(void)
     FAILS(j2kcuda_cleanup_group_create(tables, other_pool, 1, &other_group, &error), INVALID_ARGUMENT);
     OK(j2kcuda_cleanup_group_create(other_tables, other_pool, 1, &other_group, &error));
 
-    j2kcuda_cleanup_batch batch;
+    j2kcuda_cleanup_request batch;
     REFUSED_WITH(tables, other_tables);
     REFUSED_WITH(pool, other_pool);
     REFUSED_WITH(stream, other_stream);
@@ -203,7 +203,7 @@ static void jobs_are_refused_exactly_when_a_pair_overlaps(void)
         /* A failed upload shows that the checks passed, and spares running the batch. */
         fake->inject((struct fakecuda_fault){.call = "cuMemcpyHtoDAsync_v2", .code = CU_INVALID_VALUE});
         j2kcuda_cleanup *cleanup = NULL;
-        CHECK_EQUAL(j2kcuda_cleanup_enqueue(&scene->batch, &cleanup, &error),
+        CHECK_EQUAL(j2kcuda_cleanup_submit(&scene->batch, &cleanup, &error),
                     collides ? J2KCUDA_ERROR_INVALID_ARGUMENT : J2KCUDA_ERROR_DRIVER);
         fake->clear_faults();
         scene->target.job_count -= collides;
@@ -220,7 +220,7 @@ static void the_overlap_check_counts_against_the_host_cap(void)
     REFUSED(&scene->batch, HOST_LIMIT);
     CHECK_CONTAINS(error.label, "code-block checks");
     scene->batch.live_bytes = budget().cap - 10000;
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     free_scene(scene);
 }
 

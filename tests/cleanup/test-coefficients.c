@@ -128,7 +128,7 @@ static void jobs_without_area_write_nothing_and_succeed(void)
     upload(scene);
     j2kcuda_cleanup_status statuses[3];
     memset(statuses, 0xEE, sizeof statuses);
-    OK(j2kcuda_cleanup_finish(enqueue(scene), statuses, 3, NULL, &error));
+    OK(j2kcuda_cleanup_finish(submit(scene), statuses, 3, NULL, &error));
     CHECK(memcmp(statuses, (j2kcuda_cleanup_status[3]){{0}}, sizeof statuses) == 0);
     check_target(scene);
     free_scene(scene);
@@ -151,7 +151,7 @@ static void a_made_target_is_zero_where_no_job_writes(void)
     j2kcuda_buffer_release(decoys[0]);
     j2kcuda_buffer_release(decoys[1]);
 
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     CHECK_EQUAL(j2kcuda_buffer_address(scene->target.coefficients), address);
     check_target(scene);
     free_scene(scene);
@@ -175,7 +175,7 @@ static void statuses_follow_targets_then_jobs_and_the_first_failure_is_reported(
 
     j2kcuda_cleanup_status statuses[6] = {{0}};
     j2kcuda_statistics statistics = {.dispatches = 9};
-    FAILS(j2kcuda_cleanup_finish(enqueue(scene), statuses, 6, &statistics, &error), KERNEL_STATUS);
+    FAILS(j2kcuda_cleanup_finish(submit(scene), statuses, 6, &statistics, &error), KERNEL_STATUS);
     CHECK(error.has_job && !error.work_in_flight && !error.context_unusable);
     CHECK_EQUAL(error.job_index, 4);
     CHECK_EQUAL(error.job_code, J2KCUDA_CLEANUP_MALFORMED);
@@ -199,7 +199,7 @@ static void a_cleanup_of_under_two_bytes_is_malformed(void)
         job.length = job.cleanup_length = length;
         add_coded(scene, job, square_bytes, NULL);
         upload(scene);
-        FAILS(finish(enqueue(scene)), KERNEL_STATUS);
+        FAILS(finish(submit(scene)), KERNEL_STATUS);
         CHECK_EQUAL(error.job_code, J2KCUDA_CLEANUP_MALFORMED);
         free_scene(scene);
     }
@@ -243,7 +243,7 @@ static void random_bytes_stay_in_bounds_and_leave_neighbours_exact(void)
         upload(scene);
 
         j2kcuda_cleanup_status statuses[3] = {{.code = 9}, {.code = 9}, {.code = 9}};
-        const j2kcuda_status status = j2kcuda_cleanup_finish(enqueue(scene), statuses, 3, NULL, &error);
+        const j2kcuda_status status = j2kcuda_cleanup_finish(submit(scene), statuses, 3, NULL, &error);
         CHECK_EQUAL(status, statuses[0].code || statuses[2].code ? J2KCUDA_ERROR_KERNEL_STATUS : J2KCUDA_OK);
         CHECK(statuses[0].code <= 1 && statuses[1].code == 0 && statuses[2].code <= 1);
         malformed += statuses[0].code;

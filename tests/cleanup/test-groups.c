@@ -14,14 +14,14 @@ static j2kcuda_status try_to_join(j2kcuda_cleanup_group *group, struct scene *sc
     j2kcuda_cleanup *member = NULL;
     scene->batch.group = group;
     scene->batch.first_status = first_status;
-    return j2kcuda_cleanup_enqueue(&scene->batch, &member, &error);
+    return j2kcuda_cleanup_submit(&scene->batch, &member, &error);
 }
 
 static j2kcuda_cleanup *join(j2kcuda_cleanup_group *group, struct scene *scene, size_t first_status)
 {
     scene->batch.group = group;
     scene->batch.first_status = first_status;
-    return enqueue(scene);
+    return submit(scene);
 }
 
 static j2kcuda_status finish_group(j2kcuda_cleanup_group *group)
@@ -156,7 +156,7 @@ static void the_readback_is_not_behind_later_batches(void)
     join(group, scene, 0);
     const uint64_t of_group = fake->books().unfinished;
     scene->batch.group = NULL;
-    j2kcuda_cleanup *later = enqueue(scene);
+    j2kcuda_cleanup *later = submit(scene);
     const uint64_t of_later = fake->books().unfinished - of_group;
     OK(finish_group(group));
     CHECK_EQUAL(fake->books().unfinished, of_later);

@@ -15,7 +15,7 @@ static uint64_t count_launches(struct scene *scene)
     upload(scene);
     const uint64_t before = diagnostics().launches;
     j2kcuda_statistics statistics;
-    OK(j2kcuda_cleanup_finish(enqueue(scene), NULL, 0, &statistics, &error));
+    OK(j2kcuda_cleanup_finish(submit(scene), NULL, 0, &statistics, &error));
     CHECK_EQUAL(statistics.dispatches, diagnostics().launches - before);
     CHECK_EQUAL(statistics.decode_dispatches, statistics.dispatches);
     CHECK(statistics.copy_dispatches == 0 && !statistics.hardware_decode);
@@ -43,7 +43,7 @@ static void one_wait_and_one_transfer_end_a_batch(void)
 {
     struct scene *scene = uploaded_row(5, 0);
     const uint64_t before = waits();
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     CHECK_EQUAL(j2kcuda_cleanup_resource_count(cleanup), 2);
     CHECK(j2kcuda_cleanup_statistics(cleanup).dispatches > 0);
     CHECK_EQUAL(waits(), before);
@@ -69,7 +69,7 @@ static void another_thread_can_poll_a_batch_to_its_end_without_a_wait(void)
 {
     struct scene *scene = uploaded_row(5, 0);
     const uint64_t before = waits();
-    join_thread(start_thread(poll_and_finish, enqueue(scene)));
+    join_thread(start_thread(poll_and_finish, submit(scene)));
     CHECK_EQUAL(waits(), before);
     check_target(scene);
     free_scene(scene);
@@ -81,7 +81,7 @@ static void a_batch_outlives_every_handle_that_went_into_it(void)
     j2kcuda_buffer_release(scene->target.coefficients);
     scene->target.coefficients = NULL;
     j2kcuda_stream *own = scene->batch.stream = new_stream(context);
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     free_scene(scene);
     j2kcuda_cleanup_tables_release(tables);
     OK(j2kcuda_pool_trim(pool, &error));
@@ -97,7 +97,7 @@ static void a_short_status_array_is_refused_and_the_batch_ended(void)
 {
     struct scene *scene = uploaded_row(3, 0);
     j2kcuda_cleanup_status statuses[2];
-    FAILS(j2kcuda_cleanup_finish(enqueue(scene), statuses, 2, NULL, &error), OUTPUT_TOO_SMALL);
+    FAILS(j2kcuda_cleanup_finish(submit(scene), statuses, 2, NULL, &error), OUTPUT_TOO_SMALL);
     CHECK(error.requested == 48 && error.available == 32);
     check_pool_is_idle();
     free_scene(scene);
@@ -107,11 +107,11 @@ static void statuses_count_against_the_host_cap(void)
 {
     struct scene *scene = uploaded_row(3, 0);
     scene->batch.live_bytes_at_finish = budget().cap - 47;
-    FAILS(finish(enqueue(scene)), HOST_LIMIT);
+    FAILS(finish(submit(scene)), HOST_LIMIT);
     CHECK(!error.work_in_flight && error.requested == budget().cap + 1);
     check_pool_is_idle();
     scene->batch.live_bytes_at_finish--;
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     free_scene(scene);
 }
 
@@ -119,7 +119,7 @@ static void discard_waits_and_ignores_statuses(void)
 {
     struct scene *scene = uploaded_row(3, 1);
     const uint64_t before = waits();
-    j2kcuda_cleanup_discard(enqueue(scene));
+    j2kcuda_cleanup_discard(submit(scene));
     j2kcuda_cleanup_discard(NULL);
     CHECK_EQUAL(waits(), before + 1);
     check_pool_is_idle();
@@ -130,9 +130,9 @@ static void *decode_overlapping_batches(void *unused)
 {
     struct scene *scenes[] = {uploaded_row(3, 0), uploaded_row(7, 0)};
     j2kcuda_stream *own = scenes[0]->batch.stream = new_stream(context);
-    j2kcuda_cleanup *earlier = enqueue(scenes[0]);
+    j2kcuda_cleanup *earlier = submit(scenes[0]);
     for (size_t i = 1; i < 10; i++) {
-        j2kcuda_cleanup *later = enqueue(scenes[i % 2]);
+        j2kcuda_cleanup *later = submit(scenes[i % 2]);
         OK(finish(earlier));
         earlier = later;
     }
@@ -154,10 +154,10 @@ static void threads_share_tables_and_a_pool(void)
 static void overlapping_batches_allocate_nothing_from_the_driver_once_warm(void)
 {
     struct scene *scene = uploaded_row(3, 0);
-    j2kcuda_cleanup *earlier = enqueue(scene);
+    j2kcuda_cleanup *earlier = submit(scene);
     j2kcuda_diagnostics warm = {0};
     for (int i = 0; i < (fake ? 50 : 10000); i++) {
-        j2kcuda_cleanup *later = enqueue(scene);
+        j2kcuda_cleanup *later = submit(scene);
         OK(finish(earlier));
         earlier = later;
         warm = i == 0 ? diagnostics() : warm;
@@ -175,7 +175,7 @@ static void a_batch_without_jobs_never_calls_the_driver(void)
     scene->target.job_count = 0;
     scene->batch.live_bytes_at_finish = SIZE_MAX;
     mark_calls();
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     bool done = false;
     j2kcuda_statistics statistics = {.dispatches = 1};
     CHECK_EQUAL(j2kcuda_cleanup_resource_count(cleanup), 0);
@@ -194,7 +194,7 @@ static void a_made_target_is_cleared_only_if_jobs_leave_part_of_it(void)
         scene->target.coefficients = NULL;
         scene->target.job_count = 2 - missing;
         const uint64_t fills = fake->calls("cuMemsetD32Async");
-        OK(finish(enqueue(scene)));
+        OK(finish(submit(scene)));
         CHECK_EQUAL(fake->calls("cuMemsetD32Async") - fills, missing > 0);
         CHECK_EQUAL(fake->books().unfinished, 0);
     }
@@ -212,7 +212,7 @@ static void a_job_that_never_ran_does_not_pass(void)
     static const struct fakecuda_twin idle[] = {{"j2kcuda_ht_vlc", do_nothing, {8}},
                                                 {"j2kcuda_ht_magsgn", do_nothing, {8}}};
     struct scene *scene = uploaded_row(2, 0);
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     fake->add_twin(&idle[0]);
     fake->add_twin(&idle[1]);
     j2kcuda_context *twinned = new_context(J2KCUDA_CONTEXT_PRIMARY);
@@ -220,7 +220,7 @@ static void a_job_that_never_ran_does_not_pass(void)
     OK(j2kcuda_cleanup_tables_create(twinned, &idle_tables, &error));
     j2kcuda_context_release(twinned);
     scene->batch.tables = idle_tables;
-    FAILS(finish(enqueue(scene)), KERNEL_STATUS);
+    FAILS(finish(submit(scene)), KERNEL_STATUS);
     CHECK_EQUAL(error.job_code, UINT32_MAX);
     j2kcuda_cleanup_tables_release(idle_tables);
     free_scene(scene);
@@ -232,8 +232,8 @@ static void finish_does_not_wait_for_later_batches(void)
     settings.polls = UINT_MAX;
     fake->configure(&settings);
     struct scene *scene = uploaded_row(2, 0);
-    j2kcuda_cleanup *earlier = enqueue(scene);
-    j2kcuda_cleanup *later = enqueue(scene);
+    j2kcuda_cleanup *earlier = submit(scene);
+    j2kcuda_cleanup *later = submit(scene);
     const uint64_t unfinished = fake->books().unfinished;
     OK(finish(earlier));
     CHECK_EQUAL(fake->books().unfinished, unfinished / 2);
@@ -255,7 +255,7 @@ static void check_abandoned(void)
 static void a_failed_wait_is_the_only_one_and_abandons(void)
 {
     struct scene *scene = uploaded_row(2, 0);
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     fail_next("cuEventSynchronize", CU_INVALID_VALUE);
     mark_calls();
     FAILS(finish(cleanup), DRIVER);
@@ -269,7 +269,7 @@ static void a_refused_charge_and_a_failed_wait_are_both_reported(void)
 {
     struct scene *scene = uploaded_row(2, 0);
     scene->batch.live_bytes_at_finish = SIZE_MAX;
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     quarantine();
     FAILS(finish(cleanup), COMPLETION_FAILED);
     CHECK_EQUAL(error.primary.status, J2KCUDA_ERROR_HOST_LIMIT);
@@ -282,7 +282,7 @@ static void a_refused_charge_and_a_failed_wait_are_both_reported(void)
 static void discard_without_proof_abandons(void)
 {
     struct scene *scene = uploaded_row(2, 0);
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     fail_next("cuEventSynchronize", CU_ILLEGAL_ADDRESS);
     j2kcuda_cleanup_discard(cleanup);
     check_abandoned();
@@ -297,7 +297,7 @@ static void a_refused_readback_waits_once_and_gives_everything_back(void)
     const uint64_t before = waits();
     j2kcuda_cleanup *cleanup = NULL;
     fail_next("cuMemcpyDtoHAsync_v2", CU_INVALID_VALUE);
-    FAILS(j2kcuda_cleanup_enqueue(&scene->batch, &cleanup, &error), DRIVER);
+    FAILS(j2kcuda_cleanup_submit(&scene->batch, &cleanup, &error), DRIVER);
     CHECK(!cleanup && !scene->target.coefficients && !error.work_in_flight);
     CHECK_EQUAL(waits(), before + 1);
     check_pool_is_idle();
@@ -318,7 +318,7 @@ static void the_status_buffer_goes_back_first(void)
 {
     use_pool(J2KCUDA_POOL_FIRST_FIT, 8);
     struct scene *scene = uploaded_row(2, 0);
-    OK(finish(enqueue(scene)));
+    OK(finish(submit(scene)));
     j2kcuda_buffer *oldest = check_out(pool, 1);
     CHECK_EQUAL(j2kcuda_buffer_capacity(oldest), 2 * sizeof(j2kcuda_cleanup_status));
     j2kcuda_buffer_release(oldest);
@@ -329,7 +329,7 @@ static void a_failed_free_does_not_hide_a_failed_job(void)
 {
     use_pool(J2KCUDA_POOL_BEST_FIT, 0);
     struct scene *scene = uploaded_row(2, 2);
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     fail_next("cuMemFree_v2", CU_INVALID_VALUE);
     FAILS(finish(cleanup), RELEASE_FAILED);
     CHECK_EQUAL(error.primary.status, J2KCUDA_ERROR_KERNEL_STATUS);
@@ -342,7 +342,7 @@ static void a_failed_free_alone_withholds_the_statistics(void)
 {
     use_pool(J2KCUDA_POOL_BEST_FIT, 0);
     struct scene *scene = uploaded_row(2, 0);
-    j2kcuda_cleanup *cleanup = enqueue(scene);
+    j2kcuda_cleanup *cleanup = submit(scene);
     j2kcuda_statistics statistics = {.dispatches = 1};
     fail_next("cuMemFree_v2", CU_INVALID_VALUE);
     FAILS(j2kcuda_cleanup_finish(cleanup, NULL, 0, &statistics, &error), DRIVER);
@@ -357,7 +357,7 @@ static void try_after_fork(const void *unused)
 {
     (void)unused;
     j2kcuda_cleanup *cleanup = NULL;
-    FAILS(j2kcuda_cleanup_enqueue(&forked_scene->batch, &cleanup, &error), UNAVAILABLE);
+    FAILS(j2kcuda_cleanup_submit(&forked_scene->batch, &cleanup, &error), UNAVAILABLE);
     FAILS(finish(forked_cleanup), UNAVAILABLE);
     j2kcuda_cleanup_discard(forked_cleanup);
     j2kcuda_cleanup_tables_release(tables);
@@ -366,7 +366,7 @@ static void try_after_fork(const void *unused)
 static void a_forked_child_is_refused_and_the_parent_unaffected(void)
 {
     forked_scene = uploaded_row(2, 0);
-    forked_cleanup = enqueue(forked_scene);
+    forked_cleanup = submit(forked_scene);
     tap_in_child(try_after_fork, NULL);
     OK(finish(forked_cleanup));
     check_target(forked_scene);

@@ -10,14 +10,14 @@ enum {
 struct run {
     const struct scene *scene;
     j2kcuda_cleanup_tables *tables;
-    j2kcuda_cleanup_batch batch;
+    j2kcuda_cleanup_request batch;
     j2kcuda_cleanup_target targets[2];
 };
 
 static j2kcuda_status acquire(struct run *run, j2kcuda_context *on, j2kcuda_error *failure)
 {
-    j2kcuda_cleanup_batch *batch = &run->batch;
-    j2kcuda_cleanup_batch_init(batch);
+    j2kcuda_cleanup_request *batch = &run->batch;
+    j2kcuda_cleanup_request_init(batch);
     batch->target_count = 1;
     j2kcuda_status status = j2kcuda_cleanup_tables_create(on, &run->tables, failure);
     batch->tables = run->tables;
@@ -51,13 +51,13 @@ static j2kcuda_status conclude(struct run *run, j2kcuda_status status, j2kcuda_e
     return status;
 }
 
-static j2kcuda_status enqueue_target(struct run *run, size_t index, j2kcuda_cleanup **cleanup,
-                                     j2kcuda_error *failure)
+static j2kcuda_status submit_target(struct run *run, size_t index, j2kcuda_cleanup **cleanup,
+                                    j2kcuda_error *failure)
 {
     run->targets[index] = run->scene->target;
     run->batch.targets = &run->targets[index];
     run->batch.first_status = 3 * index;
-    const j2kcuda_status status = j2kcuda_cleanup_enqueue(&run->batch, cleanup, failure);
+    const j2kcuda_status status = j2kcuda_cleanup_submit(&run->batch, cleanup, failure);
     CHECK_EQUAL(*cleanup != NULL, status == J2KCUDA_OK);
     CHECK_EQUAL(run->targets[index].coefficients != NULL, status == J2KCUDA_OK);
     return status;
@@ -69,7 +69,7 @@ static j2kcuda_status run_batch(j2kcuda_context *on, const void *scene, j2kcuda_
     j2kcuda_cleanup *cleanup = NULL;
     j2kcuda_status status = acquire(&run, on, failure);
     if (status == J2KCUDA_OK)
-        status = enqueue_target(&run, 0, &cleanup, failure);
+        status = submit_target(&run, 0, &cleanup, failure);
     if (status == J2KCUDA_OK) {
         bool done = false;
         (void)j2kcuda_cleanup_poll(cleanup, &done, NULL); /* finish must repeat its failure */
@@ -86,7 +86,7 @@ static j2kcuda_status run_group(j2kcuda_context *on, const void *scene, j2kcuda_
     if (status == J2KCUDA_OK)
         status = j2kcuda_cleanup_group_create(run.tables, run.batch.pool, 5, &run.batch.group, failure);
     for (size_t i = 0; status == J2KCUDA_OK && i < COUNT_OF(run.targets); i++)
-        status = enqueue_target(&run, i, &member, failure);
+        status = submit_target(&run, i, &member, failure);
     if (run.batch.group) {
         /* Finishing, unlike discarding, tells whether an earlier member may still be running. */
         j2kcuda_error later;

@@ -50,8 +50,10 @@ static void prepare_stack(struct fibre *fibre, char *stack)
 
 #else
 
-/* Saves the callee-saved registers on one stack and takes them from another. The third argument is passed on
- * as the first, for a fibre that "returns" into start(). */
+/*
+ * Saves the callee-saved registers on one stack and takes them from another. The third argument is passed on
+ * as the first, for a fibre that "returns" into start().
+ */
 __asm__(".pushsection .text\n"
         ".globl fibre_swap_stacks\n"
         ".hidden fibre_swap_stacks\n"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The part of the CUDA driver's interface that the fake exports, declared apart from the library under test.
+/*
+ * The part of the CUDA driver's interface that the fake exports, declared apart from the library under test.
  */
 #ifndef J2KCUDA_TESTS_FAKECUDA_API_H
 #define J2KCUDA_TESTS_FAKECUDA_API_H

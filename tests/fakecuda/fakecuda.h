@@ -102,8 +102,10 @@ struct fakecuda_twin {
 };
 
 struct fakecuda {
-    /* Frees everything and restores the defaults, the calling thread's context stack included. Violations are
-     * forgotten too. The driver stays initialised. */
+    /*
+     * Frees everything and restores the defaults, the calling thread's context stack included. Violations are
+     * forgotten too. The driver stays initialised.
+     */
     void (*reset)(void);
     struct fakecuda_settings (*settings)(void);
     void (*configure)(const struct fakecuda_settings *settings);
@@ -125,8 +127,10 @@ struct fakecuda {
     unsigned (*violations)(void);
     const char *(*first_violation)(void); /* "" if there is none */
     void (*forget_violations)(void);
-    /* Records a violation for each kind of object still live, and for a context left on this thread's stack.
-     * Returns whether there are no violations at all. */
+    /*
+     * Records a violation for each kind of object still live, and for a context left on this thread's stack.
+     * Returns whether there are no violations at all.
+     */
     bool (*check_all_released)(void);
 
     /* Adds a fault to those armed. clear_faults() disarms all, and zeroes the books' record of them. */
@@ -142,8 +146,10 @@ struct fakecuda {
     /* Runs all unfinished work, as time passing would. */
     void (*finish_work)(void);
 
-    /* Device memory of no context, as cuMemMap makes: a reserved range of `count` (at most 64) mappings, of
-     * which those whose bit is set in `holes` are unmapped. Returns its address. Not on the books. */
+    /*
+     * Device memory of no context, as cuMemMap makes: a reserved range of `count` (at most 64) mappings, of
+     * which those whose bit is set in `holes` are unmapped. Returns its address. Not on the books.
+     */
     uint64_t (*map_memory)(int device, size_t mapping_size, unsigned count, uint64_t holes);
     void (*unmap_memory)(uint64_t address);
 };

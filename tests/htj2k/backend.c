@@ -32,7 +32,7 @@ j2kcuda_decoder_stats backend_stats(j2kcuda_decoder *decoder)
 {
     j2kcuda_decoder_stats stats;
     j2kcuda_decoder_stats_init(&stats);
-    CHECK_EQUAL(j2kcuda_decoder_get_stats(decoder, &stats, NULL), J2KCUDA_OK);
+    CHECK_EQUAL(j2kcuda_decoder_inspect(decoder, &stats, NULL), J2KCUDA_OK);
     return stats;
 }
 

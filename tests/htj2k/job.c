@@ -198,6 +198,12 @@ j2kcuda_batch *jobs_submit(j2kcuda_decoder *decoder, struct job *const *jobs, si
     return batch;
 }
 
+bool batch_is_done(j2kcuda_batch *batch)
+{
+    bool done = false;
+    return !CHECK_EQUAL(j2kcuda_batch_poll(batch, &done, NULL), J2KCUDA_OK) || done;
+}
+
 j2kcuda_status jobs_finish(j2kcuda_batch *batch, struct job *const *jobs, size_t count)
 {
     if (!batch)

@@ -50,10 +50,13 @@ double job_sample(const struct job *job, uint32_t channel, uint32_t x, uint32_t 
 /* Null, with a failed check, if the batch is refused. */
 j2kcuda_batch *jobs_submit(j2kcuda_decoder *decoder, struct job *const *jobs, size_t count, void *stream);
 
+bool batch_is_done(j2kcuda_batch *batch);
+
 /* Fills in each job's result and collects it. */
 j2kcuda_status jobs_finish(j2kcuda_batch *batch, struct job *const *jobs, size_t count);
 
-/* Decodes as one batch with the backend's decoder, and checks that the CPU gives the same statuses and bytes.
+/*
+ * Decodes as one batch with the backend's decoder, and checks that the CPU gives the same statuses and bytes.
  */
 j2kcuda_status jobs_run(struct job *const *jobs, size_t count);
 

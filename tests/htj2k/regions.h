@@ -5,7 +5,8 @@
 
 #include "htj2k/expect.h"
 
-/* Repeats the request of `whole` for its first pixel, its last, and `count` - 2 other regions, in one batch.
+/*
+ * Repeats the request of `whole` for its first pixel, its last, and `count` - 2 other regions, in one batch.
  */
 void expect_regions_match(const struct job *whole, const struct picture *picture, uint64_t *random,
                           size_t count);

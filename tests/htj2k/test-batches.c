@@ -131,7 +131,7 @@ static void the_input_may_be_freed_once_submitted(void)
     memset(file.data, 0, file.size);
     bytes_free(&file);
     bytes_free(&channels);
-    while (batch && !j2kcuda_batch_poll(batch))
+    while (batch && !batch_is_done(batch))
         continue;
     (void)jobs_finish(batch, &job, 1);
     expect_fixture(job, "ht-tiles.j2c");
@@ -187,7 +187,8 @@ static void launches_do_not_grow_with_the_images(void)
     jobs_free(jobs, COUNT_OF(jobs));
 }
 
-/* The stream first spoils the destination and then reads it back, with no wait on either side of the batch.
+/*
+ * The stream first spoils the destination and then reads it back, with no wait on either side of the batch.
  */
 static void expect_ordered_on(void *stream)
 {
@@ -242,9 +243,9 @@ static void finishing_waits_for_no_later_batch(void)
                           job_create(fixture_request("ht-rgb.j2c"), TO_DEVICE)};
     j2kcuda_batch *first = jobs_submit(backend.decoder, jobs, 1, NULL);
     j2kcuda_batch *second = jobs_submit(backend.decoder, jobs + 1, 1, NULL);
-    CHECK(!j2kcuda_batch_poll(first));
+    CHECK(!batch_is_done(first));
     CHECK_EQUAL(j2kcuda_batch_finish(first, NULL, NULL, NULL), J2KCUDA_OK);
-    CHECK(!j2kcuda_batch_poll(second));
+    CHECK(!batch_is_done(second));
     CHECK_EQUAL(j2kcuda_batch_finish(second, NULL, NULL, NULL), J2KCUDA_OK);
     backend.fake->configure(&usual);
     jobs_free(jobs, COUNT_OF(jobs));

@@ -183,6 +183,28 @@ static void sycc_is_guessed_from_subsampling_or_assumed_on_request(void)
     expect_view(&mislabelled, J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC, 3, converted, mislabelled.picture, 0.51);
 }
 
+static void expect_no_conversion(const char *name, const void *box, size_t size)
+{
+    struct boxed boxed = wrap("ht-rgb.j2c", box, size);
+    j2kcuda_request request = planar_request(boxed.file);
+    request.flags = J2KCUDA_RGB;
+    expect_refusal(request, J2KCUDA_ERROR_UNSUPPORTED, name);
+    expect_source_picture(&boxed);
+}
+
+static void other_colour_spaces_are_not_passed_off_as_rgb(void)
+{
+    expect_no_conversion("YCbCr", LITERAL(COLOUR_BOX("\3")));
+    expect_no_conversion("CIELab", LITERAL(COLOUR_BOX("\16")));
+    expect_no_conversion("YCbCr", LITERAL("\0\0\0\22colr\5\0\0\0\1\0\1\0\1\200"));
+}
+
+static void the_header_box_may_end_in_padding(void)
+{
+    struct boxed boxed = wrap("ht-tiny.j2c", LITERAL(GREY_BOX "\0\0\0"));
+    expect_source_picture(&boxed);
+}
+
 static void upsampling_alone_converts_nothing(void)
 {
     struct boxed boxed = wrap("ht-420.j2c", LITERAL(SYCC_BOX));
@@ -224,6 +246,8 @@ static void run_cases(void)
     RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-420.j2c");
     RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-422.j2c");
     RUN(sycc_is_guessed_from_subsampling_or_assumed_on_request);
+    RUN(other_colour_spaces_are_not_passed_off_as_rgb);
+    RUN(the_header_box_may_end_in_padding);
     RUN(upsampling_alone_converts_nothing);
     RUN(boxes_that_point_at_nothing_are_corrupt);
 }

@@ -111,6 +111,7 @@ static void floats_get_a_scale_and_bias_for_each_stored_channel(void)
     static const float bias[] = {-0.5F, 100, 0.25F, 0};
     static const uint32_t channels[] = {2, 2, 0, 1};
     j2kcuda_request request = fixture_request("ht-rgb.j2c");
+    request.channel_count = 3;
     for (int type = J2KCUDA_SAMPLE_F16; type <= J2KCUDA_SAMPLE_F32; type++) {
         request.sample_type = (j2kcuda_sample_type)type;
         for (int given = 1; given <= 3; given++) {
@@ -123,6 +124,17 @@ static void floats_get_a_scale_and_bias_for_each_stored_channel(void)
         chosen.channel_count = COUNT_OF(channels);
         expect_view("ht-rgb.j2c", chosen);
     }
+}
+
+static void a_file_cannot_have_more_channels_than_there_are_scales(void)
+{
+    static const float scale[] = {1, 2, 3};
+    j2kcuda_request request = fixture_request("classic-rgba.j2c");
+    request.sample_type = J2KCUDA_SAMPLE_F32;
+    request.scale = scale;
+    expect_refusal(request, J2KCUDA_ERROR_INVALID_ARGUMENT, "channel_count");
+    request.channel_count = COUNT_OF(scale);
+    expect_refusal(request, J2KCUDA_ERROR_INVALID_ARGUMENT, "has 4 channels");
 }
 
 static void channels_may_be_chosen_reordered_and_repeated(void)
@@ -239,6 +251,7 @@ static void run_cases(void)
     try_every_type("ht-20bit.j2c", J2KCUDA_SAMPLE_U32);
     try_every_type("ht-signed-24bit.j2c", J2KCUDA_SAMPLE_I32);
     RUN(floats_get_a_scale_and_bias_for_each_stored_channel);
+    RUN(a_file_cannot_have_more_channels_than_there_are_scales);
     RUN(channels_may_be_chosen_reordered_and_repeated);
     RUN(the_sign_may_be_overridden);
     RUN(subsampled_channels_are_interleaved_only_when_upsampled);

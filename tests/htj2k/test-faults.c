@@ -28,7 +28,7 @@ static j2kcuda_status decode_batch(j2kcuda_decoder *decoder, uint64_t device, j2
     CHECK_EQUAL(batch != NULL, status == J2KCUDA_OK);
     if (!batch)
         return status;
-    (void)j2kcuda_batch_poll(batch);
+    (void)batch_is_done(batch);
     status = j2kcuda_batch_finish(batch, statuses, NULL, error);
     if (device)
         memcpy(jobs[0]->pixels, (const void *)(uintptr_t)device, jobs[0]->size);

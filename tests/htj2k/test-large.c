@@ -57,6 +57,25 @@ static void a_tiled_image_is_decoded_in_parts_that_fit(enum place place)
     (void)expect_mosaic((struct mosaic){.tile_size = SOURCE_SIZE, .count = 10, .period = 3}, options, place);
 }
 
+/* Small blocks take more memory than a slice's size is chosen for. */
+static void a_slice_that_turns_out_too_large_is_halved(enum place place)
+{
+    const char *name = "classic-many-blocks.j2c";
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = 320 << 10});
+    struct job *job = decode_with(decoder, fixture_request(name), place);
+    expect_fixture(job, name);
+    job_free(job);
+    j2kcuda_decoder_release(decoder);
+}
+
+/* Each tile is well within the limits, and all of them together are far beyond. */
+static void the_limits_on_blocks_and_packets_do_not_bound_a_tiled_image(void)
+{
+    const j2kcuda_decoder_options options = {.max_blocks = 40, .max_packets = 3};
+    (void)expect_mosaic((struct mosaic){.tile_size = SOURCE_SIZE, .count = 4, .period = 1}, options,
+                        TO_DEVICE);
+}
+
 static void an_image_of_30000_by_30000_decodes(void)
 {
     if (!setting("J2KCUDA_TEST_HUGE", backend_is_hardware()) || backend.fake) {
@@ -88,6 +107,9 @@ static void run_cases(void)
 {
     RUN_WITH(a_tiled_image_is_decoded_in_parts_that_fit, TO_DEVICE);
     RUN_WITH(a_tiled_image_is_decoded_in_parts_that_fit, TO_HOST);
+    RUN_WITH(a_slice_that_turns_out_too_large_is_halved, TO_DEVICE);
+    RUN_WITH(a_slice_that_turns_out_too_large_is_halved, TO_HOST);
+    RUN(the_limits_on_blocks_and_packets_do_not_bound_a_tiled_image);
     RUN(an_image_of_30000_by_30000_decodes);
     RUN(a_region_of_a_million_by_a_million_costs_only_its_own_blocks);
 }

@@ -182,6 +182,60 @@ static void small_files_that_claim_vast_work_are_refused_at_once(void)
     CHECK_EQUAL(decode_hostile(planes, whole), J2KCUDA_ERROR_LIMIT);
 }
 
+static void a_tile_with_fewer_bytes_than_packets_is_refused_before_it_is_built(void)
+{
+    const struct synthetic image = {
+        .width = 4000, .height = 4000, .depth = 8, .planes = 8, .log_precinct_size = 1};
+    expect_file_refused(synthetic_stream(&image, NULL, 100), J2KCUDA_ERROR_TRUNCATED,
+                        "too few for its packets");
+}
+
+/* Zeros read as empty packets, which would give a grey picture. */
+static void zeroed_packets_are_noticed_with_or_without_a_length(void)
+{
+    for (uint32_t has_length = 0; has_length < 2; has_length++) {
+        struct bytes stream = fixture_load("ht-grey.j2c");
+        const size_t part = last_tile_part(stream);
+        memset(stream.data + tile_part_body(stream, part), 0, 64);
+        if (!has_length)
+            bytes_put(stream, part + SOT_LENGTH, 4, 0);
+        expect_file_refused(stream, J2KCUDA_ERROR_CORRUPT, "left after the last packet");
+    }
+}
+
+/* The fixture has two tile-parts, and one POC segment with an entry for each. */
+static struct bytes with_an_order_for_each_part(void)
+{
+    enum {
+        ENTRY = 7
+    };
+    struct bytes stream = fixture_load("classic-order-changes.j2c");
+    const size_t first = find_segment(stream, SOT);
+    const size_t orders = first + SOT_SIZE;
+    struct bytes second = bytes_copy(stream.data + orders + 4 + ENTRY, ENTRY);
+    bytes_put(stream, orders + 2, 2, 2 + ENTRY);
+    splice_tile_part(&stream, first, orders + 4 + ENTRY, ENTRY, NULL, 0);
+    add_to_tile_header(&stream, last_tile_part(stream), POC, second.data, second.size);
+    bytes_free(&second);
+    return stream;
+}
+
+static void a_lost_tile_part_is_noticed_though_its_order_is_lost_with_it(void)
+{
+    struct bytes stream = with_an_order_for_each_part();
+    struct job *whole = decode(planar_request(stream));
+    expect_fixture(whole, "classic-order-changes.j2c");
+    job_free(whole);
+    const size_t last = last_tile_part(stream);
+    bytes_splice(&stream, last, stream.size - 2 - last, NULL, 0);
+    expect_file_refused(stream, J2KCUDA_ERROR_TRUNCATED, "progression");
+
+    stream = with_an_order_for_each_part();
+    set_field(stream, SOT, SOT_PART_COUNT, 1, 0);
+    bytes_put(stream, last, 2, UNASSIGNED_MARKER);
+    expect_file_refused(stream, J2KCUDA_ERROR_TRUNCATED, "progression");
+}
+
 static void expect_misuse(struct job *job, const char *what, j2kcuda_status status, j2kcuda_request request)
 {
     job->status = j2kcuda_decoder_decode(backend.decoder, &request, NULL, &job->error);
@@ -243,8 +297,9 @@ static void null_arguments_are_refused_or_ignored(void)
     CHECK_EQUAL(j2kcuda_decoder_submit(backend.decoder, &request, 1, NULL, NULL, NULL), invalid);
     CHECK_EQUAL(j2kcuda_decoder_submit(backend.decoder, NULL, 1, NULL, &batch, NULL), invalid);
     CHECK(!batch);
+    CHECK_EQUAL(j2kcuda_batch_poll(NULL, &(bool){false}, NULL), invalid);
     CHECK_EQUAL(j2kcuda_batch_finish(NULL, NULL, NULL, NULL), invalid);
-    CHECK_EQUAL(j2kcuda_decoder_get_stats(backend.decoder, NULL, NULL), invalid);
+    CHECK_EQUAL(j2kcuda_decoder_inspect(backend.decoder, NULL, NULL), invalid);
     CHECK_EQUAL(j2kcuda_probe(request.bytes, request.length, NULL, NULL, 0, NULL), invalid);
     CHECK_EQUAL(j2kcuda_probe(request.bytes, request.length, &unprepared, NULL, 0, NULL), invalid);
     CHECK_EQUAL(j2kcuda_request_measure(&request, NULL, NULL, 0, NULL), invalid);
@@ -252,9 +307,20 @@ static void null_arguments_are_refused_or_ignored(void)
     j2kcuda_decoder_release(NULL);
 }
 
-static void use_after_fork(const void *request)
+struct inheritance {
+    const j2kcuda_request *request;
+    j2kcuda_batch *batch;
+};
+
+static void use_after_fork(const void *data)
 {
-    CHECK_EQUAL(j2kcuda_decoder_decode(backend.decoder, request, NULL, NULL), J2KCUDA_ERROR_UNAVAILABLE);
+    const struct inheritance *inherited = data;
+    j2kcuda_status status = J2KCUDA_OK;
+    CHECK_EQUAL(j2kcuda_batch_poll(inherited->batch, &(bool){false}, NULL), J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_EQUAL(j2kcuda_batch_finish(inherited->batch, &status, NULL, NULL), J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_EQUAL(status, J2KCUDA_ERROR_UNAVAILABLE);
+    CHECK_EQUAL(j2kcuda_decoder_decode(backend.decoder, inherited->request, NULL, NULL),
+                J2KCUDA_ERROR_UNAVAILABLE);
     j2kcuda_decoder_release(backend.decoder);
     _exit(EXIT_SUCCESS); /* the parent's threads hold memory that would look leaked here */
 }
@@ -262,7 +328,9 @@ static void use_after_fork(const void *request)
 static void a_forked_child_is_told_that_the_decoder_is_unavailable(void)
 {
     struct job *job = job_create(fixture_request("ht-tiny.j2c"), TO_HOST);
-    tap_in_child(use_after_fork, &job->request);
+    const struct inheritance inherited = {&job->request, jobs_submit(backend.decoder, &job, 1, NULL)};
+    tap_in_child(use_after_fork, &inherited);
+    CHECK_EQUAL(jobs_finish(inherited.batch, &job, 1), J2KCUDA_OK);
     job_free(job);
 }
 
@@ -275,16 +343,17 @@ static void run_cases(void)
     RUN(samples_and_coefficients_wider_than_32_bits_are_refused);
     RUN(each_limit_can_be_set);
     RUN(small_files_that_claim_vast_work_are_refused_at_once);
+    RUN(a_tile_with_fewer_bytes_than_packets_is_refused_before_it_is_built);
+    RUN(zeroed_packets_are_noticed_with_or_without_a_length);
+    RUN(a_lost_tile_part_is_noticed_though_its_order_is_lost_with_it);
     RUN(malformed_requests_are_refused);
     RUN(a_device_destination_must_be_device_memory_to_its_end);
     RUN(null_arguments_are_refused_or_ignored);
     RUN(a_forked_child_is_told_that_the_decoder_is_unavailable);
 }
 
-static void choose_without_a_driver(const void *unused)
+static void expect_fallback(const char *words)
 {
-    (void)unused;
-    (void)setenv("J2KCUDA_DRIVER", "/nonexistent/libcuda.so.1", 1);
     j2kcuda_decoder *decoder = NULL;
     j2kcuda_decoder_options options;
     j2kcuda_error error;
@@ -295,8 +364,31 @@ static void choose_without_a_driver(const void *unused)
     memset(&error, 0, sizeof error);
     REQUIRE(j2kcuda_decoder_create(NULL, &decoder, &error) == J2KCUDA_OK);
     CHECK(!j2kcuda_decoder_context(decoder));
-    CHECK_CONTAINS(error.message, "nonexistent");
+    CHECK_CONTAINS(error.message, words);
     j2kcuda_decoder_release(decoder);
+}
+
+static void choose_without_a_driver(const void *unused)
+{
+    (void)unused;
+    (void)setenv("J2KCUDA_DRIVER", "/nonexistent/libcuda.so.1", 1);
+    expect_fallback("nonexistent");
+}
+
+static void choose_with_old_hardware(const struct test_driver *driver)
+{
+    static const int refusals[] = {209, 221, 222}; /* no binary for the GPU, no PTX compiler, PTX too new */
+    tap_begin("a GPU or a driver that cannot run the kernels counts as none");
+    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
+        driver->fake->inject(
+            (struct fakecuda_fault){.call = "cuModuleLoadDataEx", .code = refusals[i], .repeat = true});
+        expect_fallback("cannot run the kernels");
+        driver->fake->clear_faults();
+    }
+    driver->fake->set_device_attribute(J2KCUDA_CU_DEVICE_COMPUTE_MAJOR, 7);
+    expect_fallback("compute capability 7.0");
+    CHECK(driver->fake->check_all_released());
+    tap_end();
 }
 
 int main(void)
@@ -304,6 +396,7 @@ int main(void)
     tap_begin("with no driver, only the automatic choice falls back to the CPU, and it says why");
     tap_in_child(choose_without_a_driver, NULL);
     tap_end();
+    on_fake_driver(choose_with_old_hardware);
     on_each_backend(run_cases);
     return tap_finish();
 }

@@ -80,6 +80,13 @@ static void comment_after_the_last_tile_part(struct bytes *stream)
     bytes_splice(stream, stream->size - 2, 0, LITERAL("\xFF\x64\x00\x08\x00\x01note"));
 }
 
+static void length_zero_and_a_comment(struct bytes *stream)
+{
+    const size_t last = last_tile_part(*stream);
+    comment_after_the_last_tile_part(stream);
+    bytes_put(*stream, last + SOT_LENGTH, 4, 0);
+}
+
 static void unknown_marker_segments(struct bytes *stream)
 {
     add_to_main_header(stream, UNASSIGNED_MARKER, LITERAL("\xFF\x90"));
@@ -196,6 +203,12 @@ static void packet_headers_in_the_main_header(struct bytes *stream)
     bytes_free(&records);
 }
 
+static void empty_tile_part_without_packed_headers(struct bytes *stream)
+{
+    packet_headers_in_the_main_header(stream);
+    empty_tile_part(stream);
+}
+
 static void start_markers_on_only_some_packets(struct bytes *stream)
 {
     for (size_t part = find_segment(*stream, SOT); part; part = next_tile_part(*stream, part))
@@ -255,6 +268,24 @@ static void derived_steps_equal_the_table_that_the_standard_derives(void)
     jobs_free(jobs, COUNT_OF(jobs));
 }
 
+/* A shift that no packet header knows of puts every coefficient in the region of interest. */
+static void a_region_of_interest_keeps_the_midpoint_up_to_the_last_bit_plane(void)
+{
+    bool is_refused = false;
+    uint8_t shift = 12;
+    for (; !is_refused && !tap_failures(); shift++) {
+        struct bytes stream = fixture_load("ht-lossy-grey.j2c");
+        add_to_main_header(&stream, RGN, (uint8_t[]){0, 0, shift}, 3);
+        struct job *job = decode(planar_request(stream));
+        is_refused = job->status == J2KCUDA_ERROR_UNSUPPORTED;
+        if (!is_refused)
+            expect_fixture(job, "ht-lossy-grey.j2c");
+        job_free(job);
+        bytes_free(&stream);
+    }
+    CHECK(shift > 16);
+}
+
 static void try_variants(void)
 {
     static const char *const names[] = {"ht-tiles.j2c", "classic-tiles.j2c"};
@@ -270,6 +301,7 @@ static void try_variants(void)
         TRY_VARIANT(names[i], interleaved_tile_parts);
         TRY_VARIANT(names[i], comment_in_a_tile_header);
         TRY_VARIANT(names[i], comment_after_the_last_tile_part);
+        TRY_VARIANT(names[i], length_zero_and_a_comment);
         TRY_VARIANT(names[i], unknown_marker_segments);
         TRY_VARIANT(names[i], marker_without_a_length);
         TRY_VARIANT(names[i], components_override_the_defaults);
@@ -278,8 +310,10 @@ static void try_variants(void)
     }
     TRY_VARIANT("classic-tiles.j2c", packet_headers_in_the_tile_headers);
     TRY_VARIANT("classic-tiles.j2c", packet_headers_in_the_main_header);
+    TRY_VARIANT("classic-tiles.j2c", empty_tile_part_without_packed_headers);
     TRY_VARIANT("classic-tiles.j2c", start_markers_on_only_some_packets);
     TRY_VARIANT("ht-tiles.j2c", causal_style_without_refinement);
+    RUN(a_region_of_interest_keeps_the_midpoint_up_to_the_last_bit_plane);
     RUN(derived_steps_equal_the_table_that_the_standard_derives);
 }
 

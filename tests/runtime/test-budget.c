@@ -21,7 +21,7 @@ static void release(j2kcuda_owner *owner)
 
 static j2kcuda_reservation reserve(j2kcuda_owner *owner, size_t excluded, size_t limit)
 {
-    j2kcuda_reservation reservation = {0, 0};
+    j2kcuda_reservation reservation = {0};
     OK(j2kcuda_owner_reserve(owner, excluded, limit, &reservation, &error));
     return reservation;
 }

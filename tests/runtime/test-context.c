@@ -48,7 +48,7 @@ static void a_context_describes_the_same_device_as_the_list(void)
     const j2kcuda_device_info *own = j2kcuda_context_device(context);
     OK(j2kcuda_device_count(NULL, &count, &error));
     OK(j2kcuda_device_describe(NULL, 0, &listed, &error));
-    OK(j2kcuda_context_free_memory(context, &free_bytes, &error));
+    OK(j2kcuda_context_available_memory(context, &free_bytes, &error));
     CHECK(memcmp(own, &listed, sizeof listed) == 0);
     CHECK(count >= 1 && own->name[0] && own->compute_major >= 7 && own->compute_minor <= 9);
     CHECK(own->multiprocessors > 0 && own->driver_version >= 11000);
@@ -205,7 +205,7 @@ static void a_callers_table_is_copied_and_used(void)
     options.driver = &table;
     reopen_context(&options);
     j2kcuda_driver_init(&table);
-    FAILS(j2kcuda_context_free_memory(context, &bytes, &error), DRIVER);
+    FAILS(j2kcuda_context_available_memory(context, &bytes, &error), DRIVER);
     CHECK_EQUAL(error.driver_code, 801);
 }
 

@@ -187,11 +187,11 @@ static void timing_needs_two_completed_timing_events(void)
     queue_delay(work);
     OK(j2kcuda_event_record(end, stream, &error));
     OK(j2kcuda_event_record(fence, stream, &error));
-    CHECK(OK(j2kcuda_event_query(end, &done, &error)) && !done);
+    CHECK(OK(j2kcuda_event_poll(end, &done, &error)) && !done);
     FAILS(j2kcuda_event_elapsed(start, end, &microseconds, &error), INVALID_ARGUMENT);
 
     OK(j2kcuda_event_wait(fence, &error));
-    CHECK(OK(j2kcuda_event_query(end, &done, &error)) && done);
+    CHECK(OK(j2kcuda_event_poll(end, &done, &error)) && done);
     FAILS(j2kcuda_event_elapsed(start, fence, &microseconds, &error), INVALID_ARGUMENT);
     OK(j2kcuda_event_elapsed(start, end, &microseconds, &error));
     CHECK(fake ? microseconds == 250 : microseconds >= 45000);
@@ -250,7 +250,7 @@ static void a_failed_record_makes_the_earlier_one_worthless(void)
     OK(j2kcuda_event_record(event, stream, &error));
     fail_next("cuEventRecord", CU_INVALID_HANDLE);
     FAILS(j2kcuda_event_record(event, stream, &error), DRIVER);
-    FAILS(j2kcuda_event_query(event, &done, &error), INVALID_ARGUMENT);
+    FAILS(j2kcuda_event_poll(event, &done, &error), INVALID_ARGUMENT);
     CHECK(!done);
     j2kcuda_event_release(event);
 }

@@ -111,7 +111,7 @@ static void statistics_follow_roles_and_merge_with_saturation(void)
           !own.hardware_decode);
     j2kcuda_submission_discard(work);
 
-    j2kcuda_statistics total = {UINT64_MAX - 1, 1, UINT64_MAX, true};
+    j2kcuda_statistics total = {UINT64_MAX - 1, 1, UINT64_MAX, true, {0}};
     j2kcuda_statistics_merge(&total, &own);
     CHECK(total.dispatches == UINT64_MAX && total.copy_dispatches == 2 &&
           total.decode_dispatches == UINT64_MAX);
@@ -149,7 +149,7 @@ static void finishing_does_not_wait_for_later_work(void)
 static void a_callers_failure_comes_back_alone_after_proof(void)
 {
     j2kcuda_submission *work = begin_orphaned();
-    FAILS(j2kcuda_submission_fail(work, own_failure(), &error), CORRUPT);
+    FAILS(j2kcuda_submission_end(work, own_failure(), &error), CORRUPT);
     CHECK(!error.work_in_flight && !error.context_unusable);
     CHECK(diagnostics().device_live.count == 0 && diagnostics().stream_waits == 1);
 }
@@ -209,7 +209,7 @@ static void a_failed_wait_abandons_whatever_its_code(void)
         reopen_context(NULL);
         j2kcuda_submission *work = begin_orphaned();
         fail_next("cuEventSynchronize", codes[i]);
-        FAILS(j2kcuda_submission_fail(work, j2kcuda_submission_wait(work, &error), &error), DRIVER);
+        FAILS(j2kcuda_submission_end(work, j2kcuda_submission_wait(work, &error), &error), DRIVER);
         CHECK(error.work_in_flight && error.context_unusable && error.driver_code == codes[i]);
         CHECK_CALLS("cuEventRecord cuEventSynchronize");
         CHECK_EQUAL(diagnostics().abandoned.bytes, 16);
@@ -231,7 +231,7 @@ static void failed_work_and_a_failed_wait_are_both_reported(void)
 {
     j2kcuda_submission *work = begin_orphaned();
     fail_next("cuStreamSynchronize", CU_LAUNCH_FAILED);
-    FAILS(j2kcuda_submission_fail(work, own_failure(), &error), COMPLETION_FAILED);
+    FAILS(j2kcuda_submission_end(work, own_failure(), &error), COMPLETION_FAILED);
     CHECK(error.primary.status == J2KCUDA_ERROR_CORRUPT && error.secondary.driver_code == CU_LAUNCH_FAILED);
     CHECK(error.work_in_flight && error.context_unusable);
     CHECK_CALLS("cuStreamSynchronize");
@@ -241,7 +241,7 @@ static void failed_work_and_a_failed_free_are_both_reported(void)
 {
     j2kcuda_submission *work = begin_orphaned();
     fail_next("cuMemFree_v2", CU_INVALID_VALUE);
-    FAILS(j2kcuda_submission_fail(work, own_failure(), &error), RELEASE_FAILED);
+    FAILS(j2kcuda_submission_end(work, own_failure(), &error), RELEASE_FAILED);
     CHECK(error.primary.status == J2KCUDA_ERROR_CORRUPT && !error.work_in_flight && error.context_unusable);
 }
 
@@ -253,9 +253,9 @@ static void after_quarantine_no_proof_is_sought(void)
     j2kcuda_submission *with_none = begin_orphaned();
     quarantine();
     mark_calls();
-    FAILS(j2kcuda_submission_fail(with_own, own_failure(), &error), POISONED);
+    FAILS(j2kcuda_submission_end(with_own, own_failure(), &error), POISONED);
     CHECK(error.primary.status == J2KCUDA_ERROR_CORRUPT && error.work_in_flight);
-    FAILS(j2kcuda_submission_fail(with_drivers, j2kcuda_driver_error(NULL, "cuThing", 1, &error), &error),
+    FAILS(j2kcuda_submission_end(with_drivers, j2kcuda_driver_error(NULL, "cuThing", 1, &error), &error),
           DRIVER);
     CHECK(error.work_in_flight && error.context_unusable);
     FAILS(j2kcuda_submission_stage(with_none, empty, 0, NULL, 0, &error), POISONED);

@@ -78,7 +78,7 @@ static j2kcuda_status queued_launch(j2kcuda_context *swept, const void *scoped, 
     status = j2kcuda_scope_leave(&scope, status, failure);
     STEP(j2kcuda_submission_poll(pipeline.work, &done, failure));
     STEP(j2kcuda_pool_trim(pipeline.pool, failure));
-    status = j2kcuda_submission_fail(pipeline.work, status, failure);
+    status = j2kcuda_submission_end(pipeline.work, status, failure);
     if (status == J2KCUDA_OK)
         CHECK(memcmp(j2kcuda_pinned_data(pipeline.result), (const uint32_t[]){11, 21}, 8) == 0);
     j2kcuda_pinned_release(pipeline.result);

@@ -55,7 +55,7 @@ static j2kcuda_status start_trip(struct trip *trip, j2kcuda_stream *on, j2kcuda_
 
 static j2kcuda_status end_trip(struct trip *trip, j2kcuda_status status)
 {
-    status = j2kcuda_submission_fail(trip->work, status, &error);
+    status = j2kcuda_submission_end(trip->work, status, &error);
     const uint32_t *words = j2kcuda_pinned_data(trip->block);
     if (status == J2KCUDA_OK)
         CHECK(words[WORDS] == trip->value + 1 && words[2 * WORDS - 1] == trip->value + 1);

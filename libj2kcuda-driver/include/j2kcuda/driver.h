@@ -28,7 +28,6 @@ enum {
     J2KCUDA_CU_SUCCESS = 0,
     J2KCUDA_CU_ERROR_INVALID_VALUE = 1,
     J2KCUDA_CU_ERROR_OUT_OF_MEMORY = 2,
-    J2KCUDA_CU_ERROR_DEINITIALIZED = 4,
     J2KCUDA_CU_ERROR_NOT_READY = 600,
     J2KCUDA_CU_ERROR_STREAM_CAPTURE_IMPLICIT = 906,
 
@@ -42,7 +41,6 @@ enum {
     J2KCUDA_CU_POINTER_ORDINAL = 9,
     J2KCUDA_CU_POINTER_RANGE_START = 11,
     J2KCUDA_CU_POINTER_RANGE_SIZE = 12,
-    J2KCUDA_CU_POINTER_MAPPED = 13,
     J2KCUDA_CU_POINTER_ACCESS = 16,
     J2KCUDA_CU_POINTER_MAPPING_SIZE = 18,
     J2KCUDA_CU_POINTER_MAPPING_BASE = 19,
@@ -58,7 +56,10 @@ enum {
     J2KCUDA_CU_CAPTURE_MODE_RELAXED = 2
 };
 
-/* X(symbol, parameters) for each function that a driver must have. All return j2kcuda_cu_result. */
+/*
+ * X(symbol, parameters) for each function that a driver must have, a few of them only for callers' use. All
+ * return j2kcuda_cu_result.
+ */
 /* clang-format off */
 #define J2KCUDA_DRIVER_REQUIRED(X) \
     X(cuInit, (uint32_t flags)) \
@@ -124,7 +125,8 @@ enum {
 
 /*
  * The table. Each field has the name of the exact symbol that it holds. You may fill in a table yourself, to
- * trace, wrap or replace the driver; start from j2kcuda_driver_init(). Later releases append optional fields.
+ * trace, wrap or replace the driver; start from j2kcuda_driver_init(). Later releases append optional fields,
+ * so check `size` before reading one of those from a table that the library gave you.
  */
 typedef struct j2kcuda_driver {
     size_t size;

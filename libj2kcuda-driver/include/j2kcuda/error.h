@@ -3,8 +3,9 @@
  * The status and error types shared by all j2kcuda libraries.
  *
  * A call that can fail returns a j2kcuda_status and takes a j2kcuda_error pointer last. The pointer may be
- * NULL. The error belongs to the caller, needs no initialisation, and is meaningful only when the call did
- * not return J2KCUDA_OK. Handles that a failed call would have produced are set to NULL.
+ * NULL. The error belongs to the caller, needs no initialisation, and, unless a call says otherwise, is
+ * meaningful only when the call did not return J2KCUDA_OK. Handles that a failed call would have produced are
+ * set to NULL.
  *
  * Nothing here allocates or locks. Any thread may call these functions on an error that it is not sharing.
  */

@@ -3,7 +3,7 @@
  * Decodes HT code-blocks (ITU-T T.814) to wavelet coefficients on the GPU, for callers who parse codestreams
  * themselves. It is named after the cleanup pass, and decodes the SigProp and MagRef passes too.
  *
- *     tables_create -> enqueue -> poll -> finish or discard
+ *     tables_create -> submit -> poll -> finish or discard
  *
  * Jobs are checked before anything is queued, and the bytes that they point to may be anything at all: a
  * block reads only its own bytes and writes only its own area. <j2kcuda/runtime.h> lists the statuses and
@@ -29,7 +29,8 @@ typedef struct j2kcuda_cleanup_group j2kcuda_cleanup_group;
 
 /*
  * Loads the kernels and uploads the tables, which the caller releases. It is slow, so do it once. Fails as
- * j2kcuda_kernel_load() and j2kcuda_stream_upload_new() can. Any thread may call it.
+ * j2kcuda_kernel_load() and j2kcuda_stream_upload_new() can, and with J2KCUDA_ERROR_UNAVAILABLE if the GPU or
+ * its driver is too old. Any thread may call it.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_cleanup_tables_create(j2kcuda_context *context,
                                                          j2kcuda_cleanup_tables **tables,
@@ -75,7 +76,7 @@ typedef struct j2kcuda_cleanup_job {
  */
 typedef struct j2kcuda_cleanup_target {
     /*
-     * Your buffer, aligned to 4 bytes; words that no job covers are left alone. Or NULL: a successful enqueue
+     * Your buffer, aligned to 4 bytes; words that no job covers are left alone. Or NULL: a successful submit
      * then stores here a buffer from the pool, which you release, with zeros in those words.
      */
     j2kcuda_buffer *coefficients;
@@ -86,7 +87,7 @@ typedef struct j2kcuda_cleanup_target {
 } j2kcuda_cleanup_target;
 
 /* What to decode, and with what. */
-typedef struct j2kcuda_cleanup_batch {
+typedef struct j2kcuda_cleanup_request {
     size_t size;
     const j2kcuda_cleanup_tables *tables;
     j2kcuda_pool *pool;              /* For working memory, statuses, and targets without a buffer. */
@@ -94,18 +95,19 @@ typedef struct j2kcuda_cleanup_batch {
     j2kcuda_buffer *payload;         /* The blocks' bytes. */
     j2kcuda_cleanup_target *targets; /* Their buffers overlap neither one another nor the payload. */
     size_t target_count;
-    /* Your host memory during enqueue, and during finish. With the call's it must fit the host cap. */
+    /* Your host memory during submit, and during finish. With the call's it must fit the host cap. */
     size_t live_bytes;
     size_t live_bytes_at_finish;
     j2kcuda_cleanup_group *group; /* The group to join, or NULL. */
     size_t first_status;          /* With a group: the slot of the first job's status. */
-} j2kcuda_cleanup_batch;
+} j2kcuda_cleanup_request;
 
 /* Empties the description. The tables, pool, stream and payload must then be set. */
-static inline void j2kcuda_cleanup_batch_init(j2kcuda_cleanup_batch *batch)
+static inline void j2kcuda_cleanup_request_init(j2kcuda_cleanup_request *request)
 {
-    const j2kcuda_cleanup_batch defaults = {sizeof defaults, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0};
-    *batch = defaults;
+    const j2kcuda_cleanup_request defaults = {
+        sizeof defaults, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, 0};
+    *request = defaults;
 }
 
 enum {
@@ -135,11 +137,11 @@ typedef struct j2kcuda_cleanup_status {
  * - J2KCUDA_ERROR_UNSUPPORTED: a job's coefficients would need more than 32 bits;
  * - J2KCUDA_ERROR_INVALID_ARGUMENT: another rule of this header is broken;
  * - J2KCUDA_ERROR_HOST_LIMIT and J2KCUDA_ERROR_DEVICE_NOMEM.
- * Later failures are those of j2kcuda_submission_fail(). No failure changes the array of targets or the
+ * Later failures are those of j2kcuda_submission_end(). No failure changes the array of targets or the
  * group.
  */
-J2KCUDA_API j2kcuda_status j2kcuda_cleanup_enqueue(const j2kcuda_cleanup_batch *batch,
-                                                   j2kcuda_cleanup **cleanup, j2kcuda_error *error);
+J2KCUDA_API j2kcuda_status j2kcuda_cleanup_submit(const j2kcuda_cleanup_request *request,
+                                                  j2kcuda_cleanup **cleanup, j2kcuda_error *error);
 
 /* What the batch launched. Never waits. */
 J2KCUDA_API j2kcuda_statistics j2kcuda_cleanup_statistics(const j2kcuda_cleanup *cleanup);
@@ -161,7 +163,7 @@ J2KCUDA_API j2kcuda_status j2kcuda_cleanup_poll(j2kcuda_cleanup *cleanup, bool *
  * - J2KCUDA_ERROR_OUTPUT_TOO_SMALL if `statuses` is too short;
  * - J2KCUDA_ERROR_HOST_LIMIT if `live_bytes_at_finish` and 16 bytes a job exceed the host cap;
  * - J2KCUDA_ERROR_INVALID_ARGUMENT for a group's member that has jobs. It leaves the group unchecked;
- * - the failure of the wait or of a free, alone or combined with one of those as j2kcuda_submission_fail()
+ * - the failure of the wait or of a free, alone or combined with one of those as j2kcuda_submission_end()
  *   describes.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_cleanup_finish(j2kcuda_cleanup *cleanup, j2kcuda_cleanup_status *statuses,

@@ -20,7 +20,7 @@ typedef struct j2kcuda_batch j2kcuda_batch;
 struct CUstream_st; /* what CUstream and cudaStream_t point to */
 
 typedef enum j2kcuda_backend {
-    J2KCUDA_BACKEND_AUTO, /* CUDA, or the CPU where CUDA is UNAVAILABLE */
+    J2KCUDA_BACKEND_AUTO, /* CUDA, or the CPU if there is no driver or no GPU that can run the kernels */
     J2KCUDA_BACKEND_CUDA,
     J2KCUDA_BACKEND_CPU
 } j2kcuda_backend;
@@ -37,8 +37,8 @@ typedef struct j2kcuda_decoder_options {
     size_t size; /* set by j2kcuda_decoder_options_init() */
 
     j2kcuda_backend backend;
-    uint32_t device;          /* the GPU's ordinal; the decoder works in its primary context */
-    j2kcuda_context *context; /* or this context, which the decoder then retains */
+    uint32_t ordinal;         /* of the GPU, in whose primary context the decoder works; */
+    j2kcuda_context *context; /* or, instead, a context that the decoder retains */
     uint32_t threads;         /* host threads, the caller's included; by default one a core, up to 16 */
     bool timing;              /* time the GPU's stages for the statistics, at some cost in speed */
 
@@ -53,8 +53,9 @@ typedef struct j2kcuda_decoder_options {
     uint64_t max_samples; /* that one request decodes or stores */
     uint32_t max_components;
     uint32_t max_tiles;
-    uint64_t max_blocks;  /* in one part; a precinct or resolution counts as four, a tile-component as one */
-    uint64_t max_packets; /* in the tiles of one part */
+    /* In a tile. The tiles that are decoded at once share these too, with more allowed for a longer file. */
+    uint64_t max_blocks; /* a precinct or resolution counts as four, a tile-component as one */
+    uint64_t max_packets;
 } j2kcuda_decoder_options;
 
 /* Sets every option to its default. */
@@ -89,12 +90,15 @@ J2KCUDA_API j2kcuda_status j2kcuda_decoder_decode(j2kcuda_decoder *decoder, cons
 /*
  * Starts decoding `count` images of any kinds and sizes, and returns a batch that the caller must finish or
  * discard. The requests and all that they point to may be freed on return, except the destinations, which
- * must not overlap and must stay valid until the batch ends. Any number of batches may be in flight.
+ * must not overlap and must stay valid until the batch ends. Any number of batches may be unfinished.
  *
  * Device destinations are written after the work already on `stream` (NULL is CUDA's default stream), and
- * work put on it after this call sees the pixels. Host destinations are complete when the batch is. The call
- * waits for the GPU only when the decoder's working memory is full. The CPU backend does all its work in this
- * call, ignores `stream` and takes only host destinations.
+ * work put on it after this call sees the pixels. Host destinations are complete when
+ * j2kcuda_batch_finish() returns. The CPU backend does all its work in this call, ignores `stream` and takes
+ * only host destinations.
+ *
+ * Batches run in parts, four at a time. With more, this call waits for the oldest, and so for what was on
+ * its stream before it. While the decoder's memory is still growing, the driver may stall the whole device.
  *
  * A bad image or request is not an error here: it gets its status when the batch is finished. Returns OK,
  * INVALID_ARGUMENT, UNSUPPORTED (the stream is being captured), HOST_NOMEM or an error of the runtime;
@@ -104,8 +108,12 @@ J2KCUDA_API j2kcuda_status j2kcuda_decoder_submit(j2kcuda_decoder *decoder, cons
                                                   size_t count, struct CUstream_st *stream,
                                                   j2kcuda_batch **batch, j2kcuda_error *error);
 
-/* Whether finishing `batch` would return without waiting for the GPU. Failures are kept for the finish. */
-J2KCUDA_API bool j2kcuda_batch_poll(j2kcuda_batch *batch);
+/*
+ * Tells, without waiting, whether the GPU is done with `batch`, which stays valid. The answer is no while
+ * another thread is in a call on the decoder. Failures of the work are kept for the finish. Returns OK,
+ * INVALID_ARGUMENT or, in a forked child, UNAVAILABLE.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, j2kcuda_error *error);
 
 /*
  * Waits for `batch` alone and frees it, whatever the result. `statuses` and `errors`, either of which may be
@@ -142,12 +150,11 @@ typedef struct j2kcuda_decoder_stats {
 
     /* Wall time on the submitting thread. */
     uint64_t parse_ns, stage_ns, launch_ns, wait_ns;
-    /* With the timing option: time on the GPU. Parts of a large batch overlap, so these can exceed wall time.
-     */
+    /* With the timing option: time on the GPU. Parts of a batch overlap, so these can exceed wall time. */
     uint64_t upload_ns, blocks_ns, wavelet_ns, download_ns;
 } j2kcuda_decoder_stats;
 
-/* Prepares `stats` for j2kcuda_decoder_get_stats(). */
+/* Prepares `stats` for j2kcuda_decoder_inspect(). */
 static inline void j2kcuda_decoder_stats_init(j2kcuda_decoder_stats *stats)
 {
     memset(stats, 0, sizeof *stats);
@@ -155,8 +162,8 @@ static inline void j2kcuda_decoder_stats_init(j2kcuda_decoder_stats *stats)
 }
 
 /* Fills `stats`. Returns OK, INVALID_ARGUMENT or, in a forked child, UNAVAILABLE. */
-J2KCUDA_API j2kcuda_status j2kcuda_decoder_get_stats(j2kcuda_decoder *decoder, j2kcuda_decoder_stats *stats,
-                                                     j2kcuda_error *error);
+J2KCUDA_API j2kcuda_status j2kcuda_decoder_inspect(j2kcuda_decoder *decoder, j2kcuda_decoder_stats *stats,
+                                                   j2kcuda_error *error);
 
 #ifdef __cplusplus
 }

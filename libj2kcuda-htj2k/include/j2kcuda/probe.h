@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What a JPEG 2000 file says about itself. Needs no GPU and no decoder. */
+/*
+ * What a JPEG 2000 file says about itself. Needs no GPU and no decoder. Later releases may add values to
+ * these enumerations, but a colour space that is J2KCUDA_COLOUR_OTHER stays so.
+ */
 #ifndef J2KCUDA_PROBE_H
 #define J2KCUDA_PROBE_H
 
@@ -39,6 +42,7 @@ typedef enum j2kcuda_colour_space {
     J2KCUDA_COLOUR_SRGB,
     J2KCUDA_COLOUR_GREY,
     J2KCUDA_COLOUR_SYCC,
+    J2KCUDA_COLOUR_CMYK,
     J2KCUDA_COLOUR_ICC,  /* see icc_profile */
     J2KCUDA_COLOUR_OTHER /* see colour_space_code */
 } j2kcuda_colour_space;

@@ -27,8 +27,7 @@ typedef enum j2kcuda_layout {
     J2KCUDA_LAYOUT_PLANAR       /* a plane for each channel, at the channel's own size */
 } j2kcuda_layout;
 
-/* DICOM headers overrule the codestream on sign. An override keeps a sample's `depth` bits and rereads them.
- */
+/* DICOM headers overrule the codestream on sign. An override rereads a sample's `depth` bits. */
 typedef enum j2kcuda_signedness {
     J2KCUDA_SIGNEDNESS_AS_CODED,
     J2KCUDA_SIGNEDNESS_UNSIGNED,
@@ -36,19 +35,18 @@ typedef enum j2kcuda_signedness {
 } j2kcuda_signedness;
 
 typedef enum j2kcuda_request_flag {
-    /* A file that is cut short after its main header gives the best picture that it can, and J2KCUDA_PARTIAL.
-     */
+    /* A file that is cut after its main header gives the best picture that it can, and J2KCUDA_PARTIAL. */
     J2KCUDA_ACCEPT_PARTIAL = 1 << 0,
     /* Subsampled channels are brought to the picture's size by repeating samples. */
     J2KCUDA_UPSAMPLE = 1 << 1,
     /*
      * What a viewer should show: upsampled, the palette applied, colours in order with other channels after
      * them, and sYCC converted to RGB. Without a colour box, three components with subsampled chroma are
-     * sYCC. Grey stays grey, and ICC profiles are left to the caller.
+     * sYCC. Grey and CMYK stay as they are, and ICC profiles are left to the caller. Other spaces that are
+     * not RGB, such as CIELab, are UNSUPPORTED.
      */
     J2KCUDA_RGB = 1 << 2,
-    /* With J2KCUDA_RGB: the first three channels are sYCC whatever the file says, as in some slide formats.
-     */
+    /* With J2KCUDA_RGB: the first three channels, if there are three, are sYCC whatever the file says. */
     J2KCUDA_ASSUME_SYCC = 1 << 3
 } j2kcuda_request_flag;
 
@@ -72,6 +70,10 @@ typedef struct j2kcuda_request {
 
     /* Which channels to store, in any order and with repeats, numbered after J2KCUDA_RGB. NULL: all. */
     const uint32_t *channels;
+    /*
+     * The length of `channels`, `scale` and `bias`. Without a choice, an image must have this many, or it is
+     * 0.
+     */
     size_t channel_count;
 
     /* Set one of the two. Addresses and pitches must be multiples of the sample's size. */
@@ -83,13 +85,15 @@ typedef struct j2kcuda_request {
     size_t row_pitch;   /* bytes from row to row; 0 for no gap */
     size_t plane_pitch; /* bytes from plane to plane; 0 for no gap */
 
-    /* Float types receive sample * scale[i] + bias[i] in stored channel i. NULL stands for all 1 or all 0. */
+    /*
+     * Float types receive sample * scale[i] + bias[i] in stored channel i. NULL stands for all 1 or all 0.
+     * Either array needs `channel_count`.
+     */
     const float *scale;
     const float *bias;
 } j2kcuda_request;
 
-/* Sets `request` to decode all of `bytes`, interleaved, at native depth. The destination is left to fill in.
- */
+/* Sets `request` to decode all of `bytes`, interleaved, at native depth. It has no destination yet. */
 static inline void j2kcuda_request_init(j2kcuda_request *request, const uint8_t *bytes, size_t length)
 {
     memset(request, 0, sizeof *request);
@@ -117,15 +121,15 @@ static inline void j2kcuda_shape_init(j2kcuda_shape *shape)
 }
 
 /*
- * Works out from the headers what `request` would store, ignoring its destination address and capacity, and
- * fills `shape` and the first `capacity` stored channels (`channels` may be NULL if that is 0). No decoder's
- * limits apply here, so check shape->bytes before allocating for an untrusted file. Needs no GPU, keeps
- * nothing, and may be called from any thread.
+ * Works out from the headers what `request` would store, ignoring its destination, and
+ * fills `shape` and the first `channel_capacity` stored channels (`channels` may be NULL if that is 0). No
+ * decoder's limits apply here, so check shape->bytes before allocating for an untrusted file. Needs no GPU,
+ * keeps nothing, and may be called from any thread.
  *
  * Returns what j2kcuda_probe() does, INVALID_ARGUMENT for options that do not fit the image, or TOO_LARGE.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_request_measure(const j2kcuda_request *request, j2kcuda_shape *shape,
-                                                   j2kcuda_channel *channels, size_t capacity,
+                                                   j2kcuda_channel *channels, size_t channel_capacity,
                                                    j2kcuda_error *error);
 
 #ifdef __cplusplus

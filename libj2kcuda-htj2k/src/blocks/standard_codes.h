@@ -9,7 +9,8 @@
 #define LATER_ROWS_CODES 358
 #define MQ_CODES 47
 
-/* A CxtVLC codeword, whose first bit is its lowest, and what it says about a quad. Masks have a bit a sample.
+/*
+ * A CxtVLC codeword, whose first bit is its lowest, and what it says about a quad. Masks have a bit a sample.
  */
 struct quad_code {
     uint8_t context;

@@ -102,7 +102,7 @@ j2kcuda_status j2kcuda_cleanup_end(j2kcuda_cleanup *cleanup, j2kcuda_status stat
     j2kcuda_buffer_release(cleanup->statuses);
     j2kcuda_buffer_release(cleanup->working);
     j2kcuda_pinned_release(cleanup->staging);
-    status = j2kcuda_submission_fail(cleanup->submission, status, error);
+    status = j2kcuda_submission_end(cleanup->submission, status, error);
     if (status != J2KCUDA_OK && error && j2kcuda_context_check(cleanup->context, NULL) != J2KCUDA_OK)
         error->context_unusable = true;
     j2kcuda_context_release(cleanup->context);

@@ -29,7 +29,7 @@ static j2kcuda_status end_group(j2kcuda_cleanup_group *group, j2kcuda_status sta
     j2kcuda_pinned_release(group->host_statuses);
     while (group->members)
         status = j2kcuda_cleanup_end(group->members, status, error);
-    status = j2kcuda_submission_fail(group->readback, status, error);
+    status = j2kcuda_submission_end(group->readback, status, error);
     j2kcuda_context_release(group->context);
     free(group);
     return status;

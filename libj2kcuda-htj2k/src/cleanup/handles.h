@@ -62,7 +62,7 @@ j2kcuda_status j2kcuda_cleanup_report(const j2kcuda_cleanup *cleanup, const j2kc
                                       j2kcuda_cleanup_status *statuses, j2kcuda_status status,
                                       j2kcuda_error *error);
 
-/* Takes the batch out of its group and frees it. Adds to the outcome as j2kcuda_submission_fail() does. */
+/* Takes the batch out of its group and frees it. Adds to the outcome as j2kcuda_submission_end() does. */
 j2kcuda_status j2kcuda_cleanup_end(j2kcuda_cleanup *cleanup, j2kcuda_status status, j2kcuda_error *error);
 
 void j2kcuda_cleanup_group_join(j2kcuda_cleanup_group *group, j2kcuda_cleanup *member);

@@ -21,13 +21,13 @@ static int compare_buffers(const void *a, const void *b)
                    ((const struct placed_buffer *)b)->extent.address);
 }
 
-static j2kcuda_status sweep_buffers(const j2kcuda_cleanup_batch *batch, struct placed_buffer *placed,
+static j2kcuda_status sweep_buffers(const j2kcuda_cleanup_request *request, struct placed_buffer *placed,
                                     j2kcuda_error *error)
 {
     size_t count = 0;
-    for (size_t i = 0; i <= batch->target_count; i++) {
+    for (size_t i = 0; i <= request->target_count; i++) {
         const j2kcuda_buffer *buffer =
-            i < batch->target_count ? batch->targets[i].coefficients : batch->payload;
+            i < request->target_count ? request->targets[i].coefficients : request->payload;
         if (j2kcuda_buffer_size(buffer) > 0)
             placed[count++] =
                 (struct placed_buffer){{j2kcuda_buffer_address(buffer), j2kcuda_buffer_size(buffer)}, i};
@@ -40,13 +40,13 @@ static j2kcuda_status sweep_buffers(const j2kcuda_cleanup_batch *batch, struct p
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_cleanup_check_buffers_apart(const j2kcuda_cleanup_batch *batch, j2kcuda_phase phase,
-                                                   j2kcuda_error *error)
+j2kcuda_status j2kcuda_cleanup_check_buffers_apart(const j2kcuda_cleanup_request *request,
+                                                   j2kcuda_phase phase, j2kcuda_error *error)
 {
     void *placed = NULL;
-    TRY(j2kcuda_phase_allocate(&phase, batch->target_count + 1U, sizeof(struct placed_buffer), &placed,
+    TRY(j2kcuda_phase_allocate(&phase, request->target_count + 1U, sizeof(struct placed_buffer), &placed,
                                error));
-    const j2kcuda_status status = sweep_buffers(batch, placed, error);
+    const j2kcuda_status status = sweep_buffers(request, placed, error);
     free(placed);
     return status;
 }

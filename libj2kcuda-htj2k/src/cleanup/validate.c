@@ -105,16 +105,17 @@ static j2kcuda_status check_buffer(const j2kcuda_cleanup_target *target, const j
     return j2kcuda_buffer_check_range(target->coefficients, 0, target->words * sizeof(int32_t), error);
 }
 
-static j2kcuda_status check_target(const j2kcuda_cleanup_batch *batch, const j2kcuda_cleanup_target *target,
-                                   const j2kcuda_phase *phase, j2kcuda_error *error)
+static j2kcuda_status check_target(const j2kcuda_cleanup_request *request,
+                                   const j2kcuda_cleanup_target *target, const j2kcuda_phase *phase,
+                                   j2kcuda_error *error)
 {
     if (!is_zero(target->reserved, sizeof target->reserved))
         return FAIL(error, INVALID_ARGUMENT, "its reserved words are not zero");
     if (!target->jobs && target->job_count > 0)
         return FAIL(error, INVALID_ARGUMENT, "its jobs are NULL");
-    TRY(check_buffer(target, j2kcuda_stream_context(batch->stream), error));
+    TRY(check_buffer(target, j2kcuda_stream_context(request->stream), error));
     for (size_t i = 0; i < target->job_count; i++) {
-        const j2kcuda_status status = check_job(&target->jobs[i], batch->payload, target->words, error);
+        const j2kcuda_status status = check_job(&target->jobs[i], request->payload, target->words, error);
         if (status != J2KCUDA_OK) {
             j2kcuda_error_prefix(error, "job %zu: ", i);
             return status;
@@ -123,26 +124,27 @@ static j2kcuda_status check_target(const j2kcuda_cleanup_batch *batch, const j2k
     return j2kcuda_cleanup_check_jobs_apart(target, *phase, error);
 }
 
-static j2kcuda_status check_handles(const j2kcuda_cleanup_batch *batch, j2kcuda_error *error)
+static j2kcuda_status check_handles(const j2kcuda_cleanup_request *request, j2kcuda_error *error)
 {
-    if (!batch->tables || !batch->pool || !batch->stream || !batch->payload ||
-        (!batch->targets && batch->target_count > 0))
+    if (!request->tables || !request->pool || !request->stream || !request->payload ||
+        (!request->targets && request->target_count > 0))
         return FAIL(error, INVALID_ARGUMENT, "the batch lacks its tables, pool, stream, payload or targets");
-    const j2kcuda_context *context = j2kcuda_stream_context(batch->stream);
+    const j2kcuda_context *context = j2kcuda_stream_context(request->stream);
     TRY(j2kcuda_context_check(context, error));
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_stream_context(batch->tables->stream), error));
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_pool_context(batch->pool), error));
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(batch->payload), error));
-    if (!batch->group)
+    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_stream_context(request->tables->stream), error));
+    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_pool_context(request->pool), error));
+    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(request->payload), error));
+    if (!request->group)
         return J2KCUDA_OK;
-    return j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(batch->group->statuses), error);
+    return j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(request->group->statuses), error);
 }
 
-static j2kcuda_status count_jobs(const j2kcuda_cleanup_batch *batch, size_t *job_count, j2kcuda_error *error)
+static j2kcuda_status count_jobs(const j2kcuda_cleanup_request *request, size_t *job_count,
+                                 j2kcuda_error *error)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < batch->target_count; i++)
-        count = size_add(count, batch->targets[i].job_count);
+    for (size_t i = 0; i < request->target_count; i++)
+        count = size_add(count, request->targets[i].job_count);
     if (count > MAX_JOBS)
         return FAIL(error, TOO_LARGE, "a batch must have fewer than 2^31 jobs");
     *job_count = (size_t)count;
@@ -159,24 +161,24 @@ static j2kcuda_status check_span(const j2kcuda_cleanup_group *group, size_t firs
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_batch *batch, size_t *job_count,
+j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
                                         j2kcuda_error *error)
 {
-    TRY(check_struct_size(batch->size, sizeof *batch, "j2kcuda_cleanup_batch", error));
-    TRY(check_handles(batch, error));
-    TRY(count_jobs(batch, job_count, error));
-    if (batch->group)
-        TRY(check_span(batch->group, batch->first_status, *job_count, error));
+    TRY(check_struct_size(request->size, sizeof *request, "j2kcuda_cleanup_request", error));
+    TRY(check_handles(request, error));
+    TRY(count_jobs(request, job_count, error));
+    if (request->group)
+        TRY(check_span(request->group, request->first_status, *job_count, error));
 
     j2kcuda_phase phase;
-    TRY(j2kcuda_phase_begin(j2kcuda_stream_context(batch->stream), "code-block checks", batch->live_bytes,
+    TRY(j2kcuda_phase_begin(j2kcuda_stream_context(request->stream), "code-block checks", request->live_bytes,
                             &phase, error));
-    for (size_t i = 0; i < batch->target_count; i++) {
-        const j2kcuda_status status = check_target(batch, &batch->targets[i], &phase, error);
+    for (size_t i = 0; i < request->target_count; i++) {
+        const j2kcuda_status status = check_target(request, &request->targets[i], &phase, error);
         if (status != J2KCUDA_OK) {
             j2kcuda_error_prefix(error, "target %zu: ", i);
             return status;
         }
     }
-    return j2kcuda_cleanup_check_buffers_apart(batch, phase, error);
+    return j2kcuda_cleanup_check_buffers_apart(request, phase, error);
 }

@@ -17,12 +17,12 @@ static inline uint64_t job_span(const j2kcuda_cleanup_job *job)
 }
 
 /* Checks everything, and counts the jobs. */
-j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_batch *batch, size_t *job_count,
+j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
                                         j2kcuda_error *error);
 
 /* These take their temporaries from a copy of the phase, and free them before they return. */
-j2kcuda_status j2kcuda_cleanup_check_buffers_apart(const j2kcuda_cleanup_batch *batch, j2kcuda_phase phase,
-                                                   j2kcuda_error *error);
+j2kcuda_status j2kcuda_cleanup_check_buffers_apart(const j2kcuda_cleanup_request *request,
+                                                   j2kcuda_phase phase, j2kcuda_error *error);
 /* Each of the target's jobs must be valid by itself. */
 j2kcuda_status j2kcuda_cleanup_check_jobs_apart(const j2kcuda_cleanup_target *target, j2kcuda_phase phase,
                                                 j2kcuda_error *error);

@@ -3,6 +3,8 @@
 
 #include "support/basics.h"
 
+#define BOX_HEADER_BYTES 8U
+
 enum box_type {
     BOX_FILE_TYPE = 0x66747970,   /* ftyp */
     BOX_HEADER = 0x6A703268,      /* jp2h */
@@ -17,10 +19,12 @@ enum box_type {
 enum colour_method {
     METHOD_ENUMERATED = 1,
     METHOD_RESTRICTED_ICC = 2,
-    METHOD_ANY_ICC = 3
+    METHOD_ANY_ICC = 3,
+    METHOD_PARAMETERS = 5 /* two bytes each for the primaries, the transfer curve and the matrix */
 };
 
 enum colour_space_code {
+    SPACE_CMYK = 12,
     SPACE_SRGB = 16,
     SPACE_GREY = 17,
     SPACE_SYCC = 18
@@ -43,7 +47,7 @@ static bool could_start_with(struct span file, const uint8_t *signature, size_t 
 static j2kcuda_status take_box(struct span *rest, struct box *box, j2kcuda_error *error)
 {
     const uint32_t short_length = rest->length >= 4 ? span_peek(*rest, 4) : 0U;
-    const size_t header = short_length == 1 ? 16 : 8;
+    const size_t header = short_length == 1 ? 2U * BOX_HEADER_BYTES : BOX_HEADER_BYTES;
     if (rest->length < header)
         return FAIL(error, TRUNCATED, "the file ends before its codestream box");
     uint64_t length = short_length ? short_length : rest->length;
@@ -70,12 +74,16 @@ static void read_colour(struct span body, struct container *container)
     if (method == METHOD_RESTRICTED_ICC || method == METHOD_ANY_ICC) {
         container->colour_space = J2KCUDA_COLOUR_ICC;
         container->colour_space_code = 0;
+        container->has_colour_matrix = false;
         container->icc_profile = body;
         return;
     }
     const uint32_t code = method == METHOD_ENUMERATED ? span_peek(body, 4) : 0U;
     container->colour_space_code = code;
+    container->has_colour_matrix =
+        method == METHOD_PARAMETERS && body.length >= 6 && (body.data[4] | body.data[5]);
     container->colour_space = code == SPACE_SRGB   ? J2KCUDA_COLOUR_SRGB
+                              : code == SPACE_CMYK ? J2KCUDA_COLOUR_CMYK
                               : code == SPACE_GREY ? J2KCUDA_COLOUR_GREY
                               : code == SPACE_SYCC ? J2KCUDA_COLOUR_SYCC
                                                    : J2KCUDA_COLOUR_OTHER;
@@ -109,7 +117,7 @@ static j2kcuda_status read_definitions(struct span body, struct container *conta
 
 static j2kcuda_status read_header_box(struct span rest, struct container *container, j2kcuda_error *error)
 {
-    while (rest.length > 0) {
+    while (rest.length >= BOX_HEADER_BYTES) { /* less is padding */
         struct box box;
         if (take_box(&rest, &box, NULL) != J2KCUDA_OK || box.is_cut)
             return FAIL(error, CORRUPT, "a box does not fit inside the header box");
@@ -143,8 +151,8 @@ static j2kcuda_status read_boxes(struct span rest, struct container *container, 
         struct box box;
         TRY(take_box(&rest, &box, error));
         if (box.type == BOX_CODESTREAM) {
-            container->codestream =
-                box.body; /* if it is cut, the codestream will tell whether that matters */
+            /* If it is cut, the codestream will tell whether that matters. */
+            container->codestream = box.body;
             return has_header ? J2KCUDA_OK : read_late_header(rest, container, error);
         }
         if (box.type == BOX_FILE_TYPE && box.body.length >= 4 && span_peek(box.body, 4) == BRAND_JPH)

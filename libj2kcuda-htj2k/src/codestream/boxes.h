@@ -22,6 +22,7 @@ struct container {
     struct span codestream;
     j2kcuda_colour_space colour_space;
     uint32_t colour_space_code;
+    bool has_colour_matrix; /* the colour box gives parameters, and they are not those of RGB */
     struct span icc_profile;
     struct palette palette;
     struct span mappings;    /* the entries of cmap */

@@ -18,6 +18,7 @@ struct tile_part {
     struct span bytes;          /* after SOT */
     struct span packed_headers; /* from PPM; no data without it */
     uint8_t number;
+    uint8_t declared_count; /* of its tile's parts: 0 if not told, and often wrong */
     bool is_open; /* its length is unknown or runs past the file, so `bytes` is the rest of the file */
 };
 
@@ -34,7 +35,7 @@ struct codestream {
 
     struct tile_part **tiles; /* each tile's first part, or NULL */
     size_t cut_at;            /* the file's length if a tile-part runs past its end, otherwise 0 */
-    bool has_eoc;
+    bool has_eoc;             /* the tile-parts lead to an EOC marker */
 };
 
 /* Reads everything before the first tile-part. What it allocates lives in `arena`. */

@@ -3,6 +3,8 @@
 #include "codestream/tile.h"
 #include "lifting.h"
 
+#include <inttypes.h>
+
 #define LARGEST_PRECINCTS 0xFFU
 #define MAX_IRREVERSIBLE_DEPTH 24U /* what a float can resolve */
 
@@ -187,10 +189,38 @@ static struct precinct *place_precincts(struct tile *tile, struct resolution *re
     return precinct;
 }
 
+/* No more than are really wanted: those that one subband of each resolution needs. */
+static uint64_t fewest_wanted_precincts(const struct tile *tile)
+{
+    uint64_t count = 0;
+    for (uint32_t index = 0; index < tile->parameters.component_count; index++) {
+        const struct tile_component *component = &tile->components[index];
+        for (uint32_t number = 0; number <= component->top; number++) {
+            const struct resolution *resolution = &component->resolutions[number];
+            count += rect_area(rect_cells(resolution->bands[0].wanted, resolution->band_precinct_size));
+        }
+    }
+    return count;
+}
+
+/* Every packet has a byte of header, so a few bytes that claim millions are refused before any is built. */
+static j2kcuda_status check_room_for_packets(const struct tile *tile, j2kcuda_error *error)
+{
+    uint64_t bytes = 0;
+    for (const struct part_data *part = tile->parts; part; part = part->next)
+        bytes += tile->has_packed_headers ? part->packed_headers.length : part->body.length;
+    if (tile->request->accept_partial || tile->parameters.progressions || /* these may leave packets out */
+        bytes >= tile->precinct_count * tile->parameters.layers ||
+        bytes >= fewest_wanted_precincts(tile) * wanted_layers(tile))
+        return J2KCUDA_OK;
+    return FAIL(error, TRUNCATED, "the file has %" PRIu64 " bytes for it, too few for its packets", bytes);
+}
+
 static j2kcuda_status build_precincts(struct tile *tile, j2kcuda_error *error)
 {
     TRY(j2kcuda_spend_packets(tile, size_multiply(tile->precinct_count, tile->parameters.layers), error));
     TRY(j2kcuda_spend_blocks(tile, size_multiply(tile->precinct_count, BLOCKS_PER_RECORD), error));
+    TRY(check_room_for_packets(tile, error));
     tile->precincts = ARENA_NEW(tile->arena, struct precinct, tile->precinct_count);
     if (!tile->precincts)
         return OUT_OF_MEMORY(error);

@@ -64,7 +64,8 @@ INLINE uint32_t header_bits_read(struct header_bits *reader, uint32_t count)
     return value;
 }
 
-/* Counts bits that equal `bit`, and uses up the different one that ends them unless the count reaches `most`.
+/*
+ * Counts bits that equal `bit`, and uses up the different one that ends them unless the count reaches `most`.
  */
 INLINE uint32_t header_bits_run(struct header_bits *reader, bool bit, uint32_t most)
 {

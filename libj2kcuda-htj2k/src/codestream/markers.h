@@ -21,6 +21,7 @@ enum marker {
     MARKER_POC = 0xFF5F,
     MARKER_PPM = 0xFF60,
     MARKER_PPT = 0xFF61,
+    MARKER_COM = 0xFF64,
     MARKER_NLT = 0xFF76,
     MARKER_SOT = 0xFF90,
     MARKER_SOP = 0xFF91,

@@ -117,19 +117,21 @@ j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct precinct
     return J2KCUDA_OK;
 }
 
-static bool is_padding(struct span rest)
+/* Zeros, and then EOC. A part of unknown length may also end in a comment, or in half of EOC. */
+static bool is_padding(struct span rest, bool is_open)
 {
-    for (size_t i = 0; i < rest.length; i++)
-        if (rest.data[i] != 0)
-            return starts_with_marker((struct span){rest.data + i, rest.length - i}, MARKER_EOC);
-    return true;
+    while (rest.length > 0 && rest.data[0] == 0)
+        span_take(&rest, 1);
+    if (is_open && (starts_with_marker(rest, MARKER_COM) || (rest.length == 1 && rest.data[0] == 0xFF)))
+        return true;
+    return rest.length == 0 || starts_with_marker(rest, MARKER_EOC);
 }
 
 j2kcuda_status j2kcuda_packet_reader_close(struct packet_reader *reader, j2kcuda_error *error)
 {
     struct part_cursor *body = &reader->body;
     for (skip_spent_parts(body, false); body->rest.length > 0; skip_spent_parts(body, false)) {
-        if (!body->part->is_open && !is_padding(body->rest))
+        if (!is_padding(body->rest, body->part->is_open))
             return FAIL(error, CORRUPT, "%zu bytes are left after the last packet, at byte %zu",
                         body->rest.length, body_offset(reader));
         body->rest.length = 0;

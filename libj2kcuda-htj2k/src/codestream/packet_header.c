@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What a packet header says about each code-block: whether it takes part, with which passes and how many
- * bytes. */
+/*
+ * What a packet header says about each code-block: whether it takes part, with which passes and how many
+ * bytes.
+ */
 #include "codestream/header_bits.h"
 #include "codestream/packet.h"
 

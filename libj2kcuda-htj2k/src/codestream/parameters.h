@@ -30,7 +30,8 @@ struct quantisation {
     struct span entries;
 };
 
-/* A component's own segment beats the general one of the same header, and a tile's beats the main header's.
+/*
+ * A component's own segment beats the general one of the same header, and a tile's beats the main header's.
  */
 enum precedence {
     FROM_NOWHERE,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The order of a tile's packets. Each of the five is a sort of the precincts, with the layers looped
- * somewhere. */
+/*
+ * The order of a tile's packets. Each of the five is a sort of the precincts, with the layers looped
+ * somewhere.
+ */
 #include "codestream/packet.h"
 
 struct sorted_precinct {
@@ -94,7 +96,8 @@ static size_t layer_group_end(const struct packet_walk *walk, j2kcuda_progressio
     return end;
 }
 
-/* Whether the request needs none of the packets that are left. A whole decode reads all, to check the last.
+/*
+ * Whether the request needs none of the packets that are left. A whole decode reads all, to check the last.
  */
 static bool can_stop_early(const struct packet_walk *walk)
 {
@@ -135,6 +138,20 @@ static j2kcuda_status follow_progression(struct packet_walk *walk, const struct 
     return J2KCUDA_OK;
 }
 
+/*
+ * Later tile-parts bring their own changes of order, so a lost one looks like a progression that ends early.
+ */
+static bool may_lack_parts(const struct tile *tile)
+{
+    uint32_t found = 0;
+    uint32_t declared = 0;
+    for (const struct tile_part *part = tile->request->stream->tiles[tile->index]; part; part = part->next) {
+        found++;
+        declared = max_u32(declared, part->declared_count);
+    }
+    return found == 0 || found < declared || !tile->request->stream->has_eoc;
+}
+
 j2kcuda_status j2kcuda_read_packets(struct tile *tile, j2kcuda_error *error)
 {
     const struct parameters *parameters = &tile->parameters;
@@ -157,8 +174,7 @@ j2kcuda_status j2kcuda_read_packets(struct tile *tile, j2kcuda_error *error)
     if (can_stop_early(&walk))
         return J2KCUDA_OK;
     TRY(j2kcuda_packet_reader_close(&walk.reader, error));
-    /* Later tile-parts bring their own changes of order, so a cut between parts shows only in this way. */
-    if (tile->wanted_packets > 0 && !tile->request->stream->has_eoc)
+    if (tile->wanted_packets > 0 && may_lack_parts(tile))
         return FAIL(error, TRUNCATED, "the data ends before its progression has reached all packets");
     return J2KCUDA_OK;
 }

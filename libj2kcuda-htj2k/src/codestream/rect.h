@@ -53,6 +53,16 @@ static inline struct rect rect_intersect(struct rect a, struct rect b)
     return rect_clip(a, b.x0, b.y0, b.x1, b.y1);
 }
 
+/* The first or the second half, cut across the longer side. */
+static inline struct rect rect_half(struct rect rect, bool is_second)
+{
+    if (rect_width(rect) > rect_height(rect))
+        *(is_second ? &rect.x0 : &rect.x1) = rect.x0 + rect_width(rect) / 2U;
+    else
+        *(is_second ? &rect.y0 : &rect.y1) = rect.y0 + rect_height(rect) / 2U;
+    return rect;
+}
+
 /* The samples that lie in `rect` on a grid with one sample every `dx` by `dy`. */
 static inline struct rect rect_subsample(struct rect rect, uint32_t dx, uint32_t dy)
 {

@@ -4,27 +4,26 @@
 
 #include <inttypes.h>
 
-static bool overspent(_Atomic uint64_t *spent, uint64_t count, uint64_t limit)
+static j2kcuda_status spend(struct allowance *allowance, uint64_t *tile_spent, uint64_t count,
+                            const char *what, j2kcuda_error *error)
 {
-    return count > limit || atomic_fetch_add_explicit(spent, count, memory_order_relaxed) > limit - count;
+    *tile_spent = size_add(*tile_spent, count);
+    if (*tile_spent > allowance->tile_limit ||
+        atomic_fetch_add_explicit(&allowance->spent, count, memory_order_relaxed) >
+            allowance->slice_limit - count)
+        return FAIL(error, LIMIT, "there are more %s than the limit of %" PRIu64, what,
+                    allowance->tile_limit);
+    return J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_spend_blocks(struct tile *tile, uint64_t count, j2kcuda_error *error)
 {
-    struct allowance *allowance = tile->request->allowance;
-    if (overspent(&allowance->blocks, count, allowance->max_blocks))
-        return FAIL(error, LIMIT, "the image has more code-blocks and precincts than the limit of %" PRIu64,
-                    allowance->max_blocks);
-    return J2KCUDA_OK;
+    return spend(tile->request->blocks, &tile->blocks_spent, count, "code-blocks and precincts", error);
 }
 
 j2kcuda_status j2kcuda_spend_packets(struct tile *tile, uint64_t count, j2kcuda_error *error)
 {
-    struct allowance *allowance = tile->request->allowance;
-    if (overspent(&allowance->packets, count, allowance->max_packets))
-        return FAIL(error, LIMIT, "the image has more packets than the limit of %" PRIu64,
-                    allowance->max_packets);
-    return J2KCUDA_OK;
+    return spend(tile->request->packets, &tile->packets_spent, count, "packets", error);
 }
 
 /* Packets cannot hold the EOC marker's bytes, except in the counter of an SOP segment. */

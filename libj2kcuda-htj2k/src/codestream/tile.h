@@ -8,10 +8,13 @@
 
 #include <stdatomic.h>
 
-/* What the tiles of one part of an image may still spend. Their threads share it. */
+/*
+ * One of the decoder's limits. It holds for each tile, which bounds memory. It also holds for a slice's tiles
+ * together, which bounds time, but there the file's bytes raise it: a long file has paid for long work.
+ */
 struct allowance {
-    _Atomic uint64_t blocks, packets;
-    uint64_t max_blocks, max_packets;
+    uint64_t tile_limit, slice_limit;
+    _Atomic uint64_t spent; /* by the slice's tiles, on any threads */
 };
 
 /* A precinct's or a resolution's record is about as large as this many blocks'. */
@@ -24,7 +27,7 @@ struct tile_request {
     const struct rect *wanted; /* for each component, on its reduced grid; may be empty */
     bool is_selective;         /* something is left out, so the tile need not be read to its end */
     bool accept_partial;
-    struct allowance *allowance;
+    struct allowance *blocks, *packets;
 };
 
 /* Consecutive passes of a block whose bytes come in one packet and belong to one codeword segment. */
@@ -133,6 +136,7 @@ struct tile {
     struct precinct *precincts;
     size_t precinct_count;
     uint64_t wanted_packets; /* that have not been read yet */
+    uint64_t blocks_spent, packets_spent;
     size_t contribution_count;
     bool is_partial;
 };

@@ -4,16 +4,17 @@
 
 #define SOT_BODY_BYTES 8U
 #define SOT_BYTES 12U
+#define SOD_BYTES 2U
 
 static void note_cut(struct codestream *stream)
 {
     stream->cut_at = (size_t)(stream->tile_parts.data - stream->file) + stream->tile_parts.length;
 }
 
-/* PPM has a length and that many bytes for each tile-part, in file order. */
+/* PPM has a length and that many bytes for each tile-part, in file order. Empty last parts may lack one. */
 static j2kcuda_status take_packed_headers(struct span *packed, struct tile_part *part, j2kcuda_error *error)
 {
-    if (!packed->data)
+    if (!packed->data || (packed->length == 0 && part->bytes.length <= SOD_BYTES))
         return J2KCUDA_OK;
     if (packed->length < 4 || packed->length - 4 < span_peek(*packed, 4))
         return FAIL(error, CORRUPT, "the PPM segments end before the last tile-part's headers");
@@ -30,8 +31,8 @@ static j2kcuda_status add_part(struct codestream *stream, struct segment *sot, s
         return FAIL(error, CORRUPT, "the SOT segment at byte %zu has the wrong length", sot->offset);
     const uint32_t tile = span_number(&sot->body, 2);
     const uint32_t length = span_number(&sot->body, 4);
-    part->number =
-        span_byte(&sot->body); /* the count of parts that follows is often wrong, and is not needed */
+    part->number = span_byte(&sot->body);
+    part->declared_count = span_byte(&sot->body);
     if (tile >= stream->tiles_across * stream->tiles_down || (length != 0 && length < SOT_BYTES))
         return FAIL(error, CORRUPT, "the SOT segment at byte %zu has an impossible tile or length",
                     sot->offset);
@@ -69,10 +70,10 @@ j2kcuda_status j2kcuda_index_tile_parts(struct codestream *stream, struct arena 
     if (!stream->tiles)
         return OUT_OF_MEMORY(error);
 
-    /* EOC or anything that is no segment ends the walk. If a tile then lacks packets, it says so itself. */
+    /* EOC or anything out of place ends the walk. If a tile then lacks packets, it says so itself. */
     struct segment segment;
     while (j2kcuda_take_segment(&rest, stream->file, &segment, NULL) == J2KCUDA_OK &&
-           segment.marker != MARKER_EOC) {
+           segment.marker != MARKER_EOC && segment.marker != MARKER_SOD) {
         if (segment.marker != MARKER_SOT)
             continue;
         struct tile_part *part = ARENA_ZEROED(arena, struct tile_part, 1);
@@ -84,7 +85,8 @@ j2kcuda_status j2kcuda_index_tile_parts(struct codestream *stream, struct arena 
     if (segment.marker == MARKER_SOT)
         note_cut(stream);
     const struct span last_two = {stream->tile_parts.data + stream->tile_parts.length - 2, 2};
-    stream->has_eoc = segment.marker == MARKER_EOC || starts_with_marker(last_two, MARKER_EOC);
+    stream->has_eoc =
+        segment.marker == MARKER_EOC || (rest.length == 0 && starts_with_marker(last_two, MARKER_EOC));
     for (uint32_t tile = 0; tile < tile_count; tile++)
         stream->tiles[tile] = reversed(stream->tiles[tile]);
     return J2KCUDA_OK;

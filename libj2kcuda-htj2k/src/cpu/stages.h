@@ -37,7 +37,8 @@ uint32_t j2kcuda_cpu_decode_ht(const struct block_job *job, const uint8_t *bytes
 void j2kcuda_cpu_run_wavelet(const struct pixel_launch *launch, uint32_t unit, struct cpu_scratch *scratch);
 void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);
 
-/* Stores `count` samples from the last level in row `y` of a sink, from column `x`. It overwrites `samples`.
+/*
+ * Stores `count` samples from the last level in row `y` of a sink, from column `x`. It overwrites `samples`.
  */
 void j2kcuda_cpu_store_row(const struct sink *sink, bool reversible, uint32_t *samples, uint32_t count,
                            int32_t x, int32_t y);

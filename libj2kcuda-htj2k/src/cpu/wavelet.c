@@ -30,7 +30,8 @@ static uint32_t coefficient_at(const struct subband *band, bool narrow, size_t i
                   : AT(const uint32_t, band->address)[index];
 }
 
-/* Copies the coefficients of one parity's columns from a row of their band, mirroring at the window's ends.
+/*
+ * Copies the coefficients of one parity's columns from a row of their band, mirroring at the window's ends.
  */
 static void gather_half(const struct filter *filter, const struct subband *band, bool narrow, uint32_t row,
                         int32_t parity, uint32_t *restrict out)

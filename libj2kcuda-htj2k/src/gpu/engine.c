@@ -88,8 +88,10 @@ static j2kcuda_status queue_pixel_stages(struct gpu_engine *gpu, struct gpu_lane
                                          const struct piece *piece, j2kcuda_error *error)
 {
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++) {
-        /* Only the last stages touch the caller's memory, so all before them run ahead of the caller's
-         * stream. */
+        /*
+         * Only the last stages touch the caller's memory, so all before them run ahead of the caller's
+         * stream.
+         */
         if (stage == STAGE_GREY && piece->writes_caller_memory)
             TRY(j2kcuda_bridge_join(&gpu->bridge, lane->stream, error));
         TRY(j2kcuda_queue_pixel_stage(lane->submission, &gpu->kernels, stage,
@@ -131,7 +133,7 @@ static j2kcuda_status queue_upload(struct gpu_lane *lane, size_t offset, size_t 
 static j2kcuda_status end_if_failed(struct gpu_lane *lane, j2kcuda_status status, j2kcuda_error *error)
 {
     if (status != J2KCUDA_OK) {
-        status = j2kcuda_submission_fail(lane->submission, status, error);
+        status = j2kcuda_submission_end(lane->submission, status, error);
         lane->submission = NULL;
     }
     return status;
@@ -202,7 +204,7 @@ static j2kcuda_status open_context(const j2kcuda_decoder_options *options, j2kcu
     }
     j2kcuda_context_options own;
     j2kcuda_context_options_init(&own);
-    own.ordinal = options->device;
+    own.ordinal = options->ordinal;
     own.host_cap = J2KCUDA_UNLIMITED; /* the decoder is its only user, and keeps to its own bound */
     return j2kcuda_context_create(&own, context, error);
 }

@@ -4,9 +4,15 @@
 #include "blocks/lookup.h"
 #include "support/basics.h"
 
-/* Kernels that give a block one thread spread their jobs over this many warps to a multiprocessor, if they
- * can. */
+/* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
 #define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
+#define OLDEST_CAPABILITY 75U
+
+enum driver_code {
+    NO_BINARY_FOR_GPU = 209,
+    NO_PTX_COMPILER = 221,
+    PTX_TOO_NEW = 222
+};
 
 extern const unsigned char j2kcuda_kernel_image[];
 extern const size_t j2kcuda_kernel_image_size;
@@ -24,16 +30,38 @@ static const char *const entries[KERNEL_COUNT] = {
     [KERNEL_COMPOSE] = "j2kcuda_compose",
 };
 
+/* A GPU or a driver that is too old is, to the caller, the same as none. */
+static j2kcuda_status load_kernel(j2kcuda_context *context, enum kernel_name name, struct kernel_set *set,
+                                  j2kcuda_error *error)
+{
+    const j2kcuda_kernel_source source = {entries[name], j2kcuda_kernel_image, j2kcuda_kernel_image_size,
+                                          entries[name]};
+    j2kcuda_error failure;
+    const j2kcuda_status status = j2kcuda_kernel_load(context, &source, &set->kernels[name], &failure);
+    if (status == J2KCUDA_OK)
+        return status;
+    const int32_t code = failure.driver_code;
+    if (status == J2KCUDA_ERROR_DRIVER &&
+        (code == NO_BINARY_FOR_GPU || code == NO_PTX_COMPILER || code == PTX_TOO_NEW)) {
+        failure.status = J2KCUDA_ERROR_UNAVAILABLE;
+        j2kcuda_error_prefix(&failure, "this GPU and driver cannot run the kernels: ");
+    }
+    if (error)
+        *error = failure;
+    return failure.status;
+}
+
 j2kcuda_status j2kcuda_kernel_set_load(j2kcuda_stream *stream, struct kernel_set *set, j2kcuda_error *error)
 {
     j2kcuda_context *context = j2kcuda_stream_context(stream);
-    *set =
-        (struct kernel_set){.multiprocessors = max_u32(j2kcuda_context_device(context)->multiprocessors, 1U)};
-    for (enum kernel_name name = 0; name < KERNEL_COUNT; name++) {
-        const j2kcuda_kernel_source source = {entries[name], j2kcuda_kernel_image, j2kcuda_kernel_image_size,
-                                              entries[name]};
-        TRY(j2kcuda_kernel_load(context, &source, &set->kernels[name], error));
-    }
+    const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
+    *set = (struct kernel_set){.multiprocessors = max_u32(gpu->multiprocessors, 1U)};
+    if (10U * gpu->compute_major + gpu->compute_minor < OLDEST_CAPABILITY)
+        return FAIL(error, UNAVAILABLE, "the %s has compute capability %u.%u, and the kernels need %u.%u",
+                    gpu->name, gpu->compute_major, gpu->compute_minor, OLDEST_CAPABILITY / 10U,
+                    OLDEST_CAPABILITY % 10U);
+    for (enum kernel_name name = 0; name < KERNEL_COUNT; name++)
+        TRY(load_kernel(context, name, set, error));
     return j2kcuda_stream_upload_new(stream, j2kcuda_lookup_tables(), sizeof(struct block_tables),
                                      &set->tables, error);
 }
@@ -62,8 +90,10 @@ static j2kcuda_status launch_warps(j2kcuda_submission *submission, const j2kcuda
                   error);
 }
 
-/* Moves `arguments` on to the jobs of the next classes, and returns the warps that they need at a thread
- * each. */
+/*
+ * Moves `arguments` on to the jobs of the next classes, and returns the warps that they need at a thread
+ * each.
+ */
 static uint32_t choose_jobs(struct block_launch *arguments, const struct kernel_set *set,
                             const uint32_t *counts, uint32_t first_class, uint32_t class_end)
 {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The embedded kernels, and the launches that run a set of jobs. The image decoder and the block interface
- * share them. */
+/*
+ * The embedded kernels, and the launches that run a set of jobs. The image decoder and the block interface
+ * share them.
+ */
 #ifndef J2KCUDA_GPU_LAUNCH_H
 #define J2KCUDA_GPU_LAUNCH_H
 
@@ -28,8 +30,10 @@ struct kernel_set {
     uint32_t multiprocessors;
 };
 
-/* Loads the kernels into the stream's context and uploads their tables. After a failure there is nothing to
- * release. */
+/*
+ * Loads the kernels into the stream's context and uploads their tables. After a failure there is nothing to
+ * release.
+ */
 j2kcuda_status j2kcuda_kernel_set_load(j2kcuda_stream *stream, struct kernel_set *set, j2kcuda_error *error);
 void j2kcuda_kernel_set_release(struct kernel_set *set);
 

@@ -81,7 +81,8 @@ static void add_refinement(struct plan *plan, const struct code_block *block,
     plan->has_refinement |= job->passes > 1;
 }
 
-/* A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
+/*
+ * A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
  */
 INLINE j2kcuda_status describe_ht(struct block_planner *planner, const struct code_block *block,
                                   int32_t first_plane, struct block_job *job)
@@ -127,11 +128,21 @@ static j2kcuda_status describe_classic(struct block_planner *planner, const stru
     return J2KCUDA_OK;
 }
 
+static bool has_bytes(const struct code_block *block)
+{
+    const struct contribution *contribution = block->newest;
+    while (contribution && contribution->length == 0)
+        contribution = contribution->next;
+    return contribution;
+}
+
 /* Leaves the job's class as CLASS_ZERO if the block has had only placeholder passes. */
 INLINE j2kcuda_status describe_block(struct block_planner *planner, const struct band *band,
                                      const struct code_block *block, struct block_job *job)
 {
     const int32_t first_plane = band->planes - 1 - block->missing_planes;
+    if ((job->style & STYLE_MIXED) && !has_bytes(block)) /* only an unwanted layer can have told its coder */
+        return J2KCUDA_OK;
     job->data = (uint32_t)planner->plan->size.payload_bytes;
     return block->coder == CODER_CLASSIC ? describe_classic(planner, block, first_plane, job)
                                          : describe_ht(planner, block, first_plane, job);
@@ -198,23 +209,28 @@ static j2kcuda_status plan_precinct_band(struct block_planner *planner, const st
     return J2KCUDA_OK;
 }
 
-static bool has_fraction(const struct band *band, bool reversible)
+/*
+ * Stored magnitudes have the region of interest's shift undone. If 31 planes remain, half a step is
+ * negligible.
+ */
+static bool has_fraction(const struct band *band, const struct tile_component *component)
 {
-    return !reversible &&
-           band->planes < (int32_t)MAX_BLOCK_PLANES; /* with 31 planes, a float would lose it anyway */
+    return !component->reversible && component->roi_shift < MAX_BLOCK_PLANES &&
+           band->planes - component->roi_shift < (int32_t)MAX_BLOCK_PLANES;
 }
 
 /* Room for the whole blocks that touch the wanted part, with block edges on aligned addresses. */
-static void place_bands(struct plan *plan, struct resolution *resolution, bool reversible)
+static void place_bands(struct plan *plan, struct resolution *resolution,
+                        const struct tile_component *component)
 {
     bool is_narrow = resolution->number > 0;
     for (uint32_t i = 0; i < resolution->band_count; i++)
         is_narrow &=
-            resolution->bands[i].planes + has_fraction(&resolution->bands[i], reversible) <= NARROW_BITS;
+            resolution->bands[i].planes + has_fraction(&resolution->bands[i], component) <= NARROW_BITS;
     for (uint32_t i = 0; i < resolution->band_count; i++) {
         struct band *band = &resolution->bands[i];
         band->format = (uint8_t)((is_narrow ? FORMAT_NARROW : 0) |
-                                 (has_fraction(band, reversible) ? FORMAT_FRACTION : 0));
+                                 (has_fraction(band, component) ? FORMAT_FRACTION : 0));
         if (!(resolution->bands_with_data & 1U << i) || rect_is_empty(band->wanted))
             continue;
         const struct rect stored = rect_of_cells(band->area, rect_cells(band->wanted, resolution->block_size),
@@ -230,10 +246,10 @@ static void place_bands(struct plan *plan, struct resolution *resolution, bool r
 }
 
 static j2kcuda_status plan_resolution(struct block_planner *planner, struct resolution *resolution,
-                                      bool reversible)
+                                      const struct tile_component *component)
 {
     const struct precinct *const end = resolution->precincts + rect_area(resolution->precinct_cells);
-    place_bands(planner->plan, resolution, reversible);
+    place_bands(planner->plan, resolution, component);
     for (const struct precinct *precinct = resolution->precincts; precinct < end; precinct++)
         for (uint32_t band = 0; precinct->is_wanted && band < resolution->band_count; band++)
             if (resolution->bands[band].stride != 0)
@@ -258,7 +274,7 @@ j2kcuda_status j2kcuda_plan_blocks(struct plan *plan, struct tile *tile, struct 
         const struct tile_component *component = &tile->components[index];
         planner.roi_shift = (uint8_t)min_u32(component->roi_shift, MAX_BLOCK_PLANES);
         for (uint32_t number = 0; number <= component->top; number++)
-            TRY(plan_resolution(&planner, &component->resolutions[number], component->reversible));
+            TRY(plan_resolution(&planner, &component->resolutions[number], component));
     }
     return J2KCUDA_OK;
 }

@@ -121,6 +121,20 @@ static bool looks_like_sycc(const struct codestream *stream)
            components[1].depth == components[0].depth && components[2].depth == components[0].depth;
 }
 
+/* Passing these on unconverted would show wrong colours. */
+static j2kcuda_status check_viewable(const struct container *container, j2kcuda_error *error)
+{
+    static const char *const names[] = {
+        [1] = "YCbCr(1)", [3] = "YCbCr(2)", [4] = "YCbCr(3)", [9] = "PhotoYCC", [11] = "CMY",   [13] = "YCCK",
+        [14] = "CIELab",  [19] = "CIEJab",  [22] = "YPbPr",   [23] = "YPbPr",   [24] = "e-sYCC"};
+    const uint32_t code = container->colour_space_code;
+    const char *name = container->has_colour_matrix          ? "YCbCr"
+                       : code < sizeof names / sizeof *names ? names[code]
+                                                             : NULL;
+    return name ? FAIL(error, UNSUPPORTED, "converting the colour space %s to RGB is not supported", name)
+                : J2KCUDA_OK;
+}
+
 static j2kcuda_status convert_sycc(struct channel_list *list, j2kcuda_error *error)
 {
     for (enum compose_mode mode = COMPOSE_RED; mode <= COMPOSE_BLUE; mode++) {
@@ -150,7 +164,9 @@ j2kcuda_status j2kcuda_list_channels(const struct codestream *stream, uint32_t f
         TRY(order_colours(list, arena, error));
     const bool is_sycc = (flags & J2KCUDA_ASSUME_SYCC) || container->colour_space == J2KCUDA_COLOUR_SYCC ||
                          looks_like_sycc(stream);
-    return is_sycc && list->count >= 3 ? convert_sycc(list, error) : J2KCUDA_OK;
+    if (list->count < 3) /* luma alone is grey */
+        return J2KCUDA_OK;
+    return is_sycc ? convert_sycc(list, error) : check_viewable(container, error);
 }
 
 j2kcuda_channel j2kcuda_describe_channel(const struct channel *channel, struct rect area,

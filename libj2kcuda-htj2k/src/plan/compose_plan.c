@@ -18,7 +18,8 @@ static void use_palette(struct compose_source *source, const struct codestream *
     source->value_is_signed = is_signed_depth(depth);
 }
 
-/* How `channel` supplies the samples of `part`, an area on a grid with one sample every `stored_step` pixels.
+/*
+ * How `channel` supplies the samples of `part`, an area on a grid with one sample every `stored_step` pixels.
  */
 static struct compose_source source_of(const struct slice *slice, const struct channel *channel,
                                        struct rect part, struct sample_step stored_step)

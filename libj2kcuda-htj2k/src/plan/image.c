@@ -9,7 +9,6 @@
 #define PLANE_BYTES_PER_SAMPLE 4.0
 #define MOST_CODED_BYTES_PER_SAMPLE 4.0
 
-#define SMALLEST_SLICE_SIDE 64U
 #define LOWEST_BAND_OF_ROWS 512U /* below this, the overlap between slices costs too much */
 #define LARGEST_SLICE_SIDE (1U << 24)
 #define LARGEST_SLICE_PIXELS 0x1p30 /* so that the kernels can index a plane with 32 bits */
@@ -84,7 +83,7 @@ static j2kcuda_status check_destination(const struct image *image, bool on_devic
     return J2KCUDA_ERROR_OUTPUT_TOO_SMALL;
 }
 
-/* An estimate: what a slice really needs is known once it is planned, and may exceed its share. */
+/* An estimate: what a slice really needs is known once it is planned, and one that is too large is halved. */
 static uint64_t pixels_in_a_slice(const struct image *image, const struct image_rules *rules)
 {
     const struct output *output = &image->output;
@@ -113,7 +112,8 @@ static uint64_t square_side(uint64_t pixels)
     return side;
 }
 
-/* Cuts [start, end) of the picture into pieces of at most `most`, along tile edges if tiles are small enough.
+/*
+ * Cuts [start, end) of the picture into pieces of at most `most`, along tile edges if tiles are small enough.
  */
 static struct cuts place_cuts(uint32_t start, uint32_t end, uint64_t most, uint64_t unit,
                               uint32_t tile_origin, uint32_t tile_size)

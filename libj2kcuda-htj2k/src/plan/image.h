@@ -11,6 +11,8 @@
 
 #include <j2kcuda/decoder.h>
 
+#define SMALLEST_SLICE_SIDE 64U
+
 struct image_rules {
     const j2kcuda_decoder_options *options; /* with the defaults filled in */
     uint64_t slice_working_bytes, slice_staging_bytes;
@@ -32,7 +34,7 @@ struct slice {
     struct rect tiles; /* the indices of those that it needs */
     uint64_t samples;  /* about how many are decoded */
     struct tile_request request;
-    struct allowance allowance;
+    struct allowance blocks, packets;
 
     /*
      * For the first wanted sample of each component, and the first of each stored channel. Addresses are
@@ -48,6 +50,7 @@ struct slice {
     struct plan *plans;
     uint32_t plan_count;
     uint64_t planes_at, pixels_at;
+    struct slice *next; /* among halves that wait to be planned */
 };
 
 struct image {
@@ -63,6 +66,11 @@ struct image {
 /* Reads the headers and checks the request against them and the limits. `image` has its index and request. */
 j2kcuda_status j2kcuda_open_image(struct image *image, const struct image_rules *rules, struct arena *arena,
                                   j2kcuda_error *error);
+
+static inline bool is_smallest_slice(const struct slice *slice)
+{
+    return max_u32(rect_width(slice->area), rect_height(slice->area)) <= SMALLEST_SLICE_SIDE;
+}
 
 /* Sets up the slice of `image` that covers `area`. */
 j2kcuda_status j2kcuda_open_slice(struct slice *slice, const struct image *image, struct rect area,

@@ -29,9 +29,9 @@ static j2kcuda_status check_options(const j2kcuda_request *request, j2kcuda_erro
                     "the request has an unknown sample type, layout, signedness or flag");
     if ((request->flags & J2KCUDA_ASSUME_SYCC) && !(request->flags & J2KCUDA_RGB))
         return FAIL(error, INVALID_ARGUMENT, "J2KCUDA_ASSUME_SYCC needs J2KCUDA_RGB");
-    if ((request->channels != NULL) != (request->channel_count > 0) ||
+    if (((request->channels || request->scale || request->bias) && request->channel_count == 0) ||
         request->channel_count > MAX_STORED_CHANNELS)
-        return FAIL(error, INVALID_ARGUMENT, "a choice of channels needs a list and a count from 1 to %u",
+        return FAIL(error, INVALID_ARGUMENT, "channels, scale and bias need a channel_count from 1 to %u",
                     MAX_STORED_CHANNELS);
     if ((request->scale || request->bias) && !formats[request->sample_type].is_float)
         return FAIL(error, INVALID_ARGUMENT, "scale and bias need a half or float destination");
@@ -84,6 +84,9 @@ static j2kcuda_status choose_channels(const struct codestream *stream, const j2k
 {
     TRY(j2kcuda_list_channels(stream, request->flags, arena, &output->offered, error));
     output->channel_count = request->channels ? (uint32_t)request->channel_count : output->offered.count;
+    if (request->channel_count > 0 && request->channel_count != output->channel_count)
+        return FAIL(error, INVALID_ARGUMENT, "the image has %u channels, and the request is for %zu",
+                    output->channel_count, request->channel_count);
     output->channels = ARENA_NEW(arena, struct stored_channel, output->channel_count);
     output->uses_component = ARENA_ZEROED(arena, bool, stream->parameters.component_count);
     if (!output->channels || !output->uses_component)
@@ -142,7 +145,7 @@ static j2kcuda_status choose_sample_type(const j2kcuda_request *request, struct 
     const uint32_t misfit = first_misfit(output, type);
     if (misfit < output->channel_count)
         return FAIL(error, INVALID_ARGUMENT,
-                    "channel %u has %s samples of %u bits, which a %s destination cannot hold", misfit,
+                    "channel %u has %s samples of %u bits, which the %s destination cannot hold", misfit,
                     output->channels[misfit].is_signed ? "signed" : "unsigned",
                     output->channels[misfit].source->depth, formats[type].name);
     output->sample_type = type;

@@ -28,7 +28,8 @@ struct output {
     uint64_t bytes;
 };
 
-/* Checks a request's options against the headers. Its destination's address and capacity are not looked at.
+/*
+ * Checks a request's options against the headers. Its destination's address and capacity are not looked at.
  */
 j2kcuda_status j2kcuda_describe_output(const struct codestream *stream, const j2kcuda_request *request,
                                        struct arena *arena, struct output *output, j2kcuda_error *error);

@@ -88,7 +88,7 @@ bool j2kcuda_piece_lay_out(struct piece *piece)
     running_totals(piece->class_first, size->class_blocks, BLOCK_CLASSES);
     running_totals(piece->stage_first, size->stage_units, PIXEL_STAGES);
     /* Every count is far below the bytes that it stands for, so this covers them too. */
-    return at->upload_bytes <= INT32_MAX && size->scratch_bytes / STATE_UNIT <= UINT32_MAX &&
+    return at->upload_bytes <= MOST_UPLOAD_BYTES && size->scratch_bytes / STATE_UNIT <= UINT32_MAX &&
            used <= PTRDIFF_MAX;
 }
 

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * A piece is the slices that are decoded together: one upload, one launch a stage, one download. Its memory
- * is
+ * A piece is the slices that are decoded together: one upload, one launch a stage, one download. It has
  *
- *     | payload, block jobs, wavelet jobs, compose jobs, units, segment lengths | statuses, pixels | scratch
- * |
- *     '------------------------------- uploaded --------------------------------'--- downloaded ---'
+ *     | payload, block, wavelet and compose jobs, units, segment lengths | statuses, pixels | scratch |
+ *     '---------------------------- uploaded ----------------------------'--- downloaded ---'
  *
  * on the device, and the first two parts at the same offsets on the host. The CPU backend has just one copy.
  */
@@ -13,6 +11,8 @@
 #define J2KCUDA_PLAN_PIECE_H
 
 #include "plan/plan.h"
+
+#define MOST_UPLOAD_BYTES ((uint64_t)INT32_MAX) /* jobs have 32-bit offsets */
 
 struct piece_layout {
     uint64_t payload, blocks, wavelets, composes, units, segments, statuses, pixels, scratch;

@@ -66,7 +66,8 @@ j2kcuda_status j2kcuda_plan_wavelets(struct plan *plan, const struct tile *tile,
 j2kcuda_status j2kcuda_plan_composition(struct plan *plan, const struct unit_shape *shape,
                                         struct arena *arena, j2kcuda_error *error);
 
-/* Cuts `width` by `height` samples, `depth` levels below the output, into units of one of the plan's stages.
+/*
+ * Cuts `width` by `height` samples, `depth` levels below the output, into units of one of the plan's stages.
  */
 struct unit_grid j2kcuda_plan_units(struct plan *plan, const struct unit_shape *shape, uint32_t stage,
                                     uint32_t depth, uint32_t width, uint32_t height);

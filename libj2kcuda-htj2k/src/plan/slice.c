@@ -3,6 +3,7 @@
 #include "plan/image.h"
 
 #define PLANE_ALIGNMENT 16U
+#define BLOCKS_PER_FILE_BYTE 16U /* an empty packet takes a byte, for a precinct and its few blocks */
 
 static struct rect channel_part(const struct slice *slice, const struct stored_channel *channel)
 {
@@ -44,8 +45,10 @@ static j2kcuda_status aim_at_staging(struct slice *slice, struct arena *arena, j
     return J2KCUDA_OK;
 }
 
-/* The samples that cover the slice's pixels. The picture's first pixels may lie before any, and use the
- * first. */
+/*
+ * The samples that cover the slice's pixels. The picture's first pixels may lie before any, and use the
+ * first.
+ */
 static struct rect covering_samples(const struct slice *slice, struct sample_step step)
 {
     const struct rect all = rect_subsample(slice->image->output.picture, step.x, step.y);
@@ -115,8 +118,13 @@ j2kcuda_status j2kcuda_open_slice(struct slice *slice, const struct image *image
                     .wanted = wanted,
                     .is_selective = request->reduce || request->layers || !rect_equals(area, output->picture),
                     .accept_partial = request->flags & J2KCUDA_ACCEPT_PARTIAL,
-                    .allowance = &slice->allowance},
-        .allowance = {.max_blocks = options->max_blocks, .max_packets = options->max_packets},
+                    .blocks = &slice->blocks,
+                    .packets = &slice->packets},
+        .blocks = {.tile_limit = options->max_blocks,
+                   .slice_limit =
+                       size_add(options->max_blocks, size_multiply(request->length, BLOCKS_PER_FILE_BYTE))},
+        .packets = {.tile_limit = options->max_packets,
+                    .slice_limit = size_add(options->max_packets, request->length)},
         .component_sinks = ARENA_NEW(arena, struct sink, component_count),
         .channel_sinks = ARENA_NEW(arena, struct sink, output->channel_count)};
     if (!wanted || !slice->component_sinks || !slice->channel_sinks)

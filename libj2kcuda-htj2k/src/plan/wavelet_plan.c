@@ -5,7 +5,8 @@
 #define LOW_PASS_GAIN                                                                                        \
     1.230174104914001 /* of the 9/7 filter in each direction; the high-pass one is its inverse */
 
-/* A GPU strip has rounds of rows, less those that warm the filter up. Longer is cheaper, if there are enough.
+/*
+ * A GPU strip has rounds of rows, less those that warm the filter up. Longer is cheaper, if there are enough.
  */
 #define FEWEST_ROUNDS 2U
 #define MOST_ROUNDS 20U
@@ -110,7 +111,8 @@ static struct rect output_area(const struct tile_component *component)
     return component->resolutions[component->top].wanted;
 }
 
-/* Whether the three components from `first` on have the very same last level, and so can be stored together.
+/*
+ * Whether the three components from `first` on have the very same last level, and so can be stored together.
  */
 static bool are_colour_triple(const struct tile *tile, uint32_t first)
 {

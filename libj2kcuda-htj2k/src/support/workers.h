@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A decoder's threads. They run a parallel loop, in which the caller works too, and one more in the
- * background. */
+/*
+ * A decoder's threads. They run a parallel loop, in which the caller works too, and one more in the
+ * background.
+ */
 #ifndef J2KCUDA_SUPPORT_WORKERS_H
 #define J2KCUDA_SUPPORT_WORKERS_H
 

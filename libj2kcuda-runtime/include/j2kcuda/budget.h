@@ -70,6 +70,7 @@ J2KCUDA_API j2kcuda_status j2kcuda_owner_pinned_bytes(j2kcuda_owner *owner, size
 typedef struct j2kcuda_reservation {
     size_t baseline; /* The three totals just before, less the excluded bytes. */
     size_t bytes;    /* What was set aside; possibly 0. */
+    size_t reserved[2];
 } j2kcuda_reservation;
 
 /*
@@ -98,6 +99,7 @@ typedef struct j2kcuda_phase {
     const char *label;
     size_t cap;
     size_t bytes;
+    size_t reserved[2];
 } j2kcuda_phase;
 
 /* Starts from `live_bytes`, or returns J2KCUDA_ERROR_HOST_LIMIT. `label` must outlive the phase. */

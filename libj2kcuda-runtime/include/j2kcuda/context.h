@@ -26,8 +26,7 @@ typedef struct j2kcuda_device_info {
     uint32_t compute_major;
     uint32_t compute_minor;
     uint32_t multiprocessors;
-    uint32_t
-        driver_version; /* The newest CUDA release that the driver supports: 1000 * major + 10 * minor. */
+    uint32_t driver_version; /* The newest CUDA release that it supports: 1000 * major + 10 * minor. */
     uint32_t reserved[17];
 } j2kcuda_device_info;
 
@@ -69,7 +68,7 @@ typedef struct j2kcuda_context_options {
     j2kcuda_profiler profiler;    /* Default none. */
 } j2kcuda_context_options;
 
-/* Fills in the defaults. */
+/* Fills in the defaults, which are not all zero. */
 static inline void j2kcuda_context_options_init(j2kcuda_context_options *options)
 {
     const j2kcuda_context_options defaults = {
@@ -103,8 +102,8 @@ J2KCUDA_API j2kcuda_cu_context j2kcuda_context_handle(const j2kcuda_context *con
 J2KCUDA_API const j2kcuda_driver *j2kcuda_context_driver(const j2kcuda_context *context);
 
 /* Asks the driver how much device memory is free. */
-J2KCUDA_API j2kcuda_status j2kcuda_context_free_memory(j2kcuda_context *context, size_t *bytes,
-                                                       j2kcuda_error *error);
+J2KCUDA_API j2kcuda_status j2kcuda_context_available_memory(j2kcuda_context *context, size_t *bytes,
+                                                            j2kcuda_error *error);
 
 /*
  * Waits for everything in the driver context, including other users' work; a failure quarantines. No other

@@ -78,6 +78,7 @@ typedef struct j2kcuda_statistics {
     uint64_t copy_dispatches;
     uint64_t decode_dispatches;
     bool hardware_decode; /* A fixed-function decoder took part. These libraries never set it. */
+    uint64_t reserved[4];
 } j2kcuda_statistics;
 
 /* Adds `part` to `total`. Counts stop at UINT64_MAX, and the flag is set if either has it. */

@@ -50,7 +50,7 @@ J2KCUDA_API j2kcuda_status j2kcuda_event_record(j2kcuda_event *event, j2kcuda_st
                                                 j2kcuda_error *error);
 
 /* Tells, without waiting, whether the stream has reached the mark. */
-J2KCUDA_API j2kcuda_status j2kcuda_event_query(j2kcuda_event *event, bool *done, j2kcuda_error *error);
+J2KCUDA_API j2kcuda_status j2kcuda_event_poll(j2kcuda_event *event, bool *done, j2kcuda_error *error);
 
 /* Waits until it has. */
 J2KCUDA_API j2kcuda_status j2kcuda_event_wait(j2kcuda_event *event, j2kcuda_error *error);

@@ -3,7 +3,7 @@
  * Queued work. A submission is a run of copies, fills and launches on one stream, the memory that they use,
  * and a fence behind them. <j2kcuda/runtime.h> lists the statuses and rules that all calls share.
  *
- *     begin -> hold, upload, fill, launch, download ... -> seal -> poll, wait -> finish, fail or discard
+ *     begin -> hold, upload, fill, launch, download ... -> seal -> poll, wait -> finish, end or discard
  *
  * Success from a queueing call means only "submitted". Held memory is not reused or freed, even if its handle
  * is released, until the work is proved complete; without proof it is abandoned. To read a download, keep
@@ -11,7 +11,7 @@
  *
  * A call refused for its arguments or for memory leaves the submission as it was. When the driver fails one,
  * it waits for the stream before returning, and the submission is failed: every later call returns the same
- * error. Either way, end it with j2kcuda_submission_fail().
+ * error. Either way, end it with j2kcuda_submission_end().
  *
  * One thread at a time may use a submission, and it may move between threads. Once a context is warm, nothing
  * here allocates.
@@ -123,15 +123,15 @@ J2KCUDA_API j2kcuda_status j2kcuda_submission_finish(j2kcuda_submission *submiss
  * The error's two flags then tell how things stand. With J2KCUDA_OK as `status`, this is
  * j2kcuda_submission_finish(), so one call can end every path.
  */
-J2KCUDA_API j2kcuda_status j2kcuda_submission_fail(j2kcuda_submission *submission, j2kcuda_status status,
-                                                   j2kcuda_error *error);
+J2KCUDA_API j2kcuda_status j2kcuda_submission_end(j2kcuda_submission *submission, j2kcuda_status status,
+                                                  j2kcuda_error *error);
 
 /* Ends it likewise, waiting if need be, and reports nothing. */
 J2KCUDA_API void j2kcuda_submission_discard(j2kcuda_submission *submission);
 
 /*
  * The calls below are each a whole submission: J2KCUDA_OK is proof, and failures are those of
- * j2kcuda_submission_fail(). Host memory may be of any kind, and is staged through the pinned pool. Any
+ * j2kcuda_submission_end(). Host memory may be of any kind, and is staged through the pinned pool. Any
  * number of threads may make them at once.
  */
 

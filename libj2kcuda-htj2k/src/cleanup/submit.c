@@ -9,7 +9,7 @@
 #define SCRATCH_START_ALIGNMENT 256U
 
 struct enqueuing {
-    const j2kcuda_cleanup_batch *batch;
+    const j2kcuda_cleanup_request *request;
     j2kcuda_cleanup *cleanup;
     j2kcuda_buffer **made; /* for each target, the buffer made for it; NULL if all came with their own */
     bool needs_driver;
@@ -44,8 +44,8 @@ static struct block_job describe(const j2kcuda_cleanup_job *job)
 static j2kcuda_status measure_jobs(struct enqueuing *work, j2kcuda_error *error)
 {
     uint64_t state_units = 0;
-    for (size_t t = 0; t < work->batch->target_count; t++) {
-        const j2kcuda_cleanup_target *target = &work->batch->targets[t];
+    for (size_t t = 0; t < work->request->target_count; t++) {
+        const j2kcuda_cleanup_target *target = &work->request->targets[t];
         for (size_t i = 0; i < target->job_count; i++) {
             const struct block_job job = describe(&target->jobs[i]);
             work->class_counts[job.block_class]++;
@@ -66,18 +66,19 @@ static j2kcuda_status measure_jobs(struct enqueuing *work, j2kcuda_error *error)
 /* The caller's array learns of new buffers only on success, so until then they are kept aside. */
 static j2kcuda_status prepare_to_make_targets(struct enqueuing *work, j2kcuda_error *error)
 {
-    const j2kcuda_cleanup_batch *batch = work->batch;
+    const j2kcuda_cleanup_request *request = work->request;
     bool makes_any = false;
-    for (size_t t = 0; t < batch->target_count; t++) {
-        makes_any |= !batch->targets[t].coefficients;
-        work->needs_driver |= !batch->targets[t].coefficients && batch->targets[t].words > 0;
+    for (size_t t = 0; t < request->target_count; t++) {
+        makes_any |= !request->targets[t].coefficients;
+        work->needs_driver |= !request->targets[t].coefficients && request->targets[t].words > 0;
     }
     if (!makes_any)
         return J2KCUDA_OK;
     j2kcuda_phase phase;
-    TRY(j2kcuda_phase_begin(work->cleanup->context, "code-block targets", batch->live_bytes, &phase, error));
-    TRY(j2kcuda_phase_charge(&phase, batch->target_count, sizeof(j2kcuda_buffer *), error));
-    work->made = (j2kcuda_buffer **)calloc(batch->target_count, sizeof(j2kcuda_buffer *));
+    TRY(j2kcuda_phase_begin(work->cleanup->context, "code-block targets", request->live_bytes, &phase,
+                            error));
+    TRY(j2kcuda_phase_charge(&phase, request->target_count, sizeof(j2kcuda_buffer *), error));
+    work->made = (j2kcuda_buffer **)calloc(request->target_count, sizeof(j2kcuda_buffer *));
     return work->made ? J2KCUDA_OK : OUT_OF_MEMORY(error);
 }
 
@@ -88,26 +89,26 @@ static j2kcuda_buffer *made_buffer(const struct enqueuing *work, size_t target)
 
 static j2kcuda_buffer *target_buffer(const struct enqueuing *work, size_t target)
 {
-    j2kcuda_buffer *given = work->batch->targets[target].coefficients;
+    j2kcuda_buffer *given = work->request->targets[target].coefficients;
     return given ? given : made_buffer(work, target);
 }
 
 static j2kcuda_status obtain_memory(struct enqueuing *work, j2kcuda_error *error)
 {
-    const j2kcuda_cleanup_batch *batch = work->batch;
+    const j2kcuda_cleanup_request *request = work->request;
     j2kcuda_cleanup *cleanup = work->cleanup;
     if (cleanup->job_count > 0) {
         TRY(j2kcuda_pinned_checkout(cleanup->context, cleanup->job_count * sizeof(struct block_job),
                                     &cleanup->staging, error));
-        if (!batch->group)
-            TRY(j2kcuda_pool_checkout(batch->pool, cleanup->job_count * sizeof(struct block_status),
+        if (!request->group)
+            TRY(j2kcuda_pool_checkout(request->pool, cleanup->job_count * sizeof(struct block_status),
                                       &cleanup->statuses, error));
-        TRY(j2kcuda_pool_checkout(batch->pool, work->working_bytes, &cleanup->working, error));
+        TRY(j2kcuda_pool_checkout(request->pool, work->working_bytes, &cleanup->working, error));
     }
-    for (size_t t = 0; work->made && t < batch->target_count; t++)
-        if (!batch->targets[t].coefficients)
-            TRY(j2kcuda_pool_checkout(batch->pool, batch->targets[t].words * sizeof(int32_t), &work->made[t],
-                                      error));
+    for (size_t t = 0; work->made && t < request->target_count; t++)
+        if (!request->targets[t].coefficients)
+            TRY(j2kcuda_pool_checkout(request->pool, request->targets[t].words * sizeof(int32_t),
+                                      &work->made[t], error));
     return J2KCUDA_OK;
 }
 
@@ -121,8 +122,8 @@ static void stage_jobs(const struct enqueuing *work)
 
     uint32_t status = 0;
     uint32_t state = 0;
-    for (size_t t = 0; t < work->batch->target_count; t++) {
-        const j2kcuda_cleanup_target *target = &work->batch->targets[t];
+    for (size_t t = 0; t < work->request->target_count; t++) {
+        const j2kcuda_cleanup_target *target = &work->request->targets[t];
         const uint64_t address = j2kcuda_buffer_address(target_buffer(work, t));
         for (size_t i = 0; i < target->job_count; i++) {
             struct block_job job = describe(&target->jobs[i]);
@@ -147,8 +148,8 @@ static bool is_covered(const j2kcuda_cleanup_target *target)
 static j2kcuda_status queue_targets(const struct enqueuing *work, j2kcuda_error *error)
 {
     j2kcuda_submission *submission = work->cleanup->submission;
-    for (size_t t = 0; t < work->batch->target_count; t++) {
-        const j2kcuda_cleanup_target *target = &work->batch->targets[t];
+    for (size_t t = 0; t < work->request->target_count; t++) {
+        const j2kcuda_cleanup_target *target = &work->request->targets[t];
         j2kcuda_buffer *buffer = target_buffer(work, t);
         TRY(j2kcuda_submission_hold(submission, buffer, error));
         if (!target->coefficients && !is_covered(target))
@@ -159,15 +160,15 @@ static j2kcuda_status queue_targets(const struct enqueuing *work, j2kcuda_error 
 
 static j2kcuda_status queue_jobs(const struct enqueuing *work, j2kcuda_error *error)
 {
-    const j2kcuda_cleanup_batch *batch = work->batch;
+    const j2kcuda_cleanup_request *request = work->request;
     const j2kcuda_cleanup *cleanup = work->cleanup;
     j2kcuda_submission *submission = cleanup->submission;
-    j2kcuda_buffer *statuses = batch->group ? batch->group->statuses : cleanup->statuses;
+    j2kcuda_buffer *statuses = request->group ? request->group->statuses : cleanup->statuses;
     const size_t status_offset = cleanup->first_status * sizeof(struct block_status);
     const uint64_t working = j2kcuda_buffer_address(cleanup->working);
     const struct block_work blocks = {
         .arguments = {.jobs = working,
-                      .payload = j2kcuda_buffer_address(batch->payload),
+                      .payload = j2kcuda_buffer_address(request->payload),
                       .state = working + work->scratch_start,
                       .statuses = j2kcuda_buffer_address(statuses) + status_offset},
         .class_counts = work->class_counts,
@@ -176,11 +177,11 @@ static j2kcuda_status queue_jobs(const struct enqueuing *work, j2kcuda_error *er
         .status_offset = status_offset};
     stage_jobs(work);
     TRY(j2kcuda_submission_hold(submission, statuses, error));
-    TRY(j2kcuda_submission_hold(submission, batch->payload, error));
+    TRY(j2kcuda_submission_hold(submission, request->payload, error));
     TRY(j2kcuda_submission_upload(submission, cleanup->working, 0, cleanup->staging, 0,
                                   j2kcuda_pinned_size(cleanup->staging), error));
-    TRY(j2kcuda_queue_blocks(submission, &batch->tables->kernels, &blocks, error));
-    if (batch->group)
+    TRY(j2kcuda_queue_blocks(submission, &request->tables->kernels, &blocks, error));
+    if (request->group)
         return J2KCUDA_OK;
     /* Ahead of the fence, so that one wait proves both. It lands on the jobs, which have gone up by then. */
     _Static_assert(sizeof(struct block_status) <= sizeof(struct block_job), "statuses fit where jobs were");
@@ -192,7 +193,7 @@ static j2kcuda_status queue_batch(struct enqueuing *work, j2kcuda_error *error)
 {
     j2kcuda_cleanup *cleanup = work->cleanup;
     TRY(obtain_memory(work, error));
-    TRY(j2kcuda_submission_begin(work->batch->stream, &cleanup->submission, error));
+    TRY(j2kcuda_submission_begin(work->request->stream, &cleanup->submission, error));
     TRY(queue_targets(work, error));
     if (cleanup->job_count > 0)
         TRY(queue_jobs(work, error));
@@ -212,39 +213,39 @@ static j2kcuda_status start(struct enqueuing *work, j2kcuda_error *error)
 
 static void settle_made_targets(struct enqueuing *work, bool hands_over)
 {
-    for (size_t t = 0; work->made && t < work->batch->target_count; t++) {
+    for (size_t t = 0; work->made && t < work->request->target_count; t++) {
         if (!hands_over)
             j2kcuda_buffer_release(work->made[t]);
         else if (work->made[t])
-            work->batch->targets[t].coefficients = work->made[t];
+            work->request->targets[t].coefficients = work->made[t];
     }
     free((void *)work->made);
 }
 
-j2kcuda_status j2kcuda_cleanup_enqueue(const j2kcuda_cleanup_batch *batch, j2kcuda_cleanup **cleanup,
-                                       j2kcuda_error *error)
+j2kcuda_status j2kcuda_cleanup_submit(const j2kcuda_cleanup_request *request, j2kcuda_cleanup **cleanup,
+                                      j2kcuda_error *error)
 {
     if (cleanup)
         *cleanup = NULL;
-    if (!batch || !cleanup)
+    if (!request || !cleanup)
         return FAIL(error, INVALID_ARGUMENT, "there is no batch, or nowhere to put its handle");
     size_t job_count = 0;
-    TRY(j2kcuda_cleanup_validate(batch, &job_count, error));
+    TRY(j2kcuda_cleanup_validate(request, &job_count, error));
     j2kcuda_cleanup *created = malloc(sizeof *created);
     if (!created)
         return OUT_OF_MEMORY(error);
-    *created = (j2kcuda_cleanup){.context = j2kcuda_context_retain(j2kcuda_stream_context(batch->stream)),
+    *created = (j2kcuda_cleanup){.context = j2kcuda_context_retain(j2kcuda_stream_context(request->stream)),
                                  .job_count = job_count,
-                                 .live_bytes_at_finish = batch->live_bytes_at_finish,
-                                 .first_status = batch->group ? batch->first_status : 0U};
+                                 .live_bytes_at_finish = request->live_bytes_at_finish,
+                                 .first_status = request->group ? request->first_status : 0U};
 
-    struct enqueuing work = {.batch = batch, .cleanup = created};
+    struct enqueuing work = {.request = request, .cleanup = created};
     const j2kcuda_status status = start(&work, error);
     settle_made_targets(&work, status == J2KCUDA_OK);
     if (status != J2KCUDA_OK)
         return j2kcuda_cleanup_end(created, status, error);
-    if (batch->group)
-        j2kcuda_cleanup_group_join(batch->group, created);
+    if (request->group)
+        j2kcuda_cleanup_group_join(request->group, created);
     *cleanup = created;
     return J2KCUDA_OK;
 }
