@@ -38,7 +38,7 @@ static void check(j2kcuda_status status)
 static void start(struct slot *slot, j2kcuda_decoder *decoder, j2kcuda_stream *stream)
 {
     j2kcuda_request requests[BATCH_IMAGES];
-    uint8_t *files[BATCH_IMAGES];
+    uint8_t *files[BATCH_IMAGES] = {NULL};
     for (size_t i = 0; i < slot->count; i++) {
         size_t length;
         files[i] = read_file(slot->paths[i], &length);
