@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT OR Apache-2.0
 # Runs J2KCUDA with these arguments, then appends a digest of each file in its --out-dir to DIGESTS.
+export LC_ALL=C # for the order of the files
 "$J2KCUDA" "$@"
 status=$?
 while (($# > 0)) && [[ $1 != --out-dir ]]; do
