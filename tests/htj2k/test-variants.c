@@ -271,6 +271,8 @@ static void derived_steps_equal_the_table_that_the_standard_derives(void)
 /* A shift that no packet header knows of puts every coefficient in the region of interest. */
 static void a_region_of_interest_keeps_the_midpoint_up_to_the_last_bit_plane(void)
 {
+    struct job *plain = decode(fixture_request("ht-lossy-grey.j2c"));
+    expect_fixture(plain, "ht-lossy-grey.j2c");
     bool is_refused = false;
     uint8_t shift = 12;
     for (; !is_refused && !tap_failures(); shift++) {
@@ -279,11 +281,12 @@ static void a_region_of_interest_keeps_the_midpoint_up_to_the_last_bit_plane(voi
         struct job *job = decode(planar_request(stream));
         is_refused = job->status == J2KCUDA_ERROR_UNSUPPORTED;
         if (!is_refused)
-            expect_fixture(job, "ht-lossy-grey.j2c");
+            expect_same_bytes(job, plain);
         job_free(job);
         bytes_free(&stream);
     }
     CHECK(shift > 16);
+    job_free(plain);
 }
 
 static void try_variants(void)
