@@ -71,8 +71,8 @@ typedef struct j2kcuda_request {
     /* Which channels to store, in any order and with repeats, numbered after J2KCUDA_RGB. NULL: all. */
     const uint32_t *channels;
     /*
-     * The length of `channels`, `scale` and `bias`. Without a choice, an image must have this many, or it is
-     * 0.
+     * The length of `channels`, `scale` and `bias`. If `channels` is NULL, an image with any other number of
+     * channels is refused, and 0 accepts every image.
      */
     size_t channel_count;
 
