@@ -190,7 +190,7 @@ static bool has_room(const struct packer *packer, struct slice_cost cost)
 
 bool j2kcuda_slice_fits(const j2kcuda_decoder *decoder, const struct slice *slice)
 {
-    const struct slice_cost cost = j2kcuda_slice_cost(slice);
+    const struct slice_cost cost = slice->cost;
     return cost.upload_bytes + LAYOUT_SLACK <= MOST_UPLOAD_BYTES &&
            cost.host_bytes + LAYOUT_SLACK <= decoder->options.staging_bytes &&
            cost.working_bytes + LAYOUT_SLACK <= decoder->options.working_bytes;
@@ -202,7 +202,7 @@ j2kcuda_status j2kcuda_start_slices(j2kcuda_batch *batch, struct slice **slices,
     struct packer packer = {.batch = batch, .slices = slices};
     for (size_t i = 0; i < count; i++) {
         struct slice *slice = slices[i];
-        const struct slice_cost cost = j2kcuda_slice_cost(slice);
+        const struct slice_cost cost = slice->cost;
         if (!has_room(&packer, cost))
             TRY(flush_piece(&packer, error));
         j2kcuda_piece_add(&packer.piece, slice);

@@ -53,27 +53,27 @@ static bool follows_failure(struct window *window, const struct plan *plan)
     return failed && failed < plan && failed->slice->image == plan->slice->image;
 }
 
+/* A plan changes with every block, so it is built away from the cache lines of its neighbours. */
 static void plan_task(void *shared, size_t index, uint32_t worker)
 {
     struct window *window = shared;
     struct thread_memory *memory = &window->batch->decoder->threads[worker];
     struct arena *arena = &memory->plans[window->side];
-    struct plan *plan = &window->plans[index];
+    struct plan *listed = &window->plans[index];
+    struct plan plan = {.slice = listed->slice, .tile = listed->tile};
     j2kcuda_error error;
-    *plan = (struct plan){.slice = plan->slice, .tile = plan->tile};
-    if (follows_failure(window, plan))
-        return;
-    if (plan->tile == COMPOSE_PLAN) {
-        plan->status = j2kcuda_plan_composition(plan, &window->shape, arena, &error);
-    } else {
-        plan->status = plan_tile(plan, &window->shape, &memory->tile, arena, &error);
-        if (plan->status != J2KCUDA_OK)
-            j2kcuda_error_prefix(&error, "tile %u: ", plan->tile);
+    if (!follows_failure(window, listed)) {
+        plan.status = plan.tile == COMPOSE_PLAN
+                          ? j2kcuda_plan_composition(&plan, &window->shape, arena, &error)
+                          : plan_tile(&plan, &window->shape, &memory->tile, arena, &error);
+        if (plan.status != J2KCUDA_OK && plan.tile != COMPOSE_PLAN)
+            j2kcuda_error_prefix(&error, "tile %u: ", plan.tile);
+        plan.error = keep_error(arena, plan.status, &error);
         j2kcuda_arena_reset(&memory->tile);
     }
-    plan->error = keep_error(arena, plan->status, &error);
-    if (is_failure(plan->status))
-        atomic_store(&window->failed_plan, plan);
+    *listed = plan;
+    if (is_failure(plan.status))
+        atomic_store(&window->failed_plan, listed);
 }
 
 static struct plan *name_plans(struct slice *slice, struct plan *plans)
@@ -136,6 +136,7 @@ static j2kcuda_status start_or_halve(struct window *window, struct slice **waiti
         struct slice *slice = window->slices[i];
         if (slice->plan_count == 0 || is_failure(batch->outcomes[slice->image->index].status))
             continue;
+        slice->cost = j2kcuda_slice_cost(slice);
         if (j2kcuda_slice_fits(batch->decoder, slice) || is_smallest_slice(slice))
             window->slices[kept++] = slice;
         else

@@ -4,13 +4,24 @@
 
 #include <inttypes.h>
 
-static j2kcuda_status spend(struct allowance *allowance, uint64_t *tile_spent, uint64_t count,
-                            const char *what, j2kcuda_error *error)
+/* Tiles report in lumps, or their threads would take turns at one cache line for every precinct. */
+#define MOST_UNREPORTED 4096U
+
+static const char blocks_name[] = "code-blocks and precincts";
+static const char packets_name[] = "packets";
+
+static j2kcuda_status spend(struct allowance *allowance, struct spending *spending, uint64_t count,
+                            uint64_t most_unreported, const char *what, j2kcuda_error *error)
 {
-    *tile_spent = size_add(*tile_spent, count);
-    if (*tile_spent > allowance->tile_limit ||
-        atomic_fetch_add_explicit(&allowance->spent, count, memory_order_relaxed) >
-            allowance->slice_limit - count)
+    spending->total = size_add(spending->total, count);
+    spending->unreported = size_add(spending->unreported, count);
+    bool is_over = spending->total > allowance->tile_limit;
+    if (!is_over && spending->unreported > most_unreported) {
+        is_over = atomic_fetch_add_explicit(&allowance->spent, spending->unreported, memory_order_relaxed) >
+                  allowance->slice_limit - spending->unreported;
+        spending->unreported = 0;
+    }
+    if (is_over)
         return FAIL(error, LIMIT, "there are more %s than the limit of %" PRIu64, what,
                     allowance->tile_limit);
     return J2KCUDA_OK;
@@ -18,12 +29,18 @@ static j2kcuda_status spend(struct allowance *allowance, uint64_t *tile_spent, u
 
 j2kcuda_status j2kcuda_spend_blocks(struct tile *tile, uint64_t count, j2kcuda_error *error)
 {
-    return spend(tile->request->blocks, &tile->blocks_spent, count, "code-blocks and precincts", error);
+    return spend(tile->request->blocks, &tile->blocks_spent, count, MOST_UNREPORTED, blocks_name, error);
 }
 
 j2kcuda_status j2kcuda_spend_packets(struct tile *tile, uint64_t count, j2kcuda_error *error)
 {
-    return spend(tile->request->packets, &tile->packets_spent, count, "packets", error);
+    return spend(tile->request->packets, &tile->packets_spent, count, MOST_UNREPORTED, packets_name, error);
+}
+
+static j2kcuda_status report_spending(struct tile *tile, j2kcuda_error *error)
+{
+    TRY(spend(tile->request->blocks, &tile->blocks_spent, 0, 0, blocks_name, error));
+    return spend(tile->request->packets, &tile->packets_spent, 0, 0, packets_name, error);
 }
 
 /* Packets cannot hold the EOC marker's bytes, except in the counter of an SOP segment. */
@@ -120,5 +137,6 @@ j2kcuda_status j2kcuda_read_tile(const struct tile_request *request, uint32_t in
     if (!tile->parts) /* half a header could pair one segment's levels with another's steps */
         tile->parameters = request->stream->parameters;
     TRY(j2kcuda_build_geometry(tile, error));
-    return forgive_truncation(tile, j2kcuda_read_packets(tile, error));
+    TRY(forgive_truncation(tile, j2kcuda_read_packets(tile, error)));
+    return report_spending(tile, error);
 }

@@ -17,6 +17,12 @@ struct allowance {
     _Atomic uint64_t spent; /* by the slice's tiles, on any threads */
 };
 
+/* What one tile has taken from an allowance. */
+struct spending {
+    uint64_t total;
+    uint64_t unreported; /* not yet in the allowance's `spent` */
+};
+
 /* A precinct's or a resolution's record is about as large as this many blocks'. */
 #define BLOCKS_PER_RECORD 4U
 
@@ -136,7 +142,7 @@ struct tile {
     struct precinct *precincts;
     size_t precinct_count;
     uint64_t wanted_packets; /* that have not been read yet */
-    uint64_t blocks_spent, packets_spent;
+    struct spending blocks_spent, packets_spent;
     size_t contribution_count;
     bool is_partial;
 };

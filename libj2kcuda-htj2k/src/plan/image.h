@@ -28,6 +28,11 @@ struct pixel_copy {
     uint32_t rows;
 };
 
+/* About how much a slice adds to a piece. */
+struct slice_cost {
+    uint64_t upload_bytes, host_bytes, working_bytes;
+};
+
 struct slice {
     const struct image *image;
     struct rect area;  /* of the picture */
@@ -49,6 +54,7 @@ struct slice {
     /* Set as it goes through the pipeline. */
     struct plan *plans;
     uint32_t plan_count;
+    struct slice_cost cost;
     uint64_t planes_at, pixels_at;
     struct slice *next; /* among halves that wait to be planned */
 };

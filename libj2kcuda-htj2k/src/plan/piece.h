@@ -34,11 +34,6 @@ struct piece {
     uint64_t address;
 };
 
-/* About how much a slice adds to a piece. */
-struct slice_cost {
-    uint64_t upload_bytes, host_bytes, working_bytes;
-};
-
 struct slice_cost j2kcuda_slice_cost(const struct slice *slice);
 
 /* Gives the slice and its plans their places in the piece, which starts as all zero. */
