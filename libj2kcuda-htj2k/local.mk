@@ -48,6 +48,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/gpu/engine.c \
 	libj2kcuda-htj2k/src/gpu/launch.c \
 	libj2kcuda-htj2k/src/gpu/launch.h \
+	libj2kcuda-htj2k/src/gpu/ring.c \
+	libj2kcuda-htj2k/src/gpu/ring.h \
 	libj2kcuda-htj2k/src/lanes.c \
 	libj2kcuda-htj2k/src/parsing.c \
 	libj2kcuda-htj2k/src/pieces.c \
@@ -66,9 +68,12 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/plan/staging.c \
 	libj2kcuda-htj2k/src/plan/wavelet_plan.c \
 	libj2kcuda-htj2k/src/probe.c \
+	libj2kcuda-htj2k/src/rounds.c \
 	libj2kcuda-htj2k/src/support/arena.c \
 	libj2kcuda-htj2k/src/support/arena.h \
 	libj2kcuda-htj2k/src/support/basics.h \
+	libj2kcuda-htj2k/src/support/processor.c \
+	libj2kcuda-htj2k/src/support/processor.h \
 	libj2kcuda-htj2k/src/support/stream_copy.c \
 	libj2kcuda-htj2k/src/support/stream_copy.h \
 	libj2kcuda-htj2k/src/support/workers.c \

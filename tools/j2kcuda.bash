@@ -4,8 +4,8 @@
 
 _j2kcuda() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
-    local resources="--device --threads --memory --staging --max-samples --max-components --max-tiles
-        --max-blocks --max-packets"
+    local resources="--device --threads --memory --staging --cache --max-samples --max-components
+        --max-tiles --max-blocks --max-packets"
     COMPREPLY=()
 
     if ((COMP_CWORD == 1)); then

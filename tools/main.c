@@ -44,6 +44,7 @@ static const char help[] = "Decodes HTJ2K and JPEG 2000 images on an NVIDIA GPU 
                            "  --threads N         host threads\n"
                            "  --memory SIZE       working memory on the device\n"
                            "  --staging SIZE      pinned host memory\n"
+                           "  --cache SIZE|none   the part of that to keep in the processor's cache\n"
                            "  --max-samples SIZE, --max-blocks SIZE, --max-packets SIZE,\n"
                            "  --max-components N, --max-tiles N    refuse an image that has more\n"
                            "\n"

@@ -15,6 +15,7 @@ enum option_code {
     OPTION_OUTPUT = 'o',
     OPTION_VERBOSE = 'v',
     OPTION_BATCH = 256,
+    OPTION_CACHE,
     OPTION_CHANNELS,
     OPTION_DEVICE,
     OPTION_FORMAT,
@@ -59,6 +60,7 @@ static const struct known_option {
     const char *argument; /* what it takes, in words; NULL for a switch */
 } known_options[] = {
     {"batch", OPTION_BATCH, FOR_BENCH, POSITIVE},
+    {"cache", OPTION_CACHE, FOR_DECODE | FOR_BENCH, "none, or " AMOUNT},
     {"channels", OPTION_CHANNELS, FOR_DECODE, "channel numbers with commas between them"},
     {"device", OPTION_DEVICE, FOR_DECODE | FOR_BENCH, "auto, cpu, cuda or cuda:N"},
     {"format", OPTION_FORMAT, FOR_DECODE, "png, tiff, pnm, pgx or raw"},
@@ -145,6 +147,8 @@ static bool set_value(struct options *options, enum option_code code, const char
     switch (code) {
     case OPTION_BATCH:
         return parse_u32(text, 1, &options->batch);
+    case OPTION_CACHE:
+        return parse_cache(text, &options->decoder.cache_bytes);
     case OPTION_CHANNELS:
         return parse_channels(text, options);
     case OPTION_DEVICE:

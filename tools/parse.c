@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "parse.h"
 
+#include <j2kcuda/decoder.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,6 +36,12 @@ bool parse_amount(const char *text, uint64_t *value)
         return true;
     const char *unit = strchr(units, *end);
     return unit && !end[1] && !__builtin_mul_overflow(*value, UINT64_C(1024) << 10 * (unit - units), value);
+}
+
+bool parse_cache(const char *text, uint64_t *value)
+{
+    *value = J2KCUDA_NO_CACHE;
+    return strcmp(text, "none") == 0 || parse_amount(text, value);
 }
 
 bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *count)

@@ -34,7 +34,7 @@ class Options(ctypes.Structure):
     _fields_ = [
         ("size", c_size_t), ("backend", c_int), ("ordinal", c_uint32), ("context", c_void_p),
         ("threads", c_uint32), ("timing", ctypes.c_bool), ("working_bytes", c_uint64), ("staging_bytes", c_uint64),
-        ("max_samples", c_uint64), ("max_components", c_uint32), ("max_tiles", c_uint32),
+        ("cache_bytes", c_uint64), ("max_samples", c_uint64), ("max_components", c_uint32), ("max_tiles", c_uint32),
         ("max_blocks", c_uint64), ("max_packets", c_uint64),
     ]
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* A decoder's life: its options, its engine and threads, its lock and its statistics. */
 #include "decoder_state.h"
+#include "support/processor.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,6 +10,9 @@
 #define GPU_WORKING_BYTES (4096U * MEBIBYTE)
 #define CPU_WORKING_BYTES (512U * MEBIBYTE)
 #define STAGING_BYTES (384U * MEBIBYTE)
+#define RING_BYTES (32U * MEBIBYTE)
+#define FEWEST_RING_THREADS 6U
+#define SLOT_ALIGNMENT 64U
 #define DEFAULT_THREADS 16U
 #define MOST_THREADS 1024U
 
@@ -29,6 +33,19 @@ static j2kcuda_status check_options(const j2kcuda_decoder_options *options, j2kc
     return J2KCUDA_OK;
 }
 
+/*
+ * The ring pays only while it stays in the cache, beside the input that streams through, and only with enough
+ * threads to fill the memory bus.
+ */
+static uint64_t choose_ring_bytes(const j2kcuda_decoder_options *options)
+{
+    const bool pays = options->threads >= FEWEST_RING_THREADS && options->staging_bytes >= 8U * RING_BYTES &&
+                      j2kcuda_shared_cache_bytes() > 3U * RING_BYTES;
+    const uint64_t wanted = or_default(options->cache_bytes, pays ? RING_BYTES : 0U);
+    const uint64_t unit = (uint64_t)RING_SLOTS * SLOT_ALIGNMENT;
+    return min_u64(wanted, options->staging_bytes / 2U) / unit * unit;
+}
+
 static void fill_in_limits(j2kcuda_decoder *decoder)
 {
     j2kcuda_decoder_options *options = &decoder->options;
@@ -40,6 +57,7 @@ static void fill_in_limits(j2kcuda_decoder *decoder)
     /* On the CPU what is staged is part of the working memory, and has no bound of its own. */
     options->staging_bytes =
         context ? or_default(options->staging_bytes, STAGING_BYTES) : options->working_bytes;
+    options->cache_bytes = context ? choose_ring_bytes(options) : 0U;
     options->max_samples = or_default(options->max_samples, J2KCUDA_DEFAULT_MAX_SAMPLES);
     options->max_components = (uint32_t)or_default(options->max_components, J2KCUDA_DEFAULT_MAX_COMPONENTS);
     options->max_tiles = (uint32_t)or_default(options->max_tiles, J2KCUDA_DEFAULT_MAX_TILES);

@@ -57,6 +57,8 @@ struct j2kcuda_decoder {
     struct thread_memory *threads;
     struct engine *engine;
     struct lane lanes[MAX_LANES];
+    uint8_t *ring; /* `options.cache_bytes` of pinned memory, or NULL until it is needed */
+    uint32_t next_slot;
     uint64_t pieces_started;
     j2kcuda_batch *spare_batches;
     j2kcuda_decoder_stats stats;
@@ -93,6 +95,12 @@ bool j2kcuda_slice_fits(const j2kcuda_decoder *decoder, const struct slice *slic
 j2kcuda_status j2kcuda_start_slices(j2kcuda_batch *batch, struct slice **slices, size_t count,
                                     j2kcuda_error *error);
 
+/* Writes a piece to its lane's memory or the ring, and sends it. */
+j2kcuda_status j2kcuda_stage_piece(j2kcuda_decoder *decoder, uint32_t lane, const struct piece *piece,
+                                   j2kcuda_error *error);
+
+bool j2kcuda_lanes_are_idle(const j2kcuda_decoder *decoder);
+
 /*
  * Finds an idle lane with room for the piece, and sets the piece's memory. It may have to finish other
  * pieces.
@@ -106,6 +114,15 @@ void j2kcuda_finish_lane(j2kcuda_decoder *decoder, uint32_t index);
 /* Frees an idle lane's memory. */
 void j2kcuda_empty_lane(j2kcuda_decoder *decoder, uint32_t index);
 
+/* Allocates the ring, unless there is one. It only adds speed, so a lack of memory just leaves it NULL. */
+j2kcuda_status j2kcuda_claim_ring(j2kcuda_decoder *decoder, j2kcuda_error *error);
+void j2kcuda_empty_ring(j2kcuda_decoder *decoder);
+
+static inline uint64_t ring_slot_bytes(const j2kcuda_decoder *decoder)
+{
+    return decoder->options.cache_bytes / RING_SLOTS;
+}
+
 /* A lane's even share of the bounds on memory. */
 static inline uint64_t lane_working_bytes(const j2kcuda_decoder *decoder)
 {
@@ -114,7 +131,7 @@ static inline uint64_t lane_working_bytes(const j2kcuda_decoder *decoder)
 
 static inline uint64_t lane_staging_bytes(const j2kcuda_decoder *decoder)
 {
-    return decoder->options.staging_bytes / decoder->engine->lane_count;
+    return (decoder->options.staging_bytes - decoder->options.cache_bytes) / decoder->engine->lane_count;
 }
 
 #endif

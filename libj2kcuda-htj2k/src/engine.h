@@ -10,6 +10,15 @@
 #include "support/workers.h"
 
 #define MAX_LANES 4U
+#define RING_SLOTS 8U
+#define NO_SLOT UINT32_MAX
+
+/* Part of a piece's upload. It comes from a slot of the ring, or from the same offset in the lane's memory.
+ */
+struct transfer {
+    uint64_t offset, bytes;
+    uint32_t slot;
+};
 
 struct lane_memory {
     uint8_t *host;
@@ -39,11 +48,18 @@ struct engine_calls {
                                j2kcuda_error *error);
     void (*release)(struct engine *engine, uint32_t lane);
 
+    /* The ring is pinned memory that all lanes send from. Releasing it waits for nothing. */
+    j2kcuda_status (*allocate_ring)(struct engine *engine, uint64_t slot_bytes, uint8_t **host,
+                                    j2kcuda_error *error);
+    void (*release_ring)(struct engine *engine);
+
     /*
      * All that is staged is sent, in any number of parts, and then the piece is started. The lane is busy
-     * until it is finished. If any of these calls fails, the lane's memory must be released.
+     * until it is finished. A slot must be awaited before it is written. If any of these calls fails, the
+     * lane's memory and the ring must be released.
      */
-    j2kcuda_status (*send)(struct engine *engine, uint32_t lane, uint64_t offset, uint64_t bytes,
+    j2kcuda_status (*await_slot)(struct engine *engine, uint32_t lane, uint32_t slot, j2kcuda_error *error);
+    j2kcuda_status (*send)(struct engine *engine, uint32_t lane, const struct transfer *transfer,
                            j2kcuda_error *error);
     j2kcuda_status (*start)(struct engine *engine, uint32_t lane, const struct piece *piece,
                             j2kcuda_error *error);

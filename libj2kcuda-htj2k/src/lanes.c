@@ -76,7 +76,7 @@ void j2kcuda_finish_lane(j2kcuda_decoder *decoder, uint32_t index)
 
 static struct lane_memory memory_in_use(const j2kcuda_decoder *decoder)
 {
-    struct lane_memory total = {0};
+    struct lane_memory total = {.host_bytes = decoder->ring ? decoder->options.cache_bytes : 0U};
     for (const struct lane *lane = decoder->lanes; lane < decoder->lanes + MAX_LANES; lane++) {
         total.working_bytes += lane->memory.working_bytes;
         total.host_bytes += lane->memory.host_bytes;
@@ -99,6 +99,22 @@ void j2kcuda_empty_lane(j2kcuda_decoder *decoder, uint32_t index)
     decoder->engine->calls->release(decoder->engine, index);
     decoder->lanes[index].memory = (struct lane_memory){0};
     update_memory_stats(decoder);
+}
+
+void j2kcuda_empty_ring(j2kcuda_decoder *decoder)
+{
+    if (decoder->ring)
+        decoder->engine->calls->release_ring(decoder->engine);
+    decoder->ring = NULL;
+    update_memory_stats(decoder);
+}
+
+bool j2kcuda_lanes_are_idle(const j2kcuda_decoder *decoder)
+{
+    for (uint32_t i = 0; i < MAX_LANES; i++)
+        if (decoder->lanes[i].batch)
+            return false;
+    return true;
 }
 
 static bool holds(const struct lane_memory *memory, const struct piece *piece)
@@ -163,6 +179,7 @@ static j2kcuda_status grow_lane(j2kcuda_decoder *decoder, uint32_t index, const 
             j2kcuda_finish_lane(decoder, other);
             j2kcuda_empty_lane(decoder, other);
         }
+        j2kcuda_empty_ring(decoder);
         memory = (struct lane_memory){.host_bytes = piece->at.host_bytes,
                                       .working_bytes = piece->at.working_bytes};
         status = engine->calls->allocate(engine, index, &memory, error);
@@ -184,4 +201,16 @@ j2kcuda_status j2kcuda_claim_lane(j2kcuda_decoder *decoder, struct piece *piece,
     piece->host = memory->host;
     piece->address = memory->address;
     return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_claim_ring(j2kcuda_decoder *decoder, j2kcuda_error *error)
+{
+    struct engine *engine = decoder->engine;
+    const struct lane_memory memory = {.host_bytes = decoder->options.cache_bytes};
+    if (decoder->ring || !within_bounds(decoder, &memory))
+        return J2KCUDA_OK;
+    const j2kcuda_status status =
+        engine->calls->allocate_ring(engine, ring_slot_bytes(decoder), &decoder->ring, error);
+    update_memory_stats(decoder);
+    return is_out_of_memory(status) ? J2KCUDA_OK : status;
 }

@@ -47,7 +47,7 @@ static j2kcuda_status advance_windows(struct parser *parser, j2kcuda_error *erro
     struct window *filled = parser->filling;
     struct window *planned = parser->planning;
     const uint64_t began = now_ns();
-    j2kcuda_workers_finish_background(parser->decoder->workers);
+    j2kcuda_workers_finish(parser->decoder->workers, LOOP_BACKGROUND);
     filled->image_side = parser->image_side;
     TRY(j2kcuda_window_plan(filled, planned->slice_count > 0, error));
     parser->decoder->stats.parse_ns += now_ns() - began;
@@ -88,7 +88,7 @@ static j2kcuda_status queue_image(struct parser *parser, const struct opened_ima
     for (size_t i = 0; i < image->slice_count && !is_failure(parser->batch->outcomes[image->index].status);
          i++) {
         j2kcuda_window_add(parser->filling, &image->slices[i]);
-        if (j2kcuda_window_is_full(parser->filling))
+        if (image->is_in_waves || j2kcuda_window_is_full(parser->filling))
             TRY(advance_windows(parser, error));
     }
     return J2KCUDA_OK;
@@ -117,7 +117,7 @@ static j2kcuda_status start_groups(struct parser *parser, j2kcuda_error *error)
     for (; parser->first_image < count; parser->first_image += GROUP_IMAGES)
         TRY(start_group(parser, (size_t)min_u64(count - parser->first_image, GROUP_IMAGES), error));
     const uint64_t began = now_ns();
-    j2kcuda_workers_finish_background(parser->decoder->workers);
+    j2kcuda_workers_finish(parser->decoder->workers, LOOP_BACKGROUND);
     parser->decoder->stats.parse_ns += now_ns() - began;
     return j2kcuda_window_start(parser->planning, error);
 }
@@ -128,17 +128,22 @@ j2kcuda_status j2kcuda_start_requests(j2kcuda_batch *batch, const j2kcuda_reques
     j2kcuda_decoder *decoder = batch->decoder;
     struct window windows[2] = {{.batch = batch, .side = 0, .shape = decoder->engine->unit_shape},
                                 {.batch = batch, .side = 1, .shape = decoder->engine->unit_shape}};
-    struct parser parser = {.decoder = decoder,
-                            .batch = batch,
-                            .requests = requests,
-                            .rules = {&decoder->options, lane_working_bytes(decoder),
-                                      lane_staging_bytes(decoder), decoder->engine->context != NULL},
-                            .filling = &windows[0],
-                            .planning = &windows[1]};
+    const bool on_device = decoder->engine->context != NULL;
+    struct parser parser = {
+        .decoder = decoder,
+        .batch = batch,
+        .requests = requests,
+        .rules = {.options = &decoder->options,
+                  .slice_working_bytes = lane_working_bytes(decoder),
+                  .slice_staging_bytes = lane_staging_bytes(decoder),
+                  .on_device = on_device,
+                  .is_alone = on_device && batch->count == 1 && j2kcuda_lanes_are_idle(decoder)},
+        .filling = &windows[0],
+        .planning = &windows[1]};
     const j2kcuda_status status = start_groups(&parser, error);
     if (status == J2KCUDA_OK)
         return status;
-    j2kcuda_workers_finish_background(decoder->workers); /* it reads the requests and the windows */
+    j2kcuda_workers_finish(decoder->workers, LOOP_BACKGROUND); /* it reads the requests and the windows */
     j2kcuda_window_empty(&windows[0]);
     j2kcuda_window_empty(&windows[1]);
     return status;

@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Packs planned slices into pieces, stages each on all threads and starts it in a lane. */
+/* Packs planned slices into pieces, and starts each in a lane. */
 #include "decoder_state.h"
 
 #include <inttypes.h>
 
 /* A piece stops growing here, so that the GPU can work on it while the next is staged. */
 #define PIECE_UPLOAD_BYTES ((uint64_t)64 << 20)
-#define ROUND_BYTES ((uint64_t)2 << 20)
-#define MOST_ROUNDS 4U
 #define LAYOUT_SLACK 4096U /* for the alignment of a piece's sections */
 #define COPY_TASK_BYTES ((uint64_t)256 << 10)
-
-struct share {
-    const struct plan *plan;
-    uint32_t number;
-};
 
 struct packer {
     j2kcuda_batch *batch;
@@ -22,7 +15,6 @@ struct packer {
     size_t slice_count;
     struct slice_cost cost;
     struct piece piece;
-    struct share *shares; /* those that are still to be staged */
 };
 
 static uint32_t rows_in_a_copy_task(const struct pixel_copy *copy)
@@ -76,63 +68,28 @@ static j2kcuda_status record_loose_ends(const struct packer *packer, struct lane
     return J2KCUDA_OK;
 }
 
-static void stage_task(void *shared, size_t index, uint32_t worker)
+static j2kcuda_status list_plans(struct packer *packer, struct lane *lane, j2kcuda_error *error)
 {
-    const struct packer *packer = shared;
-    (void)worker;
-    j2kcuda_stage_share(&packer->piece, packer->shares[index].plan, packer->shares[index].number);
+    const struct plan **next = ARENA_NEW(&lane->arena, const struct plan *, packer->piece.plan_count);
+    if (!next)
+        return OUT_OF_MEMORY(error);
+    packer->piece.plans = next;
+    for (size_t i = 0; i < packer->slice_count; i++)
+        for (uint32_t k = 0; k < packer->slices[i]->plan_count; k++)
+            *next++ = &packer->slices[i]->plans[k];
+    return J2KCUDA_OK;
 }
 
-/* Counts the shares, and lists them too once there is room. */
-static size_t list_shares(const struct packer *packer, struct share *shares)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < packer->slice_count; i++) {
-        const struct slice *slice = packer->slices[i];
-        for (const struct plan *plan = slice->plans; plan < slice->plans + slice->plan_count; plan++)
-            for (uint32_t number = 0, end = j2kcuda_plan_shares(plan); number < end; number++, count++)
-                if (shares)
-                    shares[count] = (struct share){plan, number};
-    }
-    return count;
-}
-
-/* With nothing else in flight the link would idle while a large piece is staged, so it is sent in rounds. */
-static size_t count_rounds(const j2kcuda_decoder *decoder, const struct piece *piece)
-{
-    for (uint32_t i = 0; i < MAX_LANES; i++)
-        if (decoder->lanes[i].batch)
-            return 1;
-    return decoder->engine->calls->send
-               ? (size_t)min_u64(piece->size.payload_bytes / ROUND_BYTES + 1U, MOST_ROUNDS)
-               : 1;
-}
-
-static j2kcuda_status stage_and_start(struct packer *packer, uint32_t lane, size_t share_count,
+static j2kcuda_status stage_and_start(j2kcuda_decoder *decoder, uint32_t lane, const struct piece *piece,
                                       j2kcuda_error *error)
 {
-    j2kcuda_decoder *decoder = packer->batch->decoder;
-    struct engine *engine = decoder->engine;
-    const struct piece *piece = &packer->piece;
     const uint64_t began = now_ns();
-    uint64_t sent = 0;
-    for (size_t rounds = count_rounds(decoder, piece); rounds > 0; rounds--) {
-        const size_t count = share_count / rounds;
-        j2kcuda_workers_run(decoder->workers, count, stage_task, packer);
-        packer->shares += count;
-        share_count -= count;
-        const uint64_t staged = rounds > 1
-                                    ? j2kcuda_share_start(piece, packer->shares->plan, packer->shares->number)
-                                    : piece->at.upload_bytes;
-        if (engine->calls->send)
-            TRY(engine->calls->send(engine, lane, sent, staged - sent, error));
-        sent = staged;
-    }
+    TRY(j2kcuda_stage_piece(decoder, lane, piece, error));
     const uint64_t all_sent = now_ns();
-    TRY(engine->calls->start(engine, lane, piece, error));
+    TRY(decoder->engine->calls->start(decoder->engine, lane, piece, error));
     decoder->stats.stage_ns += all_sent - began;
     decoder->stats.launch_ns += now_ns() - all_sent;
-    decoder->stats.staged_bytes += sent;
+    decoder->stats.staged_bytes += piece->at.upload_bytes;
     decoder->stats.blocks += piece->size.blocks - piece->size.class_blocks[CLASS_ZERO];
     return J2KCUDA_OK;
 }
@@ -144,12 +101,11 @@ static j2kcuda_status run_piece(struct packer *packer, j2kcuda_error *error)
     TRY(j2kcuda_claim_lane(decoder, &packer->piece, &index, error));
     struct lane *lane = &decoder->lanes[index];
     TRY(record_loose_ends(packer, lane, error));
-    packer->shares = ARENA_NEW(&lane->arena, struct share, list_shares(packer, NULL));
-    if (!packer->shares)
-        return OUT_OF_MEMORY(error);
-    const j2kcuda_status status = stage_and_start(packer, index, list_shares(packer, packer->shares), error);
+    TRY(list_plans(packer, lane, error));
+    const j2kcuda_status status = stage_and_start(decoder, index, &packer->piece, error);
     if (status != J2KCUDA_OK) {
         j2kcuda_empty_lane(decoder, index);
+        j2kcuda_empty_ring(decoder);
         return status;
     }
     lane->batch = packer->batch;

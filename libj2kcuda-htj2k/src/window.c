@@ -101,7 +101,7 @@ j2kcuda_status j2kcuda_window_plan(struct window *window, bool in_background, j2
     for (size_t i = 0; i < window->slice_count; i++)
         next = name_plans(window->slices[i], next);
     if (in_background)
-        j2kcuda_workers_start_background(decoder->workers, window->plan_count, plan_task, window);
+        j2kcuda_workers_start(decoder->workers, LOOP_BACKGROUND, window->plan_count, plan_task, window);
     else
         j2kcuda_workers_run(decoder->workers, window->plan_count, plan_task, window);
     return J2KCUDA_OK;

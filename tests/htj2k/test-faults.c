@@ -41,14 +41,13 @@ static j2kcuda_status decode_batch(j2kcuda_decoder *decoder, uint64_t device, j2
 }
 
 /* With no context it decodes on the CPU. Mapped memory is the one kind that takes no driver call to get. */
-static j2kcuda_status create_and_decode(j2kcuda_context *context, const void *threads, j2kcuda_error *error)
+static j2kcuda_status create_and_decode(j2kcuda_context *context, const void *settings, j2kcuda_error *error)
 {
     j2kcuda_decoder *decoder = NULL;
-    j2kcuda_decoder_options options;
-    j2kcuda_decoder_options_init(&options);
+    j2kcuda_decoder_options options = *(const j2kcuda_decoder_options *)settings;
+    options.size = sizeof options;
     options.backend = context ? J2KCUDA_BACKEND_CUDA : J2KCUDA_BACKEND_CPU;
     options.context = context;
-    options.threads = *(const uint32_t *)threads;
     j2kcuda_status status = j2kcuda_decoder_create(&options, &decoder, error);
     CHECK_EQUAL(decoder != NULL, status == J2KCUDA_OK);
     if (!decoder)
@@ -62,10 +61,15 @@ static j2kcuda_status create_and_decode(j2kcuda_context *context, const void *th
 
 static void sweep_on_the_fake(const struct test_driver *driver)
 {
-    static const uint32_t threads = 1; /* so that the Nth allocation is the same one in every run */
+    /* One thread, so that the Nth allocation is the same one in every run. */
+    static const j2kcuda_decoder_options plain = {.threads = 1};
+    static const j2kcuda_decoder_options with_ring = {.threads = 1, .cache_bytes = 512};
     fake = driver->fake;
     sweep(driver,
-          &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &threads});
+          &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &plain});
+    sweep(driver, &(struct sweep_scenario){.name = "a batch decode through the ring",
+                                           .run = create_and_decode,
+                                           .data = &with_ring});
 }
 
 static j2kcuda_status probe_and_measure(j2kcuda_context *context, const void *file, j2kcuda_error *error)
@@ -115,8 +119,12 @@ int main(void)
         wrap_in_boxes(stream, "jph ", &fixture_named("ht-tiny.j2c")->picture, palette.data, palette.size);
     const struct sweep_scenario scenarios[] = {
         {.name = "probing", .run = probe_and_measure, .data = &file},
-        {.name = "a batch on one core", .run = create_and_decode, .data = &(uint32_t){1}},
-        {.name = "a batch on three cores", .run = create_and_decode, .data = &(uint32_t){3}},
+        {.name = "a batch on one core",
+         .run = create_and_decode,
+         .data = &(j2kcuda_decoder_options){.threads = 1}},
+        {.name = "a batch on three cores",
+         .run = create_and_decode,
+         .data = &(j2kcuda_decoder_options){.threads = 3}},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(scenarios); i++)
         fail_each_allocation(&scenarios[i / 2], i % 2);

@@ -57,6 +57,17 @@ static void a_tiled_image_is_decoded_in_parts_that_fit(enum place place)
     (void)expect_mosaic((struct mosaic){.tile_size = SOURCE_SIZE, .count = 10, .period = 3}, options, place);
 }
 
+/* A small image shows how many launches one piece takes. The region's edges are not those of tiles. */
+static void a_lone_image_of_many_tiles_starts_in_waves(void)
+{
+    const j2kcuda_decoder_options options = {.threads = 2};
+    const struct mosaic small = {.tile_size = SOURCE_SIZE, .count = 8, .period = 7};
+    const struct mosaic large = {
+        .tile_size = SOURCE_SIZE, .count = 46, .period = 97, .region = {5, 70, 5800, 5800}};
+    const uint64_t one_piece = expect_mosaic(small, options, TO_DEVICE).launches;
+    CHECK_EQUAL(expect_mosaic(large, options, TO_DEVICE).launches, 2 * one_piece);
+}
+
 /* Small blocks take more memory than a slice's size is chosen for. */
 static void a_slice_that_turns_out_too_large_is_halved(enum place place)
 {
@@ -74,6 +85,30 @@ static void the_limits_on_blocks_and_packets_do_not_bound_a_tiled_image(void)
     const j2kcuda_decoder_options options = {.max_blocks = 40, .max_packets = 3};
     (void)expect_mosaic((struct mosaic){.tile_size = SOURCE_SIZE, .count = 4, .period = 1}, options,
                         TO_DEVICE);
+}
+
+/* Each of the 16 tiles has 1,024 blocks and a packet of one byte, which does not pay for them. */
+static void the_limit_on_blocks_bounds_tiles_together_in_a_short_file(void)
+{
+    const struct synthetic image = {.width = SOURCE_SIZE,
+                                    .height = SOURCE_SIZE,
+                                    .depth = 8,
+                                    .planes = 8,
+                                    .log_block_width = 2,
+                                    .log_block_height = 2,
+                                    .style = STYLE_HT};
+    struct bytes tile = synthetic_stream(&image, "\x80", 1);
+    struct bytes file = synthetic_mosaic(tile, SOURCE_SIZE, 4, 1);
+    for (uint32_t is_enough = 0; is_enough < 2; is_enough++) {
+        j2kcuda_decoder *decoder =
+            backend_decoder((j2kcuda_decoder_options){.max_blocks = is_enough ? 17000 : 2000});
+        struct job *job = decode_with(decoder, planar_request(file), TO_DEVICE);
+        expect_status(job, is_enough ? J2KCUDA_OK : J2KCUDA_ERROR_LIMIT);
+        job_free(job);
+        j2kcuda_decoder_release(decoder);
+    }
+    bytes_free(&file);
+    bytes_free(&tile);
 }
 
 static void an_image_of_30000_by_30000_decodes(void)
@@ -110,6 +145,9 @@ static void run_cases(void)
     RUN_WITH(a_slice_that_turns_out_too_large_is_halved, TO_DEVICE);
     RUN_WITH(a_slice_that_turns_out_too_large_is_halved, TO_HOST);
     RUN(the_limits_on_blocks_and_packets_do_not_bound_a_tiled_image);
+    RUN(the_limit_on_blocks_bounds_tiles_together_in_a_short_file);
+    if (backend.driver)
+        RUN(a_lone_image_of_many_tiles_starts_in_waves);
     RUN(an_image_of_30000_by_30000_decodes);
     RUN(a_region_of_a_million_by_a_million_costs_only_its_own_blocks);
 }

@@ -95,7 +95,8 @@ tap_case "--out-dir without --format" misuse "needs --format" decode --out-dir o
 tap_case "an unknown extension" misuse "out.gif: end the name in" decode "$tiny" -o out.gif
 tap_case "--type with a picture format" misuse "are for raw output" decode --type f32 "$tiny" -o out.pgm
 for option in --reduce=-1 --reduce=1x --reduce=4294967296 --layers=0 --region=1,2,3 --region=0,0,0,1 \
-    --region=1,2,3,4,5 --device=gpu --device=cuda: --channels=0,,1 --memory=1KB --memory=16777216T --format=gif; do
+    --region=1,2,3,4,5 --device=gpu --device=cuda: --channels=0,,1 --memory=1KB --memory=16777216T --cache=0 \
+    --format=gif; do
     tap_case "$option" misuse "${option%=*} takes" decode "$option" "$tiny" -o out.raw
 done
 

@@ -32,6 +32,8 @@ typedef enum j2kcuda_backend {
 #define J2KCUDA_DEFAULT_MAX_BLOCKS (UINT64_C(1) << 24)
 #define J2KCUDA_DEFAULT_MAX_PACKETS (UINT64_C(1) << 26)
 
+#define J2KCUDA_NO_CACHE 1 /* for `cache_bytes` */
+
 /* Zero is the default of every field. */
 typedef struct j2kcuda_decoder_options {
     size_t size; /* set by j2kcuda_decoder_options_init() */
@@ -49,6 +51,11 @@ typedef struct j2kcuda_decoder_options {
      */
     uint64_t working_bytes; /* coefficients: device memory, or host memory on the CPU backend */
     uint64_t staging_bytes; /* pinned host memory, for coded bytes and for pixels on their way to the host */
+    /*
+     * How much of the staging to keep in the processor's cache, which spares the memory bus: at most half. By
+     * default 32 MiB where that is expected to pay, and otherwise none.
+     */
+    uint64_t cache_bytes;
 
     uint64_t max_samples; /* that one request decodes or stores */
     uint32_t max_components;

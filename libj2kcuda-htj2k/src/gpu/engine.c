@@ -2,6 +2,7 @@
 /* Runs pieces on a GPU: a stream, a pinned block and a device buffer to each lane. */
 #include "engine.h"
 #include "gpu/launch.h"
+#include "gpu/ring.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,7 @@ struct gpu_engine {
     struct engine base;
     struct kernel_set kernels;
     struct gpu_lane lanes[MAX_LANES];
+    struct ring ring;
     j2kcuda_scope scope;
     j2kcuda_bridge bridge;
 };
@@ -79,6 +81,20 @@ static j2kcuda_status gpu_allocate(struct engine *engine, uint32_t index, struct
     return status;
 }
 
+static j2kcuda_status gpu_allocate_ring(struct engine *engine, uint64_t slot_bytes, uint8_t **host,
+                                        j2kcuda_error *error)
+{
+    struct ring *ring = &gpu_of(engine)->ring;
+    TRY(j2kcuda_ring_allocate(ring, engine->context, (size_t)slot_bytes, error));
+    *host = j2kcuda_pinned_data(ring->memory);
+    return J2KCUDA_OK;
+}
+
+static void gpu_release_ring(struct engine *engine)
+{
+    j2kcuda_ring_release(&gpu_of(engine)->ring);
+}
+
 static j2kcuda_status mark(struct gpu_lane *lane, enum mark which, j2kcuda_error *error)
 {
     return lane->marks[which] ? j2kcuda_event_record(lane->marks[which], lane->stream, error) : J2KCUDA_OK;
@@ -120,14 +136,18 @@ static j2kcuda_status queue_piece(struct gpu_engine *gpu, struct gpu_lane *lane,
     return j2kcuda_submission_seal(lane->submission, error);
 }
 
-static j2kcuda_status queue_upload(struct gpu_lane *lane, size_t offset, size_t bytes, j2kcuda_error *error)
+static j2kcuda_status queue_upload(struct gpu_engine *gpu, struct gpu_lane *lane,
+                                   const struct transfer *transfer, j2kcuda_error *error)
 {
     if (!lane->submission) {
         TRY(j2kcuda_submission_begin(lane->stream, &lane->submission, error));
         TRY(mark(lane, MARK_NOTHING, error));
     }
-    return j2kcuda_submission_upload(lane->submission, lane->memory, offset, lane->staging, offset, bytes,
-                                     error);
+    if (transfer->slot != NO_SLOT)
+        return j2kcuda_ring_upload(&gpu->ring, lane->submission, lane->stream, lane->memory, transfer, error);
+    const size_t offset = (size_t)transfer->offset;
+    return j2kcuda_submission_upload(lane->submission, lane->memory, offset, lane->staging, offset,
+                                     (size_t)transfer->bytes, error);
 }
 
 static j2kcuda_status end_if_failed(struct gpu_lane *lane, j2kcuda_status status, j2kcuda_error *error)
@@ -139,11 +159,18 @@ static j2kcuda_status end_if_failed(struct gpu_lane *lane, j2kcuda_status status
     return status;
 }
 
-static j2kcuda_status gpu_send(struct engine *engine, uint32_t index, uint64_t offset, uint64_t bytes,
+static j2kcuda_status gpu_await_slot(struct engine *engine, uint32_t index, uint32_t slot,
+                                     j2kcuda_error *error)
+{
+    struct gpu_engine *gpu = gpu_of(engine);
+    return end_if_failed(&gpu->lanes[index], j2kcuda_ring_await(&gpu->ring, slot, error), error);
+}
+
+static j2kcuda_status gpu_send(struct engine *engine, uint32_t index, const struct transfer *transfer,
                                j2kcuda_error *error)
 {
     struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
-    return end_if_failed(lane, queue_upload(lane, (size_t)offset, (size_t)bytes, error), error);
+    return end_if_failed(lane, queue_upload(gpu_of(engine), lane, transfer, error), error);
 }
 
 static j2kcuda_status gpu_start(struct engine *engine, uint32_t index, const struct piece *piece,
@@ -187,13 +214,24 @@ static void gpu_destroy(struct engine *engine)
             j2kcuda_event_release(gpu->lanes[index].marks[which]);
         j2kcuda_stream_release(gpu->lanes[index].stream);
     }
+    j2kcuda_ring_release(&gpu->ring);
     j2kcuda_kernel_set_release(&gpu->kernels);
     j2kcuda_context_release(engine->context);
     free(gpu);
 }
 
-static const struct engine_calls gpu_calls = {gpu_begin, gpu_end,     gpu_allocate, gpu_release, gpu_send,
-                                              gpu_start, gpu_is_done, gpu_finish,   gpu_destroy};
+static const struct engine_calls gpu_calls = {.begin = gpu_begin,
+                                              .end = gpu_end,
+                                              .allocate = gpu_allocate,
+                                              .release = gpu_release,
+                                              .allocate_ring = gpu_allocate_ring,
+                                              .release_ring = gpu_release_ring,
+                                              .await_slot = gpu_await_slot,
+                                              .send = gpu_send,
+                                              .start = gpu_start,
+                                              .is_done = gpu_is_done,
+                                              .finish = gpu_finish,
+                                              .destroy = gpu_destroy};
 
 static j2kcuda_status open_context(const j2kcuda_decoder_options *options, j2kcuda_context **context,
                                    j2kcuda_error *error)

@@ -13,6 +13,9 @@
 #define LARGEST_SLICE_SIDE (1U << 24)
 #define LARGEST_SLICE_PIXELS 0x1p30 /* so that the kernels can index a plane with 32 bits */
 
+#define MOST_WAVES 3U
+#define FEWEST_WAVE_SAMPLES ((uint64_t)16 << 20)
+
 /* Cuts along one axis: every `step` from `origin`, on the reference grid. */
 struct cuts {
     uint64_t origin, step;
@@ -131,6 +134,23 @@ static uint64_t cut_position(const struct cuts *cuts, uint64_t index, uint64_t u
     return divide_up64(cuts->origin + (cuts->first + index) * cuts->step, unit);
 }
 
+/*
+ * An idle GPU can start on the first rows of tiles while the threads plan the rest. Returns the height of
+ * such a wave, which has about a tile for each thread or more, or UINT64_MAX if that does not pay.
+ */
+static uint64_t wave_height(const struct image *image, const struct image_rules *rules, uint64_t unit_x,
+                            uint64_t unit_y)
+{
+    const struct codestream *stream = &image->stream;
+    const uint64_t across = divide_up64(rect_width(image->output.area) * unit_x, stream->tile_width);
+    const uint64_t down = divide_up64(rect_height(image->output.area) * unit_y, stream->tile_height);
+    const uint64_t waves = min_u64(min_u64(divide_up64(across * down, rules->options->threads), MOST_WAVES),
+                                   min_u64(decoded_samples(image) / FEWEST_WAVE_SAMPLES, down));
+    if (!rules->is_alone || waves < 2)
+        return UINT64_MAX;
+    return divide_up64(divide_up64(down, waves) * stream->tile_height, unit_y);
+}
+
 static j2kcuda_status cut_slices(struct image *image, const struct image_rules *rules, struct arena *arena,
                                  j2kcuda_error *error)
 {
@@ -143,8 +163,10 @@ static j2kcuda_status cut_slices(struct image *image, const struct image_rules *
     const uint64_t width = max_u64(min_u64(rect_width(area), pixels / lowest), 1);
     const struct cuts across =
         place_cuts(area.x0, area.x1, width, unit_x, stream->tile_x0, stream->tile_width);
-    const struct cuts down =
-        place_cuts(area.y0, area.y1, pixels / width, unit_y, stream->tile_y0, stream->tile_height);
+    const uint64_t wave = wave_height(image, rules, unit_x, unit_y);
+    image->is_in_waves = wave <= pixels / width;
+    const struct cuts down = place_cuts(area.y0, area.y1, min_u64(pixels / width, wave), unit_y,
+                                        stream->tile_y0, stream->tile_height);
 
     image->slices = ARENA_NEW(arena, struct slice, across.count * down.count);
     if (!image->slices)

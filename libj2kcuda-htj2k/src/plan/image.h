@@ -17,6 +17,7 @@ struct image_rules {
     const j2kcuda_decoder_options *options; /* with the defaults filled in */
     uint64_t slice_working_bytes, slice_staging_bytes;
     bool on_device;
+    bool is_alone; /* the GPU has nothing else to do */
 };
 
 /* Rows of pixels that come back through staging memory, on their way to a host destination. */
@@ -64,7 +65,8 @@ struct image {
     const j2kcuda_request *request;
     struct codestream stream;
     struct output output;
-    bool is_staged; /* a GPU decodes it for a host destination */
+    bool is_staged;   /* a GPU decodes it for a host destination */
+    bool is_in_waves; /* each slice is started before the next is planned */
     struct slice *slices;
     size_t slice_count;
 };

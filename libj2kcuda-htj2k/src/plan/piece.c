@@ -47,6 +47,7 @@ static void add_plan(struct piece *piece, struct plan *plan)
         total->class_blocks[block_class] += size->class_blocks[block_class];
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++)
         total->stage_units[stage] += size->stage_units[stage];
+    piece->plan_count++;
     piece->unit_count += count_units(size);
     piece->has_refinement |= plan->has_refinement;
 }

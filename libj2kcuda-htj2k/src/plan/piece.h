@@ -22,6 +22,7 @@ struct piece_layout {
 struct piece {
     struct plan_extent size;
     uint64_t pixel_bytes, unit_count;
+    size_t plan_count;
     bool has_refinement;
     bool writes_caller_memory;
 
@@ -32,6 +33,7 @@ struct piece {
     /* Set once it has memory. */
     uint8_t *host;
     uint64_t address;
+    const struct plan **plans; /* in the order of their adding */
 };
 
 struct slice_cost j2kcuda_slice_cost(const struct slice *slice);
@@ -42,14 +44,20 @@ void j2kcuda_piece_add(struct piece *piece, struct slice *slice);
 /* Returns false if the piece is too large for the 32-bit offsets in its jobs. */
 bool j2kcuda_piece_lay_out(struct piece *piece);
 
-/* Into how many shares a plan's staging is worth cutting. */
-uint32_t j2kcuda_plan_shares(const struct plan *plan);
+/* The bytes of all that is uploaded after the payload: jobs, units and segment lengths. */
+static inline uint64_t piece_record_bytes(const struct piece *piece)
+{
+    return piece->at.upload_bytes - piece->size.payload_bytes;
+}
 
-/* Writes one share of a plan's jobs and bytes into the piece's host memory. Shares may be written at once. */
-void j2kcuda_stage_share(const struct piece *piece, const struct plan *plan, uint32_t share);
+/* Staging needs the piece's memory and its list of plans. Any number of these calls may run at once. */
 
-/* Where in the piece a share's coded bytes start. Earlier shares hold all the bytes before that. */
-uint64_t j2kcuda_share_start(const struct piece *piece, const struct plan *plan, uint32_t share);
+/* Writes the payload's bytes from `first` up to `end` to `target`, in the cache or past it. */
+void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end, uint8_t *target,
+                           bool keep_cached);
+
+/* Writes one of `shares` parts of the records to the piece's host memory. */
+void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares);
 
 /* The kernels' arguments, but for the tables and the choice of jobs. */
 struct block_launch j2kcuda_piece_block_launch(const struct piece *piece);

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Copies a plan into its piece, turning the offsets in its jobs into the piece's addresses. */
+/* Copies plans into their piece, turning the offsets in their jobs into the piece's addresses. */
 #include "plan/piece.h"
 #include "support/stream_copy.h"
-
-#define SHARE_BYTES ((uint64_t)128 << 10)
 
 static uint64_t scratch_address(const struct piece *piece, const struct plan *plan)
 {
@@ -82,7 +80,35 @@ static void stage_composes(const struct piece *piece, const struct plan *plan)
     }
 }
 
-/* The last run that starts at or before `offset`. */
+static void stage_segments(const struct piece *piece, const struct plan *plan)
+{
+    if (plan->size.segments > 0)
+        memcpy(piece->host + piece->at.segments + plan->start.segments * sizeof(uint32_t),
+               plan->segment_lengths, (size_t)plan->size.segments * sizeof(uint32_t));
+}
+
+static uint64_t first_block(const struct plan *plan)
+{
+    return plan->start.blocks;
+}
+
+static uint64_t first_byte(const struct plan *plan)
+{
+    return plan->start.payload_bytes;
+}
+
+/* The last plan that starts at or before `position`. */
+INLINE const struct plan *const *find_plan(const struct piece *piece, uint64_t (*start)(const struct plan *),
+                                           uint64_t position)
+{
+    const struct plan *const *plan = piece->plans;
+    for (size_t count = piece->plan_count; count > 1; count -= count / 2)
+        if (start(plan[count / 2]) <= position)
+            plan += count / 2;
+    return plan;
+}
+
+/* The same for a run. */
 static const struct run *find_run(const struct plan *plan, uint64_t offset)
 {
     const struct run *run = plan->runs;
@@ -92,42 +118,48 @@ static const struct run *find_run(const struct plan *plan, uint64_t offset)
     return run;
 }
 
-static void stage_payload(const struct piece *piece, const struct plan *plan, uint64_t first, uint64_t end)
+static void stage_runs(const struct plan *plan, uint64_t first, uint64_t end, uint8_t *target,
+                       bool keep_cached)
 {
-    uint8_t *payload = piece->host + piece->at.payload + plan->start.payload_bytes;
     for (const struct run *run = find_run(plan, first); first < end; run++) {
-        const uint64_t length = min_u64((uint64_t)run->offset + run->length, end) - first;
-        j2kcuda_stream_copy(payload + first, run->source + (first - run->offset), (size_t)length);
+        const size_t length = (size_t)(min_u64((uint64_t)run->offset + run->length, end) - first);
+        const uint8_t *source = run->source + (first - run->offset);
+        if (keep_cached)
+            memcpy(target, source, length);
+        else
+            j2kcuda_stream_copy(target, source, length);
         first += length;
+        target += length;
+    }
+}
+
+void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end, uint8_t *target,
+                           bool keep_cached)
+{
+    for (const struct plan *const *plan = find_plan(piece, first_byte, first); first < end; plan++) {
+        const uint64_t start = first_byte(*plan);
+        const uint64_t stop = min_u64(start + (*plan)->size.payload_bytes, end);
+        stage_runs(*plan, first - start, stop - start, target, keep_cached);
+        target += stop - first;
+        first = stop;
     }
     j2kcuda_stream_copy_fence();
 }
 
-uint32_t j2kcuda_plan_shares(const struct plan *plan)
+void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares)
 {
-    return (uint32_t)((plan->size.payload_bytes + plan->size.blocks * sizeof(struct block_job)) /
-                      SHARE_BYTES) +
-           1U;
-}
-
-uint64_t j2kcuda_share_start(const struct piece *piece, const struct plan *plan, uint32_t share)
-{
-    return piece->at.payload + plan->start.payload_bytes +
-           plan->size.payload_bytes * share / j2kcuda_plan_shares(plan);
-}
-
-void j2kcuda_stage_share(const struct piece *piece, const struct plan *plan, uint32_t share)
-{
-    const uint32_t shares = j2kcuda_plan_shares(plan);
-    const struct plan_extent *size = &plan->size;
-    stage_blocks(piece, plan, size->blocks * share / shares, size->blocks * (share + 1U) / shares);
-    stage_payload(piece, plan, size->payload_bytes * share / shares,
-                  size->payload_bytes * (share + 1U) / shares);
-    if (share > 0)
-        return;
-    stage_wavelets(piece, plan);
-    stage_composes(piece, plan);
-    if (size->segments > 0)
-        memcpy(piece->host + piece->at.segments + plan->start.segments * sizeof(uint32_t),
-               plan->segment_lengths, (size_t)size->segments * sizeof(uint32_t));
+    uint64_t first = piece->size.blocks * share / shares;
+    const uint64_t end = piece->size.blocks * (share + 1U) / shares;
+    for (const struct plan *const *plan = find_plan(piece, first_block, first); first < end; plan++) {
+        const uint64_t start = first_block(*plan);
+        const uint64_t stop = min_u64(start + (*plan)->size.blocks, end);
+        stage_blocks(piece, *plan, first - start, stop - start);
+        first = stop;
+    }
+    for (uint64_t i = piece->plan_count * share / shares; i < piece->plan_count * (share + 1U) / shares;
+         i++) {
+        stage_wavelets(piece, piece->plans[i]);
+        stage_composes(piece, piece->plans[i]);
+        stage_segments(piece, piece->plans[i]);
+    }
 }

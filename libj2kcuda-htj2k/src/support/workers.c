@@ -9,8 +9,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A batch is many short loops in quick succession, and waking a thread takes longer than some of them. */
-#define SPIN_NS 300000U
+/*
+ * A batch is many short loops in quick succession, and waking a thread takes longer than some of them: up to
+ * 0.4 ms in a virtual machine. So an idle thread spins first, and for longer if its last sleep was brief.
+ */
+#define SHORT_SPIN_NS 300000U
+#define LONG_SPIN_NS 2000000U
 #define SPINS_PER_YIELD 256U
 #define SHARES_PER_THREAD 8U
 #define CACHE_LINE 64
@@ -33,7 +37,8 @@ struct loop {
 };
 
 struct workers {
-    struct loop foreground, background;
+    struct loop loops[LOOP_COUNT];
+    _Atomic enum loop_name older; /* of the two in the foreground */
     atomic_bool stopping;
     _Atomic uint32_t sleepers;
     uint32_t helper_count;
@@ -50,8 +55,10 @@ static uint32_t unclaimed_shares(uint64_t ticket)
 
 static uint32_t waiting_shares(struct workers *workers)
 {
-    return unclaimed_shares(atomic_load(&workers->foreground.ticket)) +
-           unclaimed_shares(atomic_load(&workers->background.ticket));
+    uint32_t shares = 0;
+    for (enum loop_name name = 0; name < LOOP_COUNT; name++)
+        shares += unclaimed_shares(atomic_load(&workers->loops[name].ticket));
+    return shares;
 }
 
 static bool is_needed(struct workers *workers)
@@ -109,45 +116,64 @@ static void sleep_until_needed(struct workers *workers)
     wake_helpers(workers);
 }
 
-static void wait_for_work(struct workers *workers)
+/* Returns how long to spin next time. */
+static uint64_t wait_for_work(struct workers *workers, uint64_t spin_ns)
 {
-    const uint64_t deadline = now_ns() + SPIN_NS;
+    const uint64_t began = now_ns();
     for (uint32_t spins = 1; !is_needed(workers); spins++) {
         relax(spins);
-        if (spins % SPINS_PER_YIELD == 0 && now_ns() > deadline) {
+        if (spins % SPINS_PER_YIELD == 0 && now_ns() - began > spin_ns) {
             sleep_until_needed(workers);
-            return;
+            return now_ns() - began < LONG_SPIN_NS ? LONG_SPIN_NS : SHORT_SPIN_NS;
         }
     }
+    return spin_ns;
+}
+
+static enum loop_name other_loop(enum loop_name name)
+{
+    return name == LOOP_EVEN ? LOOP_ODD : LOOP_EVEN;
+}
+
+static bool run_most_urgent_share(struct workers *workers, uint32_t worker)
+{
+    const enum loop_name older = atomic_load(&workers->older);
+    return run_share(&workers->loops[older], worker) ||
+           run_share(&workers->loops[other_loop(older)], worker) ||
+           run_share(&workers->loops[LOOP_BACKGROUND], worker);
 }
 
 static void *run_helper(void *argument)
 {
     const struct helper *helper = argument;
     struct workers *workers = helper->workers;
+    uint64_t spin_ns = SHORT_SPIN_NS;
     sleep_until_needed(workers);
     while (!atomic_load(&workers->stopping))
-        if (!run_share(&workers->foreground, helper->number) &&
-            !run_share(&workers->background, helper->number))
-            wait_for_work(workers);
+        if (!run_most_urgent_share(workers, helper->number))
+            spin_ns = wait_for_work(workers, spin_ns);
     return NULL;
 }
 
-static void start_loop(struct workers *workers, struct loop *loop, size_t count, worker_task *task,
-                       void *shared)
+void j2kcuda_workers_start(struct workers *workers, enum loop_name name, size_t count, worker_task *task,
+                           void *shared)
 {
+    struct loop *loop = &workers->loops[name];
     loop->task = task;
     loop->shared = shared;
     loop->count = count;
     loop->share_size = count / ((size_t)SHARES_PER_THREAD * (workers->helper_count + 1U)) + 1U;
+    if (name != LOOP_BACKGROUND)
+        atomic_store(&workers->older, other_loop(name));
     const uint64_t shares = divide_up64(count, loop->share_size);
     atomic_store(&loop->unfinished, (uint32_t)shares);
     atomic_store(&loop->ticket, shares << 32);
     wake_helpers(workers);
 }
 
-static void finish_loop(struct loop *loop)
+void j2kcuda_workers_finish(struct workers *workers, enum loop_name name)
 {
+    struct loop *loop = &workers->loops[name];
     for (uint32_t spins = 1; atomic_load(&loop->unfinished) > 0; spins++)
         if (!run_share(loop, 0))
             relax(spins);
@@ -159,18 +185,8 @@ void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *tas
         task(shared, 0, 0);
         return;
     }
-    start_loop(workers, &workers->foreground, count, task, shared);
-    finish_loop(&workers->foreground);
-}
-
-void j2kcuda_workers_start_background(struct workers *workers, size_t count, worker_task *task, void *shared)
-{
-    start_loop(workers, &workers->background, count, task, shared);
-}
-
-void j2kcuda_workers_finish_background(struct workers *workers)
-{
-    finish_loop(&workers->background);
+    j2kcuda_workers_start(workers, LOOP_EVEN, count, task, shared);
+    j2kcuda_workers_finish(workers, LOOP_EVEN);
 }
 
 /* Signals are the host program's business, so helpers start with all of them blocked. */
@@ -218,10 +234,4 @@ void j2kcuda_workers_destroy(struct workers *workers)
     pthread_cond_destroy(&workers->wake);
     pthread_mutex_destroy(&workers->lock);
     free(workers);
-}
-
-uint32_t j2kcuda_usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1U;
 }

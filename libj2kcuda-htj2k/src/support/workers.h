@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/*
- * A decoder's threads. They run a parallel loop, in which the caller works too, and one more in the
- * background.
- */
+/* A decoder's threads. They run parallel loops, in which the caller works too. */
 #ifndef J2KCUDA_SUPPORT_WORKERS_H
 #define J2KCUDA_SUPPORT_WORKERS_H
 
@@ -21,13 +18,19 @@ void j2kcuda_workers_destroy(struct workers *workers);
 void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *task, void *shared);
 
 /*
- * Starts a loop that the threads turn to when they have nothing else to do. Finish it before starting
- * another: that runs whatever is left of it, and does nothing if there is none.
+ * Loops that run while the caller does something else. The two in the foreground take turns, so that threads
+ * move on to one while the last tasks of the other end. The background gets the time that is left.
  */
-void j2kcuda_workers_start_background(struct workers *workers, size_t count, worker_task *task, void *shared);
-void j2kcuda_workers_finish_background(struct workers *workers);
+enum loop_name {
+    LOOP_EVEN, /* also the one that j2kcuda_workers_run() uses */
+    LOOP_ODD,
+    LOOP_BACKGROUND,
+    LOOP_COUNT
+};
 
-/* The number of cores that this thread may run on. */
-uint32_t j2kcuda_usable_cores(void);
+/* Finish a loop before starting it again: that runs whatever is left of it, if anything. */
+void j2kcuda_workers_start(struct workers *workers, enum loop_name name, size_t count, worker_task *task,
+                           void *shared);
+void j2kcuda_workers_finish(struct workers *workers, enum loop_name name);
 
 #endif
