@@ -43,7 +43,7 @@ static uint64_t choose_ring_bytes(const j2kcuda_decoder_options *options)
                       j2kcuda_shared_cache_bytes() > 3U * RING_BYTES;
     const uint64_t wanted = or_default(options->cache_bytes, pays ? RING_BYTES : 0U);
     const uint64_t unit = (uint64_t)RING_SLOTS * SLOT_ALIGNMENT;
-    return min_u64(wanted, options->staging_bytes / 2U) / unit * unit;
+    return min_u64(min_u64(wanted, PIECE_UPLOAD_BYTES), options->staging_bytes / 2U) / unit * unit;
 }
 
 static void fill_in_limits(j2kcuda_decoder *decoder)

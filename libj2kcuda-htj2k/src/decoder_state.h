@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+/* A piece stops growing here, so that the GPU can work on it while the next is staged. */
+#define PIECE_UPLOAD_BYTES ((uint64_t)64 << 20)
+
 struct outcome {
     j2kcuda_status status;
     j2kcuda_error *error; /* NULL on success, or if there was no memory for it */
@@ -59,6 +62,7 @@ struct j2kcuda_decoder {
     struct lane lanes[MAX_LANES];
     uint8_t *ring; /* `options.cache_bytes` of pinned memory, or NULL until it is needed */
     uint32_t next_slot;
+    bool ring_was_refused; /* since memory was last freed */
     uint64_t pieces_started;
     j2kcuda_batch *spare_batches;
     j2kcuda_decoder_stats stats;
@@ -116,6 +120,8 @@ void j2kcuda_empty_lane(j2kcuda_decoder *decoder, uint32_t index);
 
 /* Allocates the ring, unless there is one. It only adds speed, so a lack of memory just leaves it NULL. */
 j2kcuda_status j2kcuda_claim_ring(j2kcuda_decoder *decoder, j2kcuda_error *error);
+
+/* Frees the ring, if there is one, after finishing all pieces. */
 void j2kcuda_empty_ring(j2kcuda_decoder *decoder);
 
 static inline uint64_t ring_slot_bytes(const j2kcuda_decoder *decoder)

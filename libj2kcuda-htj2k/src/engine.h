@@ -48,7 +48,7 @@ struct engine_calls {
                                j2kcuda_error *error);
     void (*release)(struct engine *engine, uint32_t lane);
 
-    /* The ring is pinned memory that all lanes send from. Releasing it waits for nothing. */
+    /* The ring is pinned memory that all lanes send from. Release it only when they are idle. */
     j2kcuda_status (*allocate_ring)(struct engine *engine, uint64_t slot_bytes, uint8_t **host,
                                     j2kcuda_error *error);
     void (*release_ring)(struct engine *engine);

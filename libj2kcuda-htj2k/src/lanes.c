@@ -98,13 +98,17 @@ void j2kcuda_empty_lane(j2kcuda_decoder *decoder, uint32_t index)
 {
     decoder->engine->calls->release(decoder->engine, index);
     decoder->lanes[index].memory = (struct lane_memory){0};
+    decoder->ring_was_refused = false;
     update_memory_stats(decoder);
 }
 
 void j2kcuda_empty_ring(j2kcuda_decoder *decoder)
 {
-    if (decoder->ring)
-        decoder->engine->calls->release_ring(decoder->engine);
+    if (!decoder->ring)
+        return;
+    for (uint32_t i = 0; i < MAX_LANES; i++) /* their pieces would keep it pinned */
+        j2kcuda_finish_lane(decoder, i);
+    decoder->engine->calls->release_ring(decoder->engine);
     decoder->ring = NULL;
     update_memory_stats(decoder);
 }
@@ -207,10 +211,11 @@ j2kcuda_status j2kcuda_claim_ring(j2kcuda_decoder *decoder, j2kcuda_error *error
 {
     struct engine *engine = decoder->engine;
     const struct lane_memory memory = {.host_bytes = decoder->options.cache_bytes};
-    if (decoder->ring || !within_bounds(decoder, &memory))
+    if (decoder->ring || decoder->ring_was_refused || !within_bounds(decoder, &memory))
         return J2KCUDA_OK;
     const j2kcuda_status status =
         engine->calls->allocate_ring(engine, ring_slot_bytes(decoder), &decoder->ring, error);
     update_memory_stats(decoder);
-    return is_out_of_memory(status) ? J2KCUDA_OK : status;
+    decoder->ring_was_refused = is_out_of_memory(status);
+    return decoder->ring_was_refused ? J2KCUDA_OK : status;
 }

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-/* A piece stops growing here, so that the GPU can work on it while the next is staged. */
-#define PIECE_UPLOAD_BYTES ((uint64_t)64 << 20)
 #define LAYOUT_SLACK 4096U /* for the alignment of a piece's sections */
 #define COPY_TASK_BYTES ((uint64_t)256 << 10)
 
@@ -83,12 +81,10 @@ static j2kcuda_status list_plans(struct packer *packer, struct lane *lane, j2kcu
 static j2kcuda_status stage_and_start(j2kcuda_decoder *decoder, uint32_t lane, const struct piece *piece,
                                       j2kcuda_error *error)
 {
-    const uint64_t began = now_ns();
     TRY(j2kcuda_stage_piece(decoder, lane, piece, error));
-    const uint64_t all_sent = now_ns();
+    const uint64_t began = now_ns();
     TRY(decoder->engine->calls->start(decoder->engine, lane, piece, error));
-    decoder->stats.stage_ns += all_sent - began;
-    decoder->stats.launch_ns += now_ns() - all_sent;
+    decoder->stats.launch_ns += now_ns() - began;
     decoder->stats.staged_bytes += piece->at.upload_bytes;
     decoder->stats.blocks += piece->size.blocks - piece->size.class_blocks[CLASS_ZERO];
     return J2KCUDA_OK;

@@ -43,6 +43,7 @@ struct schedule {
     uint64_t round_bytes;
     uint64_t rounds, ring_rounds; /* the ring's come first */
     uint64_t sent_rounds;
+    uint64_t wait_ns; /* for slots, and so for the link */
     struct round running[2];
 };
 
@@ -115,7 +116,9 @@ static j2kcuda_status start_round(struct schedule *schedule, uint64_t number, j2
                             .shares = (transfer.bytes + RECORD_WEIGHT * record_bytes) / SHARE_BYTES + 1U,
                             .has_records = number == 0};
     if (transfer.slot != NO_SLOT) {
+        const uint64_t began = now_ns();
         TRY(decoder->engine->calls->await_slot(decoder->engine, schedule->lane, transfer.slot, error));
+        schedule->wait_ns += now_ns() - began;
         round->target = decoder->ring + transfer.slot * schedule->round_bytes;
     }
     if (round->shares == 1) /* the caller's cache is the warm one */
@@ -156,11 +159,14 @@ static j2kcuda_status run_rounds(struct schedule *schedule, j2kcuda_error *error
 j2kcuda_status j2kcuda_stage_piece(j2kcuda_decoder *decoder, uint32_t lane, const struct piece *piece,
                                    j2kcuda_error *error)
 {
+    const uint64_t began = now_ns();
     struct schedule schedule = {.decoder = decoder, .piece = piece, .lane = lane};
     TRY(schedule_rounds(&schedule, error));
     const j2kcuda_status status = run_rounds(&schedule, error);
     j2kcuda_workers_finish(decoder->workers, LOOP_EVEN); /* a failure leaves a round running */
     j2kcuda_workers_finish(decoder->workers, LOOP_ODD);
     decoder->next_slot = (uint32_t)((decoder->next_slot + schedule.ring_rounds) % RING_SLOTS);
+    decoder->stats.wait_ns += schedule.wait_ns;
+    decoder->stats.stage_ns += now_ns() - began - schedule.wait_ns;
     return status;
 }

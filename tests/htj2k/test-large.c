@@ -63,7 +63,7 @@ static void a_lone_image_of_many_tiles_starts_in_waves(void)
     const j2kcuda_decoder_options options = {.threads = 2};
     const struct mosaic small = {.tile_size = SOURCE_SIZE, .count = 8, .period = 7};
     const struct mosaic large = {
-        .tile_size = SOURCE_SIZE, .count = 46, .period = 97, .region = {5, 70, 5800, 5800}};
+        .tile_size = SOURCE_SIZE, .count = 50, .period = 97, .region = {5, 400, 5888, 5888}};
     const uint64_t one_piece = expect_mosaic(small, options, TO_DEVICE).launches;
     CHECK_EQUAL(expect_mosaic(large, options, TO_DEVICE).launches, 2 * one_piece);
 }

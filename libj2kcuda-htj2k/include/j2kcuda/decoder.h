@@ -52,8 +52,8 @@ typedef struct j2kcuda_decoder_options {
     uint64_t working_bytes; /* coefficients: device memory, or host memory on the CPU backend */
     uint64_t staging_bytes; /* pinned host memory, for coded bytes and for pixels on their way to the host */
     /*
-     * How much of the staging to keep in the processor's cache, which spares the memory bus: at most half. By
-     * default 32 MiB where that is expected to pay, and otherwise none.
+     * How much of the staging to keep in the processor's cache, which spares the memory bus. No more than
+     * half, or 64 MiB, is used. By default 32 MiB where that is expected to pay, and otherwise none.
      */
     uint64_t cache_bytes;
 

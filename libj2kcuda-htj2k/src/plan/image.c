@@ -125,8 +125,15 @@ static struct cuts place_cuts(uint32_t start, uint32_t end, uint64_t most, uint6
     if (end - start <= most)
         return (struct cuts){0, (uint64_t)end * unit, 0, 1};
     const uint64_t step = most * unit >= tile_size ? most * unit / tile_size * tile_size : most * unit;
-    const uint64_t first = (start * unit - tile_origin) / step;
-    return (struct cuts){tile_origin, step, first, ((end - 1U) * unit - tile_origin) / step + 1U - first};
+    const uint64_t origin = start * unit - (start * unit - tile_origin) % tile_size; /* of the first tile */
+    const uint64_t first = (start * unit - origin) / step;
+    return (struct cuts){origin, step, first, ((end - 1U) * unit - origin) / step + 1U - first};
+}
+
+static uint64_t count_tiles(uint32_t start, uint32_t end, uint64_t unit, uint32_t tile_origin,
+                            uint32_t tile_size)
+{
+    return ((end - 1U) * unit - tile_origin) / tile_size + 1U - (start * unit - tile_origin) / tile_size;
 }
 
 static uint64_t cut_position(const struct cuts *cuts, uint64_t index, uint64_t unit)
@@ -136,14 +143,15 @@ static uint64_t cut_position(const struct cuts *cuts, uint64_t index, uint64_t u
 
 /*
  * An idle GPU can start on the first rows of tiles while the threads plan the rest. Returns the height of
- * such a wave, which has about a tile for each thread or more, or UINT64_MAX if that does not pay.
+ * such a wave, or UINT64_MAX if that does not pay, as when the threads can plan all tiles at once.
  */
 static uint64_t wave_height(const struct image *image, const struct image_rules *rules, uint64_t unit_x,
                             uint64_t unit_y)
 {
     const struct codestream *stream = &image->stream;
-    const uint64_t across = divide_up64(rect_width(image->output.area) * unit_x, stream->tile_width);
-    const uint64_t down = divide_up64(rect_height(image->output.area) * unit_y, stream->tile_height);
+    const struct rect area = image->output.area;
+    const uint64_t across = count_tiles(area.x0, area.x1, unit_x, stream->tile_x0, stream->tile_width);
+    const uint64_t down = count_tiles(area.y0, area.y1, unit_y, stream->tile_y0, stream->tile_height);
     const uint64_t waves = min_u64(min_u64(divide_up64(across * down, rules->options->threads), MOST_WAVES),
                                    min_u64(decoded_samples(image) / FEWEST_WAVE_SAMPLES, down));
     if (!rules->is_alone || waves < 2)

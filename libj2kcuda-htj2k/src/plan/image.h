@@ -66,7 +66,7 @@ struct image {
     struct codestream stream;
     struct output output;
     bool is_staged;   /* a GPU decodes it for a host destination */
-    bool is_in_waves; /* each slice is started before the next is planned */
+    bool is_in_waves; /* each slice is started while the next is planned */
     struct slice *slices;
     size_t slice_count;
 };
