@@ -34,13 +34,13 @@ static j2kcuda_status check_options(const j2kcuda_decoder_options *options, j2kc
 }
 
 /*
- * The ring pays only while it stays in the cache, beside the input that streams through, and only with enough
- * threads to fill the memory bus.
+ * The ring pays only with enough threads to fill the memory bus, and only while it stays in the cache beside
+ * the input and other programs. In a busy host's cache of 105 MiB it does not.
  */
 static uint64_t choose_ring_bytes(const j2kcuda_decoder_options *options)
 {
     const bool pays = options->threads >= FEWEST_RING_THREADS && options->staging_bytes >= 8U * RING_BYTES &&
-                      j2kcuda_shared_cache_bytes() > 3U * RING_BYTES;
+                      j2kcuda_shared_cache_bytes() > 4U * RING_BYTES;
     const uint64_t wanted = or_default(options->cache_bytes, pays ? RING_BYTES : 0U);
     const uint64_t unit = (uint64_t)RING_SLOTS * SLOT_ALIGNMENT;
     return min_u64(min_u64(wanted, PIECE_UPLOAD_BYTES), options->staging_bytes / 2U) / unit * unit;
