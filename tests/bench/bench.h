@@ -58,7 +58,10 @@ struct reference;
 /* Takes j2kcuda's figures, checking the pixels after each. */
 bool measure_ours(const struct bench *bench, struct reference *reference, struct row *row);
 
-/* Sets the rate of uploads from pinned memory. */
+/*
+ * Times uploads from pinned memory, and keeps the best rate so far. Other users of the host can halve it for
+ * a while, and a limit taken then would flatter the decoder.
+ */
 bool measure_link(struct bench *bench);
 
 /* The main table is printed a row at a time, so that a run that is cut short still tells something. */

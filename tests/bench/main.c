@@ -153,13 +153,16 @@ static bool load_workload(struct workload *workload, char *argument)
     return true;
 }
 
-static bool measure_row(const struct bench *bench, const struct nvjpeg2k *nv, char *argument, struct row *row)
+static bool measure_row(struct bench *bench, const struct nvjpeg2k *nv, char *argument, struct row *row)
 {
     struct workload workload = {0};
     struct reference reference = {0};
     const bool loaded = load_workload(&workload, argument) && reference_open(&reference, bench, &workload);
     (void)snprintf(row->name, sizeof row->name, "%s", workload.name);
-    const bool ok = loaded && measure_ours(bench, &reference, row);
+    const bool ok =
+        loaded && measure_link(bench) && measure_ours(bench, &reference, row) && measure_link(bench);
+    if (ok)
+        row->link_rate = bench->link_bytes_per_second * (double)workload.count / (double)workload.input_bytes;
     if (ok && bench->wanted[MEASURE_PEER])
         measure_peer(nv, &reference, &row->peer);
     reference_close(&reference);
@@ -167,7 +170,7 @@ static bool measure_row(const struct bench *bench, const struct nvjpeg2k *nv, ch
     return ok;
 }
 
-static bool measure_rows(const struct bench *bench, const struct nvjpeg2k *nv, char **arguments, size_t count)
+static bool measure_rows(struct bench *bench, const struct nvjpeg2k *nv, char **arguments, size_t count)
 {
     struct row *rows = allocate(NULL, count, sizeof *rows);
     if (!rows)
@@ -178,6 +181,8 @@ static bool measure_rows(const struct bench *bench, const struct nvjpeg2k *nv, c
         ok &= measure_row(bench, nv, arguments[i], &rows[i]);
         table_print_row(&rows[i]);
     }
+    printf("\nEach link limit is from the best pinned upload up to its row: at the end, %.1f GB/s.\n",
+           bench->link_bytes_per_second / 1e9);
     table_print_details(bench, rows, count);
     puts(ok ? "\nPixels behind every figure were checked against the CPU backend: ours exactly, the peer's "
               "within 1."

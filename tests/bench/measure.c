@@ -149,7 +149,6 @@ bool measure_ours(const struct bench *bench, struct reference *reference, struct
 {
     const struct workload *workload = reference->workload;
     row->batch = bench->batch ? bench->batch : workload_batch_size(workload, bench->context);
-    row->link_rate = bench->link_bytes_per_second * (double)workload->count / (double)workload->input_bytes;
 
     const struct trial_setup setup = {
         .context = bench->context, .batch = row->batch, .in_flight = TRIAL_MAX_IN_FLIGHT};
@@ -183,7 +182,9 @@ bool measure_link(struct bench *bench)
         status = j2kcuda_submission_end(submission, status, &error);
         rates[i] = LINK_BYTES / (clock_seconds() - start);
     }
-    bench->link_bytes_per_second = median(rates, LINK_REPEATS);
+    const double rate = median(rates, LINK_REPEATS);
+    if (rate > bench->link_bytes_per_second)
+        bench->link_bytes_per_second = rate;
     j2kcuda_buffer_release(target);
     j2kcuda_pinned_release(source);
     return succeeded("timing the link", status, &error);
