@@ -13,8 +13,7 @@
 #define RING_SLOTS 8U
 #define NO_SLOT UINT32_MAX
 
-/* Part of a piece's upload. It comes from a slot of the ring, or from the same offset in the lane's memory.
- */
+/* Part of a piece's upload, from a slot of the ring or from the same offset in the lane's memory. */
 struct transfer {
     uint64_t offset, bytes;
     uint32_t slot;

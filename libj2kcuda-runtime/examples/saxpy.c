@@ -88,9 +88,8 @@ static j2kcuda_status saxpy(const struct resources *r, float a, j2kcuda_error *e
         status = j2kcuda_submission_download(work, r->host, vector_size, r->device, vector_size, vector_size,
                                              error);
 
-    /* Both wait for the GPU, so the memory is safe to touch afterwards unless the error says otherwise. */
-    return status == J2KCUDA_OK ? j2kcuda_submission_finish(work, error)
-                                : j2kcuda_submission_end(work, status, error);
+    /* This waits for the GPU, so the memory is safe to touch afterwards unless the error says otherwise. */
+    return j2kcuda_submission_end(work, status, error);
 }
 
 static j2kcuda_status run(struct resources *r, j2kcuda_error *error)

@@ -148,13 +148,15 @@ static uint64_t cut_position(const struct cuts *cuts, uint64_t index, uint64_t u
 static uint64_t wave_height(const struct image *image, const struct image_rules *rules, uint64_t unit_x,
                             uint64_t unit_y)
 {
+    if (!rules->is_alone)
+        return UINT64_MAX;
     const struct codestream *stream = &image->stream;
     const struct rect area = image->output.area;
     const uint64_t across = count_tiles(area.x0, area.x1, unit_x, stream->tile_x0, stream->tile_width);
     const uint64_t down = count_tiles(area.y0, area.y1, unit_y, stream->tile_y0, stream->tile_height);
     const uint64_t waves = min_u64(min_u64(divide_up64(across * down, rules->options->threads), MOST_WAVES),
                                    min_u64(decoded_samples(image) / FEWEST_WAVE_SAMPLES, down));
-    if (!rules->is_alone || waves < 2)
+    if (waves < 2)
         return UINT64_MAX;
     return divide_up64(divide_up64(down, waves) * stream->tile_height, unit_y);
 }
