@@ -19,7 +19,7 @@ step_tidy() {
         xargs -n 4 -P "$JOBS" clang-tidy --quiet -p . 2>&1 | tee report | sed -En '/(warning|error): /p'
 }
 
-# has_no_short_pairs PTX: kernels/block_job.h says why it must not.
+# has_no_short_pairs PTX: kernels/jobs/block_job.h says why it must not.
 has_no_short_pairs() {
     [[ -s $1 ]] && ! grep -E 'ld\.global.*\.v[24]\.[bsu]16|mov\.b32\s+\{' "$1"
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Every kernel, in the one module that the library embeds. */
-#include "classic_blocks.c"
-#include "compose.c"
-#include "ht_magsgn.c"
-#include "ht_serial.c"
-#include "wavelet.c"
-#include "zero_blocks.c"
+#include "device/classic_blocks.c"
+#include "device/compose.c"
+#include "device/ht_magsgn.c"
+#include "device/ht_serial.c"
+#include "device/wavelet.c"
+#include "device/zero_blocks.c"

@@ -1,22 +1,29 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 htj2k_sources = \
-	libj2kcuda-htj2k/src/batch.c \
-	libj2kcuda-htj2k/src/blocks/block_class.h \
-	libj2kcuda-htj2k/src/blocks/lookup.c \
-	libj2kcuda-htj2k/src/blocks/lookup.h \
-	libj2kcuda-htj2k/src/blocks/standard_codes.c \
-	libj2kcuda-htj2k/src/blocks/standard_codes.h \
-	libj2kcuda-htj2k/src/blocks/statuses.c \
-	libj2kcuda-htj2k/src/blocks/statuses.h \
-	libj2kcuda-htj2k/src/cleanup/finish.c \
-	libj2kcuda-htj2k/src/cleanup/group.c \
-	libj2kcuda-htj2k/src/cleanup/handles.h \
-	libj2kcuda-htj2k/src/cleanup/overlap.c \
-	libj2kcuda-htj2k/src/cleanup/submit.c \
-	libj2kcuda-htj2k/src/cleanup/tables.c \
-	libj2kcuda-htj2k/src/cleanup/validate.c \
-	libj2kcuda-htj2k/src/cleanup/validate.h \
+	libj2kcuda-htj2k/src/api/batch.c \
+	libj2kcuda-htj2k/src/api/decoder.c \
+	libj2kcuda-htj2k/src/api/probe.c \
+	libj2kcuda-htj2k/src/backend/backend.h \
+	libj2kcuda-htj2k/src/backend/cpu/backend.c \
+	libj2kcuda-htj2k/src/backend/cpu/blocks.c \
+	libj2kcuda-htj2k/src/backend/cpu/ht_block.c \
+	libj2kcuda-htj2k/src/backend/cpu/pixels.c \
+	libj2kcuda-htj2k/src/backend/cpu/stages.h \
+	libj2kcuda-htj2k/src/backend/cpu/wavelet.c \
+	libj2kcuda-htj2k/src/backend/gpu/backend.c \
+	libj2kcuda-htj2k/src/backend/gpu/launch.c \
+	libj2kcuda-htj2k/src/backend/gpu/launch.h \
+	libj2kcuda-htj2k/src/backend/gpu/ring.c \
+	libj2kcuda-htj2k/src/backend/gpu/ring.h \
+	libj2kcuda-htj2k/src/codeblocks/finish.c \
+	libj2kcuda-htj2k/src/codeblocks/group.c \
+	libj2kcuda-htj2k/src/codeblocks/handles.h \
+	libj2kcuda-htj2k/src/codeblocks/overlap.c \
+	libj2kcuda-htj2k/src/codeblocks/submit.c \
+	libj2kcuda-htj2k/src/codeblocks/tables.c \
+	libj2kcuda-htj2k/src/codeblocks/validate.c \
+	libj2kcuda-htj2k/src/codeblocks/validate.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
 	libj2kcuda-htj2k/src/codestream/codestream.h \
@@ -31,55 +38,48 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/parameters.c \
 	libj2kcuda-htj2k/src/codestream/parameters.h \
 	libj2kcuda-htj2k/src/codestream/progression.c \
-	libj2kcuda-htj2k/src/codestream/rect.h \
-	libj2kcuda-htj2k/src/codestream/span.h \
 	libj2kcuda-htj2k/src/codestream/tile.c \
 	libj2kcuda-htj2k/src/codestream/tile.h \
 	libj2kcuda-htj2k/src/codestream/tile_parts.c \
-	libj2kcuda-htj2k/src/cpu/blocks.c \
-	libj2kcuda-htj2k/src/cpu/engine.c \
-	libj2kcuda-htj2k/src/cpu/ht_block.c \
-	libj2kcuda-htj2k/src/cpu/pixels.c \
-	libj2kcuda-htj2k/src/cpu/stages.h \
-	libj2kcuda-htj2k/src/cpu/wavelet.c \
-	libj2kcuda-htj2k/src/decoder.c \
+	libj2kcuda-htj2k/src/decode/block_plan.c \
+	libj2kcuda-htj2k/src/decode/channels.c \
+	libj2kcuda-htj2k/src/decode/channels.h \
+	libj2kcuda-htj2k/src/decode/compose_plan.c \
+	libj2kcuda-htj2k/src/decode/image.c \
+	libj2kcuda-htj2k/src/decode/image.h \
+	libj2kcuda-htj2k/src/decode/output.c \
+	libj2kcuda-htj2k/src/decode/output.h \
+	libj2kcuda-htj2k/src/decode/schedule.c \
+	libj2kcuda-htj2k/src/decode/slice.c \
+	libj2kcuda-htj2k/src/decode/wavelet_plan.c \
 	libj2kcuda-htj2k/src/decoder_state.h \
-	libj2kcuda-htj2k/src/engine.h \
-	libj2kcuda-htj2k/src/gpu/engine.c \
-	libj2kcuda-htj2k/src/gpu/launch.c \
-	libj2kcuda-htj2k/src/gpu/launch.h \
-	libj2kcuda-htj2k/src/gpu/ring.c \
-	libj2kcuda-htj2k/src/gpu/ring.h \
-	libj2kcuda-htj2k/src/lanes.c \
-	libj2kcuda-htj2k/src/parsing.c \
-	libj2kcuda-htj2k/src/pieces.c \
-	libj2kcuda-htj2k/src/plan/block_plan.c \
-	libj2kcuda-htj2k/src/plan/channels.c \
-	libj2kcuda-htj2k/src/plan/channels.h \
-	libj2kcuda-htj2k/src/plan/compose_plan.c \
-	libj2kcuda-htj2k/src/plan/image.c \
-	libj2kcuda-htj2k/src/plan/image.h \
-	libj2kcuda-htj2k/src/plan/output.c \
-	libj2kcuda-htj2k/src/plan/output.h \
-	libj2kcuda-htj2k/src/plan/piece.c \
-	libj2kcuda-htj2k/src/plan/piece.h \
-	libj2kcuda-htj2k/src/plan/plan.h \
-	libj2kcuda-htj2k/src/plan/slice.c \
-	libj2kcuda-htj2k/src/plan/staging.c \
-	libj2kcuda-htj2k/src/plan/wavelet_plan.c \
-	libj2kcuda-htj2k/src/probe.c \
-	libj2kcuda-htj2k/src/rounds.c \
+	libj2kcuda-htj2k/src/pipeline/pipeline.c \
+	libj2kcuda-htj2k/src/pipeline/slots.c \
+	libj2kcuda-htj2k/src/pipeline/upload.c \
 	libj2kcuda-htj2k/src/support/arena.c \
 	libj2kcuda-htj2k/src/support/arena.h \
 	libj2kcuda-htj2k/src/support/basics.h \
 	libj2kcuda-htj2k/src/support/processor.c \
 	libj2kcuda-htj2k/src/support/processor.h \
+	libj2kcuda-htj2k/src/support/rect.h \
+	libj2kcuda-htj2k/src/support/span.h \
 	libj2kcuda-htj2k/src/support/stream_copy.c \
 	libj2kcuda-htj2k/src/support/stream_copy.h \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h \
 	libj2kcuda-htj2k/src/window.c \
-	libj2kcuda-htj2k/src/window.h
+	libj2kcuda-htj2k/src/window.h \
+	libj2kcuda-htj2k/src/work/block_jobs.h \
+	libj2kcuda-htj2k/src/work/lookup.c \
+	libj2kcuda-htj2k/src/work/lookup.h \
+	libj2kcuda-htj2k/src/work/piece.c \
+	libj2kcuda-htj2k/src/work/piece.h \
+	libj2kcuda-htj2k/src/work/plan.h \
+	libj2kcuda-htj2k/src/work/staging.c \
+	libj2kcuda-htj2k/src/work/standard_codes.c \
+	libj2kcuda-htj2k/src/work/standard_codes.h \
+	libj2kcuda-htj2k/src/work/statuses.c \
+	libj2kcuda-htj2k/src/work/statuses.h
 
 EXTRA_DIST += \
 	libj2kcuda-htj2k/examples/read_file.h \

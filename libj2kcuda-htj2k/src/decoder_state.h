@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_DECODER_STATE_H
 #define J2KCUDA_DECODER_STATE_H
 
-#include "engine.h"
+#include "backend/backend.h"
 
 #include <pthread.h>
 #include <sys/types.h>

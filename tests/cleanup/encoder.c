@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "cleanup/encoder.h"
 
-#include "blocks/standard_codes.h"
+#include "work/standard_codes.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
 

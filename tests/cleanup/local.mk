@@ -17,7 +17,7 @@ cleanup_test_prerequisites = tests/cleanup/libscene.la $(test_ldadd) $(HTJ2K_LA)
 check_LTLIBRARIES += tests/cleanup/libscene.la
 tests_cleanup_libscene_la_CPPFLAGS = $(cleanup_test_cppflags) -I$(srcdir)/libj2kcuda-htj2k/src
 tests_cleanup_libscene_la_SOURCES = \
-	libj2kcuda-htj2k/src/blocks/standard_codes.c \
+	libj2kcuda-htj2k/src/work/standard_codes.c \
 	tests/cleanup/encoder.c \
 	tests/cleanup/encoder.h \
 	tests/cleanup/scene.c \

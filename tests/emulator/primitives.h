@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The device operations of kernels/primitives.h, for kernels compiled as host C. */
+/* The device operations of kernels/device/primitives.h, for kernels compiled as host C. */
 #ifndef J2KCUDA_TESTS_EMULATOR_PRIMITIVES_H
 #define J2KCUDA_TESTS_EMULATOR_PRIMITIVES_H
 

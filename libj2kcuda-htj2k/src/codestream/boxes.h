@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_CODESTREAM_BOXES_H
 #define J2KCUDA_CODESTREAM_BOXES_H
 
-#include "codestream/span.h"
+#include "support/span.h"
 
 #include <j2kcuda/probe.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* A tile's resolutions, subbands and precincts, their quantisation, and the part of each that is wanted. */
 #include "codestream/tile.h"
-#include "lifting.h"
+#include "common/lifting.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #ifndef J2KCUDA_CODESTREAM_HEADER_BITS_H
 #define J2KCUDA_CODESTREAM_HEADER_BITS_H
 
-#include "bit_readers.h"
-#include "codestream/span.h"
+#include "common/bit_readers.h"
+#include "support/span.h"
 
 /* It reads ahead, and supplies zeros past the end. header_bits_close() works out what was really used. */
 struct header_bits {

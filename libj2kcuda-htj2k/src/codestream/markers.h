@@ -3,8 +3,8 @@
 #ifndef J2KCUDA_CODESTREAM_MARKERS_H
 #define J2KCUDA_CODESTREAM_MARKERS_H
 
-#include "codestream/span.h"
 #include "support/arena.h"
+#include "support/span.h"
 
 #include <j2kcuda/error.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "codestream/parameters.h"
 
-#include "block_job.h"
+#include "jobs/block_job.h"
 
 enum coding_flag {
     CODING_PRECINCTS = 0x01,

@@ -4,7 +4,7 @@
 #define J2KCUDA_CODESTREAM_PARAMETERS_H
 
 #include "codestream/markers.h"
-#include "codestream/rect.h"
+#include "support/rect.h"
 
 #include <j2kcuda/probe.h>
 

@@ -3,8 +3,8 @@
 #ifndef J2KCUDA_CODESTREAM_TILE_H
 #define J2KCUDA_CODESTREAM_TILE_H
 
-#include "block_job.h"
 #include "codestream/codestream.h"
+#include "jobs/block_job.h"
 
 #include <stdatomic.h>
 

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* How the block kernels find their jobs and report on them. */
+#ifndef J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
+#define J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
+
+#include "device/primitives.h"
+#include "jobs/block_job.h"
+#include "jobs/tables.h"
+
+INLINE uint32_t lane_index(void)
+{
+    return thread_index() % WARP_LANES;
+}
+
+INLINE uint32_t block_warp_index(void)
+{
+    return block_index() * BLOCK_KERNEL_WARPS + thread_index() / WARP_LANES;
+}
+
+/*
+ * Finds the job of a thread that decodes a block alone. Lanes of a warp wait for one another's branches, so
+ * the host puts as few blocks in each warp as still fill the GPU.
+ */
+INLINE bool take_serial_job(const struct block_launch *launch, struct block_job *job)
+{
+    const uint32_t index = block_warp_index() * launch->jobs_per_warp + lane_index();
+    if (lane_index() >= launch->jobs_per_warp || index >= launch->job_count)
+        return false;
+    *job = AT(const struct block_job, launch->jobs)[index];
+    return true;
+}
+
+/* Finds the job of a warp that works on one block. */
+INLINE bool take_warp_job(const struct block_launch *launch, struct block_job *job)
+{
+    if (block_warp_index() >= launch->job_count)
+        return false;
+    *job = AT(const struct block_job, launch->jobs)[block_warp_index()];
+    return true;
+}
+
+INLINE const uint8_t *job_bytes(const struct block_launch *launch, const struct block_job *job)
+{
+    return AT(const uint8_t, launch->payload + job->data);
+}
+
+INLINE uint64_t job_state(const struct block_launch *launch, const struct block_job *job)
+{
+    return launch->state + (uint64_t)job->state * STATE_UNIT;
+}
+
+/* Copies a table to shared memory. Every thread of the thread block takes part. */
+INLINE void share_table(struct words4 *shared, uint64_t address, uint32_t bytes)
+{
+    for (uint32_t i = thread_index(); i < bytes / sizeof *shared; i += BLOCK_KERNEL_THREADS)
+        shared[i] = AT(const struct words4, address)[i];
+    sync_block();
+}
+
+INLINE void write_status(const struct block_launch *launch, const struct block_job *job, uint32_t code,
+                         uint32_t faults)
+{
+    const struct block_status status = {faults ? (uint32_t)STATUS_MALFORMED : code, faults, {0, 0}};
+    AT(struct block_status, launch->statuses)[job->status] = status;
+}
+
+/* Ends a job that an earlier kernel began. If that one failed or never ran, its status stands. */
+INLINE void complete_status(const struct block_launch *launch, const struct block_job *job, uint32_t faults)
+{
+    if (AT(const struct block_status, launch->statuses)[job->status].code == STATUS_HALF_DONE)
+        write_status(launch, job, STATUS_DONE, faults);
+}
+
+#endif

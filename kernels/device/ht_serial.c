@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* The parts of HT block decoding that are one long chain of dependent steps: a thread to a block. */
+#include "common/ht_quads.h"
+#include "common/ht_refine.h"
+#include "device/block_threads.h"
+
+/* Each codeword's position and context depend on the one before, so the only parallelism is across blocks. */
+KERNEL(j2kcuda_ht_vlc, struct block_launch, BLOCK_KERNEL_THREADS)
+{
+    SHARED union {
+        struct ht_tables ht;
+        struct words4 words[sizeof(struct ht_tables) / sizeof(struct words4)];
+    } tables;
+    share_table(tables.words, args.tables + offsetof(struct block_tables, ht), sizeof tables);
+
+    struct block_job job;
+    if (!take_serial_job(&args, &job))
+        return;
+    const uint32_t faults =
+        ht_decode_quads(&job, job_bytes(&args, &job), &tables.ht, AT(struct words4, job_state(&args, &job)));
+    write_status(&args, &job, STATUS_HALF_DONE, faults);
+}
+
+/* Each SigProp bit can create candidates and so move all later bits. Runs only if some block needs it. */
+KERNEL(j2kcuda_ht_refine, struct block_launch, BLOCK_KERNEL_THREADS)
+{
+    struct block_job job;
+    if (take_serial_job(&args, &job) && job.passes > 1)
+        ht_decode_refinement(&job, job_bytes(&args, &job), AT(uint32_t, job_state(&args, &job)));
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * The few device operations that the kernels use, mapped to nvcc, to clang without the CUDA SDK, and to the
+ * test emulator. Kernel source is the overlap of C11 and CUDA C++, and uses nothing else of CUDA.
+ *
+ *   KERNEL(name, type, threads)  begins a kernel whose one argument is `const type args`, launched on a
+ *                                one-dimensional grid with at most `threads` threads to a thread block
+ *   SHARED                       a variable of which the thread block has one copy
+ *   thread_index(), block_index()
+ *   sync_block(), sync_warp()
+ *   shuffle(), shuffle_up(), shuffle_down(), ballot()
+ *                                all 32 lanes take part; `lanes` cuts the warp into equal groups, and a lane
+ *                                whose source lies outside its group gets its own value
+ *   shared_or()                  atomic OR in shared memory
+ */
+#ifndef J2KCUDA_KERNELS_DEVICE_PRIMITIVES_H
+#define J2KCUDA_KERNELS_DEVICE_PRIMITIVES_H
+
+#include "jobs/portable.h"
+
+#define WARP_LANES 32U
+#define WARP_LANES_LOG2 5U
+#define WHOLE_WARP 0xFFFFFFFFU
+
+#if !defined(ON_DEVICE)
+#include "emulator/primitives.h"
+#else
+
+#define KERNEL(name, type, threads)                                                                          \
+    extern "C" __attribute__((global)) __attribute__((launch_bounds(threads))) void name(const type args)
+#define SHARED __attribute__((shared))
+
+/* PTX packs the group size and the last lane that may be read into one operand. */
+#define LANE_GROUPS(lanes, last) ((int)((WARP_LANES - (lanes)) << 8 | (last)))
+
+#if defined(__NVCC__)
+#define thread_index() ((uint32_t)threadIdx.x)
+#define block_index() ((uint32_t)blockIdx.x)
+#define sync_warp() __syncwarp()
+#define shuffle(value, source, lanes) __shfl_sync(WHOLE_WARP, (uint32_t)(value), (int)(source), (int)(lanes))
+#define shuffle_up(value, by, lanes) __shfl_up_sync(WHOLE_WARP, (uint32_t)(value), by, (int)(lanes))
+#define shuffle_down(value, by, lanes) __shfl_down_sync(WHOLE_WARP, (uint32_t)(value), by, (int)(lanes))
+#define ballot(predicate) __ballot_sync(WHOLE_WARP, predicate)
+#define shared_or(word, bits) ((void)atomicOr(word, bits))
+#else
+#define thread_index() ((uint32_t)__nvvm_read_ptx_sreg_tid_x())
+#define block_index() ((uint32_t)__nvvm_read_ptx_sreg_ctaid_x())
+#define sync_warp() __nvvm_bar_warp_sync(WHOLE_WARP)
+#define shuffle(value, source, lanes)                                                                        \
+    ((uint32_t)__nvvm_shfl_sync_idx_i32(WHOLE_WARP, (int)(value), (int)(source), LANE_GROUPS(lanes, 31U)))
+#define shuffle_up(value, by, lanes)                                                                         \
+    ((uint32_t)__nvvm_shfl_sync_up_i32(WHOLE_WARP, (int)(value), (int)(by), LANE_GROUPS(lanes, 0U)))
+#define shuffle_down(value, by, lanes)                                                                       \
+    ((uint32_t)__nvvm_shfl_sync_down_i32(WHOLE_WARP, (int)(value), (int)(by), LANE_GROUPS(lanes, 31U)))
+#define ballot(predicate) ((uint32_t)__nvvm_vote_ballot_sync(WHOLE_WARP, predicate))
+#define shared_or(word, bits) ((void)__nvvm_atom_or_gen_i((int *)(word), (int)(bits)))
+#endif
+#define sync_block() __syncthreads()
+
+#endif
+
+/* Adds to `value` that of the lane `by` places lower, if the group has one. */
+INLINE uint32_t add_lower_lane(uint32_t value, uint32_t by, uint32_t lanes)
+{
+#if defined(ON_DEVICE)
+    asm volatile("{ .reg .b32 lower; .reg .pred inside;"
+                 "  shfl.sync.up.b32 lower|inside, %0, %1, %2, 0xFFFFFFFF;"
+                 "  @inside add.u32 %0, %0, lower; }"
+                 : "+r"(value)
+                 : "r"(by), "r"(LANE_GROUPS(lanes, 0U)));
+    return value;
+#else
+    const uint32_t lower = shuffle_up(value, by, lanes);
+    return thread_index() % lanes >= by ? value + lower : value;
+#endif
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* The standard's own terms, which mean the same in a codestream and in a job. */
+#ifndef J2KCUDA_KERNELS_JOBS_STANDARD_H
+#define J2KCUDA_KERNELS_JOBS_STANDARD_H
+
+#include "jobs/portable.h"
+
+/* The code-block style byte of COD and COC. */
+enum block_style {
+    STYLE_BYPASS = 0x01,
+    STYLE_RESET_CONTEXTS = 0x02,
+    STYLE_TERMINATE_PASSES = 0x04,
+    STYLE_CAUSAL = 0x08,
+    STYLE_SEGMENTATION_SYMBOLS = 0x20,
+    STYLE_HT = 0x40,
+    STYLE_MIXED = 0x80
+};
+
+enum band_orientation {
+    BAND_LL,
+    BAND_HL,
+    BAND_LH,
+    BAND_HH,
+    BAND_COUNT
+};
+
+/* Whether pass number `pass` of a classic block is the first of a codeword segment. */
+INLINE bool classic_starts_segment(uint32_t style, uint32_t pass)
+{
+    return pass == 0 || (style & STYLE_TERMINATE_PASSES) ||
+           ((style & STYLE_BYPASS) && pass >= 10 && pass % 3 != 2);
+}
+
+#endif

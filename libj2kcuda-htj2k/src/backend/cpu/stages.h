@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* The kernels' work in plain C: the same jobs, and the same bytes out. */
+#ifndef J2KCUDA_BACKEND_CPU_STAGES_H
+#define J2KCUDA_BACKEND_CPU_STAGES_H
+
+#include "common/lifting.h"
+#include "jobs/block_job.h"
+#include "jobs/tables.h"
+
+#define CPU_UNIT_COLUMNS 1024U
+#define CPU_UNIT_ROWS 128U
+
+/* A row of a unit, with room on both sides for the samples that the filter reaches. */
+struct cpu_row {
+    _Alignas(64) uint32_t samples[CPU_UNIT_COLUMNS + 4U * MAX_LIFTING_STEPS];
+};
+
+/* The rows that one component needs: those that wait in the filter, and the pair that is passing through. */
+#define CPU_FILTER_ROWS (MAX_LIFTING_STEPS + 2)
+
+/* What one thread works in. */
+struct cpu_scratch {
+    struct cpu_row rows[3][CPU_FILTER_ROWS];
+    struct cpu_row halves[2];
+    /* A block of 4 x 1024 needs the most: 512 rows of quads and 256 of groups, or 256 groups in 31 planes. */
+    struct words4 ht_state[512 + 256];
+    struct classic_group classic_state[256 * (1 + (MAX_BLOCK_PLANES + 3) / 4)];
+};
+
+void j2kcuda_cpu_decode_block(const struct block_launch *launch, const struct block_tables *tables,
+                              uint32_t index, struct cpu_scratch *scratch);
+
+/* Returns enum block_fault bits. */
+uint32_t j2kcuda_cpu_decode_ht(const struct block_job *job, const uint8_t *bytes,
+                               const struct ht_tables *tables, struct words4 *state);
+
+void j2kcuda_cpu_run_wavelet(const struct pixel_launch *launch, uint32_t unit, struct cpu_scratch *scratch);
+void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);
+
+/*
+ * Stores `count` samples from the last level in row `y` of a sink, from column `x`. It overwrites `samples`.
+ */
+void j2kcuda_cpu_store_row(const struct sink *sink, bool reversible, uint32_t *samples, uint32_t count,
+                           int32_t x, int32_t y);
+
+#endif

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "backend/gpu/launch.h"
+
+#include "support/basics.h"
+#include "work/lookup.h"
+
+/* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
+#define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
+#define OLDEST_CAPABILITY 75U
+
+enum driver_code {
+    NO_BINARY_FOR_GPU = 209,
+    NO_PTX_COMPILER = 221,
+    PTX_TOO_NEW = 222
+};
+
+extern const unsigned char j2kcuda_kernel_image[];
+extern const size_t j2kcuda_kernel_image_size;
+
+static const char *const entries[KERNEL_COUNT] = {
+    [KERNEL_HT_VLC] = "j2kcuda_ht_vlc",
+    [KERNEL_HT_REFINE] = "j2kcuda_ht_refine",
+    [KERNEL_HT_MAGSGN] = "j2kcuda_ht_magsgn",
+    [KERNEL_CLASSIC_PASSES] = "j2kcuda_classic_passes",
+    [KERNEL_CLASSIC_GATHER] = "j2kcuda_classic_gather",
+    [KERNEL_ZERO_BLOCKS] = "j2kcuda_zero_blocks",
+    [KERNEL_WAVELET_LEVEL] = "j2kcuda_wavelet_level",
+    [KERNEL_WAVELET_GREY] = "j2kcuda_wavelet_grey",
+    [KERNEL_WAVELET_COLOUR] = "j2kcuda_wavelet_colour",
+    [KERNEL_COMPOSE] = "j2kcuda_compose",
+};
+
+/* A GPU or a driver that is too old is, to the caller, the same as none. */
+static j2kcuda_status load_kernel(j2kcuda_context *context, enum kernel_name name, struct kernel_set *set,
+                                  j2kcuda_error *error)
+{
+    const j2kcuda_kernel_source source = {entries[name], j2kcuda_kernel_image, j2kcuda_kernel_image_size,
+                                          entries[name]};
+    j2kcuda_error failure;
+    const j2kcuda_status status = j2kcuda_kernel_load(context, &source, &set->kernels[name], &failure);
+    if (status == J2KCUDA_OK)
+        return status;
+    const int32_t code = failure.driver_code;
+    if (status == J2KCUDA_ERROR_DRIVER &&
+        (code == NO_BINARY_FOR_GPU || code == NO_PTX_COMPILER || code == PTX_TOO_NEW)) {
+        failure.status = J2KCUDA_ERROR_UNAVAILABLE;
+        j2kcuda_error_prefix(&failure, "this GPU and driver cannot run the kernels: ");
+    }
+    if (error)
+        *error = failure;
+    return failure.status;
+}
+
+j2kcuda_status j2kcuda_kernel_set_load(j2kcuda_stream *stream, struct kernel_set *set, j2kcuda_error *error)
+{
+    j2kcuda_context *context = j2kcuda_stream_context(stream);
+    const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
+    *set = (struct kernel_set){.multiprocessors = max_u32(gpu->multiprocessors, 1U)};
+    if (10U * gpu->compute_major + gpu->compute_minor < OLDEST_CAPABILITY)
+        return FAIL(error, UNAVAILABLE, "the %s has compute capability %u.%u, and the kernels need %u.%u",
+                    gpu->name, gpu->compute_major, gpu->compute_minor, OLDEST_CAPABILITY / 10U,
+                    OLDEST_CAPABILITY % 10U);
+    for (enum kernel_name name = 0; name < KERNEL_COUNT; name++)
+        TRY(load_kernel(context, name, set, error));
+    return j2kcuda_stream_upload_new(stream, j2kcuda_lookup_tables(), sizeof(struct block_tables),
+                                     &set->tables, error);
+}
+
+void j2kcuda_kernel_set_release(struct kernel_set *set)
+{
+    j2kcuda_buffer_release(set->tables);
+    set->tables = NULL;
+}
+
+static j2kcuda_status launch(j2kcuda_submission *submission, const j2kcuda_kernel *kernel, uint32_t blocks,
+                             uint32_t threads, void *argument, j2kcuda_error *error)
+{
+    if (blocks == 0)
+        return J2KCUDA_OK;
+    j2kcuda_launch description;
+    j2kcuda_launch_init(&description, kernel, blocks, threads, &argument);
+    description.role = J2KCUDA_LAUNCH_DECODE;
+    return j2kcuda_submission_launch(submission, &description, error);
+}
+
+static j2kcuda_status launch_warps(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
+                                   uint32_t warps, struct block_launch *arguments, j2kcuda_error *error)
+{
+    return launch(submission, kernel, divide_up(warps, BLOCK_KERNEL_WARPS), BLOCK_KERNEL_THREADS, arguments,
+                  error);
+}
+
+/*
+ * Moves `arguments` on to the jobs of the next classes, and returns the warps that they need at a thread
+ * each.
+ */
+static uint32_t choose_jobs(struct block_launch *arguments, const struct kernel_set *set,
+                            const uint32_t *counts, uint32_t first_class, uint32_t class_end)
+{
+    arguments->jobs += arguments->job_count * sizeof(struct block_job);
+    arguments->job_count = 0;
+    for (uint32_t block_class = first_class; block_class < class_end; block_class++)
+        arguments->job_count += counts[block_class];
+    const uint32_t even_share =
+        divide_up(arguments->job_count, set->multiprocessors * SERIAL_WARPS_PER_MULTIPROCESSOR);
+    arguments->jobs_per_warp = min_u32(max_u32(even_share, 1U), 32U);
+    return divide_up(arguments->job_count, arguments->jobs_per_warp);
+}
+
+static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kernel_set *set,
+                               const struct block_work *work, struct block_launch *arguments,
+                               j2kcuda_error *error)
+{
+    const uint32_t serial_warps = choose_jobs(arguments, set, work->class_counts, 0, CLASS_CLASSIC);
+    uint32_t magsgn_warps = 0;
+    for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++) {
+        arguments->ht_class_jobs[block_class] = work->class_counts[block_class];
+        magsgn_warps += divide_up(work->class_counts[block_class], magsgn_blocks_per_warp(block_class));
+    }
+    TRY(launch_warps(submission, set->kernels[KERNEL_HT_VLC], serial_warps, arguments, error));
+    if (work->has_refinement)
+        TRY(launch_warps(submission, set->kernels[KERNEL_HT_REFINE], serial_warps, arguments, error));
+    return launch(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, MAGSGN_KERNEL_THREADS, arguments,
+                  error);
+}
+
+j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
+                                    const struct block_work *work, j2kcuda_error *error)
+{
+    struct block_launch arguments = work->arguments;
+    arguments.tables = j2kcuda_buffer_address(set->tables);
+    arguments.job_count = 0;
+    size_t status_bytes = 0;
+    for (uint32_t block_class = 0; block_class < BLOCK_CLASSES; block_class++)
+        status_bytes += work->class_counts[block_class] * sizeof(struct block_status);
+    TRY(j2kcuda_submission_hold(submission, set->tables, error));
+    TRY(j2kcuda_submission_fill(submission, work->status_buffer, work->status_offset, 0xFF, status_bytes,
+                                error));
+
+    TRY(queue_ht(submission, set, work, &arguments, error));
+    const uint32_t classic_warps =
+        choose_jobs(&arguments, set, work->class_counts, CLASS_CLASSIC, CLASS_ZERO);
+    TRY(launch_warps(submission, set->kernels[KERNEL_CLASSIC_PASSES], classic_warps, &arguments, error));
+    TRY(launch_warps(submission, set->kernels[KERNEL_CLASSIC_GATHER], arguments.job_count, &arguments,
+                     error));
+    choose_jobs(&arguments, set, work->class_counts, CLASS_ZERO, BLOCK_CLASSES);
+    return launch_warps(submission, set->kernels[KERNEL_ZERO_BLOCKS], arguments.job_count, &arguments, error);
+}
+
+j2kcuda_status j2kcuda_queue_pixel_stage(j2kcuda_submission *submission, const struct kernel_set *set,
+                                         uint32_t stage, struct pixel_launch arguments, j2kcuda_error *error)
+{
+    const enum kernel_name name = stage == STAGE_COMPOSE  ? KERNEL_COMPOSE
+                                  : stage == STAGE_COLOUR ? KERNEL_WAVELET_COLOUR
+                                  : stage == STAGE_GREY   ? KERNEL_WAVELET_GREY
+                                                          : KERNEL_WAVELET_LEVEL;
+    const uint32_t blocks = divide_up(arguments.unit_count, stage == STAGE_COLOUR ? 1U : PIXEL_KERNEL_WARPS);
+    return launch(submission, set->kernels[name], blocks, PIXEL_KERNEL_THREADS, &arguments, error);
+}

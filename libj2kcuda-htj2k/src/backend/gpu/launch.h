@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * The embedded kernels, and the launches that run a set of jobs. The image decoder and the block interface
+ * share them.
+ */
+#ifndef J2KCUDA_BACKEND_GPU_LAUNCH_H
+#define J2KCUDA_BACKEND_GPU_LAUNCH_H
+
+#include "jobs/pixel_job.h"
+
+#include <j2kcuda/runtime.h>
+
+enum kernel_name {
+    KERNEL_HT_VLC,
+    KERNEL_HT_REFINE,
+    KERNEL_HT_MAGSGN,
+    KERNEL_CLASSIC_PASSES,
+    KERNEL_CLASSIC_GATHER,
+    KERNEL_ZERO_BLOCKS,
+    KERNEL_WAVELET_LEVEL,
+    KERNEL_WAVELET_GREY,
+    KERNEL_WAVELET_COLOUR,
+    KERNEL_COMPOSE,
+    KERNEL_COUNT
+};
+
+struct kernel_set {
+    const j2kcuda_kernel *kernels[KERNEL_COUNT];
+    j2kcuda_buffer *tables;
+    uint32_t multiprocessors;
+};
+
+/*
+ * Loads the kernels into the stream's context and uploads their tables. After a failure there is nothing to
+ * release.
+ */
+j2kcuda_status j2kcuda_kernel_set_load(j2kcuda_stream *stream, struct kernel_set *set, j2kcuda_error *error);
+void j2kcuda_kernel_set_release(struct kernel_set *set);
+
+/* Block jobs on the device, sorted by class. */
+struct block_work {
+    struct block_launch arguments; /* all but the tables and the choice of jobs */
+    const uint32_t *class_counts;  /* BLOCK_CLASSES of them */
+    bool has_refinement;
+    j2kcuda_buffer *status_buffer; /* where `arguments.statuses` lies */
+    size_t status_offset;
+};
+
+/* Presets the statuses to "never ran", then launches only the kernels that some job needs. */
+j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
+                                    const struct block_work *work, j2kcuda_error *error);
+
+/* Launches one enum pixel_stage, if it has any units. */
+j2kcuda_status j2kcuda_queue_pixel_stage(j2kcuda_submission *submission, const struct kernel_set *set,
+                                         uint32_t stage, struct pixel_launch arguments, j2kcuda_error *error);
+
+#endif

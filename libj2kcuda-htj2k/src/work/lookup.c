@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "work/lookup.h"
+
+#include "jobs/block_job.h"
+#include "work/standard_codes.h"
+
+#include <pthread.h>
+
+static struct block_tables tables;
+
+static uint32_t quad_entry(const struct quad_code *code, bool first_row)
+{
+    const uint32_t left = code->significant & 3U;
+    const uint32_t right = (uint32_t)code->significant >> 2;
+    const uint32_t context = first_row ? (left ? 1U : 0U) | right << 1 : right ? 2U : 0U;
+    const uint32_t bottom = left >> 1 | (right & 2U);
+    const uint32_t state =
+        (uint32_t)code->implied << 4 | (code->significant & ~(uint32_t)code->implied) | code->implied_ones;
+    return code->length | (code->has_residual ? (uint32_t)QUAD_HAS_U : 0U) | context << QUAD_CONTEXT_SHIFT |
+           bottom << QUAD_BOTTOM_SHIFT | state << QUAD_STATE_SHIFT;
+}
+
+static void build_quads(const struct quad_code *codes, size_t count, bool first_row)
+{
+    for (const struct quad_code *code = codes; code < codes + count; code++)
+        for (uint32_t bits = code->codeword; bits < 128; bits += 1U << code->length)
+            tables.ht.quads[first_row ? 0 : 1][(uint32_t)code->context << QUAD_CONTEXT_SHIFT | bits] =
+                quad_entry(code, first_row);
+}
+
+struct prefix {
+    uint32_t length, base, suffix_length;
+};
+
+static struct prefix residual_prefix(uint32_t bits)
+{
+    static const struct prefix by_zeros[] = {{1, 1, 0}, {2, 2, 0}, {3, 3, 1}, {3, 5, 5}};
+    return by_zeros[lowest_one(bits | 8U)];
+}
+
+static uint32_t residual_entry(uint32_t mode, uint32_t bits)
+{
+    const struct prefix none = {0, 0, 0};
+    const uint32_t present = min_u32(mode, MODE_BOTH);
+    const struct prefix a = present & 1U ? residual_prefix(bits) : none;
+    struct prefix b = present & 2U ? residual_prefix(bits >> a.length) : none;
+    if (mode == MODE_FIRST_ROW_SMALL && a.base > 2) /* then the second is known to be 1 or 2 */
+        b = (struct prefix){1, 1U + (bits >> a.length & 1U), 0};
+    const uint32_t offset = mode == MODE_FIRST_ROW_LARGE ? 2U : 0U;
+    return (a.length + b.length) | a.suffix_length << RESIDUAL_SUFFIX_A_SHIFT |
+           (a.base + offset) << RESIDUAL_BASE_A_SHIFT | b.suffix_length << RESIDUAL_SUFFIX_B_SHIFT |
+           (b.base + offset) << RESIDUAL_BASE_B_SHIFT;
+}
+
+/* State 2i + s is the standard's state i with s as the likelier symbol. */
+static uint32_t mq_entry(uint32_t state)
+{
+    const struct mq_code *code = &j2kcuda_mq_codes[state / 2];
+    const uint32_t likely = state % 2;
+    return (uint32_t)code->estimate << MQ_ESTIMATE_SHIFT |
+           (2U * code->after_likely + likely) << MQ_NEXT_MPS_SHIFT |
+           (2U * code->after_unlikely + (likely ^ code->swaps)) << MQ_NEXT_LPS_SHIFT | likely;
+}
+
+static uint32_t significance_context(uint32_t orientation, uint32_t neighbours)
+{
+    const uint32_t across = count_ones(neighbours & (WEST | EAST));
+    const uint32_t down = count_ones(neighbours & (NORTH | SOUTH));
+    const uint32_t diagonal = count_ones(neighbours & (NORTH_WEST | NORTH_EAST | SOUTH_WEST | SOUTH_EAST));
+    if (orientation == BAND_HH)
+        return diagonal >= 3 ? 8U : 3U * diagonal + min_u32(across + down, diagonal == 2 ? 1U : 2U);
+    const uint32_t along =
+        orientation == BAND_HL ? down : across; /* the direction in which the band is smooth */
+    const uint32_t other = orientation == BAND_HL ? across : down;
+    if (along == 2)
+        return 8;
+    if (along == 1)
+        return other ? 7U : 5U + min_u32(diagonal, 1U);
+    return other ? 2U + other : min_u32(diagonal, 2U);
+}
+
+static int32_t sign_at(uint32_t index, uint32_t neighbour)
+{
+    return !(index & neighbour) ? 0 : index & neighbour >> 1 ? -1 : 1;
+}
+
+static uint32_t sign_entry(uint32_t index)
+{
+    const int32_t lean = 3 * clamp_i32(sign_at(index, WEST) + sign_at(index, EAST), -1, 1) +
+                         clamp_i32(sign_at(index, NORTH) + sign_at(index, SOUTH), -1, 1);
+    return (uint32_t)(lean < 0 ? 2 * (CONTEXT_SIGN - lean) + 1 : 2 * (CONTEXT_SIGN + lean));
+}
+
+static void build_tables(void)
+{
+    build_quads(j2kcuda_first_row_codes, FIRST_ROW_CODES, true);
+    build_quads(j2kcuda_later_rows_codes, LATER_ROWS_CODES, false);
+    for (uint32_t index = 0; index < RESIDUAL_MODES * 64U; index++)
+        tables.ht.residuals[index] = residual_entry(index / 64U, index % 64U);
+    for (uint32_t state = 0; state < MQ_STATES; state++)
+        tables.classic.states[state] = mq_entry(state);
+    for (uint32_t index = 0; index < NEIGHBOURHOODS; index++) {
+        for (uint32_t orientation = 0; orientation < BAND_COUNT; orientation++)
+            tables.classic.significance[orientation][index] =
+                (uint8_t)significance_context(orientation, index);
+        tables.classic.sign[index] = (uint8_t)sign_entry(index);
+    }
+}
+
+const struct block_tables *j2kcuda_lookup_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, build_tables);
+    return &tables;
+}

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* Copies plans into their piece, turning the offsets in their jobs into the piece's addresses. */
+#include "support/stream_copy.h"
+#include "work/piece.h"
+
+static uint64_t scratch_address(const struct piece *piece, const struct plan *plan)
+{
+    return piece->address + piece->at.scratch + plan->start.scratch_bytes;
+}
+
+static uint64_t planes_address(const struct piece *piece, const struct slice *slice)
+{
+    return piece->address + piece->at.scratch + slice->planes_at;
+}
+
+/* What to add to the addresses of the slice's channel sinks. */
+static uint64_t pixels_address(const struct piece *piece, const struct slice *slice)
+{
+    return slice->image->is_staged ? piece->address + piece->at.pixels + slice->pixels_at : 0U;
+}
+
+static void stage_blocks(const struct piece *piece, const struct plan *plan, uint64_t first, uint64_t end)
+{
+    struct block_job *staged = (struct block_job *)(piece->host + piece->at.blocks);
+    const uint64_t scratch = scratch_address(piece, plan);
+    for (uint64_t i = first; i < end; i++) {
+        const struct block_job *planned = &plan->blocks[i];
+        const uint32_t block_class = planned->block_class;
+        struct block_job *job = &staged[piece->class_first[block_class] +
+                                        plan->start.class_blocks[block_class] + planned->status];
+        *job = *planned;
+        job->output += scratch;
+        job->data += (uint32_t)plan->start.payload_bytes;
+        job->state += (uint32_t)(plan->start.scratch_bytes / STATE_UNIT);
+        job->status = (uint32_t)(plan->start.blocks + i);
+        if (block_class >= CLASS_CLASSIC)
+            job->first_segment += (uint32_t)plan->start.segments;
+    }
+}
+
+static void stage_units(const struct piece *piece, const struct plan *plan, uint32_t stage,
+                        struct unit_grid *units, uint64_t job)
+{
+    units->first += plan->start.stage_units[stage];
+    uint32_t *unit_jobs =
+        (uint32_t *)(piece->host + piece->at.units) + piece->stage_first[stage] + units->first;
+    for (uint32_t i = 0; i < units->count; i++)
+        unit_jobs[i] = (uint32_t)job;
+}
+
+static void stage_wavelets(const struct piece *piece, const struct plan *plan)
+{
+    const struct slice *slice = plan->slice;
+    const uint64_t scratch = scratch_address(piece, plan);
+    const uint64_t output =
+        slice->image->output.is_composed ? planes_address(piece, slice) : pixels_address(piece, slice);
+    for (uint64_t i = 0; i < plan->size.wavelets; i++) {
+        struct wavelet_job *job =
+            (struct wavelet_job *)(piece->host + piece->at.wavelets) + plan->start.wavelets + i;
+        *job = plan->wavelets[i];
+        for (uint32_t band = 0; band < BAND_COUNT; band++)
+            job->bands[band].address += scratch;
+        job->sink.address += job->stage < STAGE_GREY ? scratch : output;
+        stage_units(piece, plan, job->stage, &job->units, plan->start.wavelets + i);
+    }
+}
+
+static void stage_composes(const struct piece *piece, const struct plan *plan)
+{
+    for (uint64_t i = 0; i < plan->size.composes; i++) {
+        struct compose_job *job =
+            (struct compose_job *)(piece->host + piece->at.composes) + plan->start.composes + i;
+        *job = plan->composes[i];
+        job->sink.address += pixels_address(piece, plan->slice);
+        for (uint32_t source = 0; source < 3; source++) {
+            job->sources[source].address += planes_address(piece, plan->slice);
+            job->sources[source].palette += (uint32_t)plan->start.payload_bytes;
+        }
+        stage_units(piece, plan, STAGE_COMPOSE, &job->units, plan->start.composes + i);
+    }
+}
+
+static void stage_segments(const struct piece *piece, const struct plan *plan)
+{
+    if (plan->size.segments > 0)
+        memcpy(piece->host + piece->at.segments + plan->start.segments * sizeof(uint32_t),
+               plan->segment_lengths, (size_t)plan->size.segments * sizeof(uint32_t));
+}
+
+static uint64_t first_block(const struct plan *plan)
+{
+    return plan->start.blocks;
+}
+
+static uint64_t first_byte(const struct plan *plan)
+{
+    return plan->start.payload_bytes;
+}
+
+/* The last plan that starts at or before `position`. */
+INLINE const struct plan *const *find_plan(const struct piece *piece, uint64_t (*start)(const struct plan *),
+                                           uint64_t position)
+{
+    const struct plan *const *plan = piece->plans;
+    for (size_t count = piece->plan_count; count > 1; count -= count / 2)
+        if (start(plan[count / 2]) <= position)
+            plan += count / 2;
+    return plan;
+}
+
+/* The same for a run. */
+static const struct run *find_run(const struct plan *plan, uint64_t offset)
+{
+    const struct run *run = plan->runs;
+    for (size_t count = plan->run_count; count > 1; count -= count / 2)
+        if (run[count / 2].offset <= offset)
+            run += count / 2;
+    return run;
+}
+
+static void stage_runs(const struct plan *plan, uint64_t first, uint64_t end, uint8_t *target,
+                       bool keep_cached)
+{
+    for (const struct run *run = find_run(plan, first); first < end; run++) {
+        const size_t length = (size_t)(min_u64((uint64_t)run->offset + run->length, end) - first);
+        const uint8_t *source = run->source + (first - run->offset);
+        if (keep_cached)
+            memcpy(target, source, length);
+        else
+            j2kcuda_stream_copy(target, source, length);
+        first += length;
+        target += length;
+    }
+}
+
+void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end, uint8_t *target,
+                           bool keep_cached)
+{
+    for (const struct plan *const *plan = find_plan(piece, first_byte, first); first < end; plan++) {
+        const uint64_t start = first_byte(*plan);
+        const uint64_t stop = min_u64(start + (*plan)->size.payload_bytes, end);
+        stage_runs(*plan, first - start, stop - start, target, keep_cached);
+        target += stop - first;
+        first = stop;
+    }
+    j2kcuda_stream_copy_fence();
+}
+
+void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares)
+{
+    uint64_t first = piece->size.blocks * share / shares;
+    const uint64_t end = piece->size.blocks * (share + 1U) / shares;
+    for (const struct plan *const *plan = find_plan(piece, first_block, first); first < end; plan++) {
+        const uint64_t start = first_block(*plan);
+        const uint64_t stop = min_u64(start + (*plan)->size.blocks, end);
+        stage_blocks(piece, *plan, first - start, stop - start);
+        first = stop;
+    }
+    for (uint64_t i = piece->plan_count * share / shares; i < piece->plan_count * (share + 1U) / shares;
+         i++) {
+        stage_wavelets(piece, piece->plans[i]);
+        stage_composes(piece, piece->plans[i]);
+        stage_segments(piece, piece->plans[i]);
+    }
+}
