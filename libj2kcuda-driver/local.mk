@@ -7,7 +7,8 @@ lib_LTLIBRARIES += libj2kcuda-driver/libj2kcuda-driver.la
 pkgconfig_DATA += libj2kcuda-driver/j2kcuda-driver.pc
 pkginclude_HEADERS += \
 	libj2kcuda-driver/include/j2kcuda/driver.h \
-	libj2kcuda-driver/include/j2kcuda/error.h
+	libj2kcuda-driver/include/j2kcuda/error.h \
+	libj2kcuda-driver/include/j2kcuda/sized.h
 
 libj2kcuda_driver_libj2kcuda_driver_la_SOURCES = \
 	libj2kcuda-driver/src/error.c \

@@ -37,6 +37,7 @@ const char *j2kcuda_status_name(j2kcuda_status status)
         [J2KCUDA_ERROR_TRUNCATED] = "truncated data",
         [J2KCUDA_ERROR_LIMIT] = "over a limit",
         [J2KCUDA_PARTIAL] = "partial result",
+        [J2KCUDA_ERROR_READ] = "read failure",
     };
     return (size_t)status < sizeof names / sizeof names[0] ? names[status] : "unknown status";
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 if BUILD_DRIVER
-driver_tests = tests/driver/test-error tests/driver/test-load
+driver_tests = tests/driver/test-error tests/driver/test-load tests/driver/test-sized
 check_PROGRAMS += $(driver_tests)
 TESTS += $(driver_tests)
 
@@ -20,6 +20,12 @@ tests_driver_test_load_CPPFLAGS = $(driver_test_cppflags)
 tests_driver_test_load_LDADD = $(driver_test_ldadd)
 tests_driver_test_load_LDFLAGS = $(test_ldflags)
 EXTRA_tests_driver_test_load_DEPENDENCIES = $(driver_test_prerequisites)
+
+tests_driver_test_sized_SOURCES = tests/driver/test-sized.c
+tests_driver_test_sized_CPPFLAGS = $(driver_test_cppflags)
+tests_driver_test_sized_LDADD = $(driver_test_ldadd)
+tests_driver_test_sized_LDFLAGS = $(test_ldflags)
+EXTRA_tests_driver_test_sized_DEPENDENCIES = $(driver_test_prerequisites)
 
 # Drivers that load but do not work. Like the fake driver beside them, they are linked without libtool.
 check_PROGRAMS += tests/fakecuda/.libs/libstubcuda.so tests/fakecuda/.libs/libshortcuda.so

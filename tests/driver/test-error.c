@@ -25,8 +25,8 @@ static j2kcuda_error combined(j2kcuda_error first, j2kcuda_error later, j2kcuda_
 
 static void every_status_has_its_own_name(void)
 {
-    for (j2kcuda_status a = J2KCUDA_OK; a <= J2KCUDA_PARTIAL; a++) {
-        for (j2kcuda_status b = a + 1; b <= J2KCUDA_PARTIAL + 1; b++)
+    for (j2kcuda_status a = J2KCUDA_OK; a <= J2KCUDA_ERROR_READ; a++) {
+        for (j2kcuda_status b = a + 1; b <= J2KCUDA_ERROR_READ + 1; b++)
             CHECK(strcmp(j2kcuda_status_name(a), j2kcuda_status_name(b)) != 0);
     }
     CHECK_CONTAINS(j2kcuda_status_name((j2kcuda_status)1000), "unknown");

@@ -48,7 +48,8 @@ typedef enum j2kcuda_status {
     J2KCUDA_ERROR_CORRUPT,           /* The input data is malformed. */
     J2KCUDA_ERROR_TRUNCATED,         /* The input data ends early. */
     J2KCUDA_ERROR_LIMIT,             /* The input data exceeds a limit that the caller set. */
-    J2KCUDA_PARTIAL                  /* The input was incomplete, and the result is usable. */
+    J2KCUDA_PARTIAL,                 /* The input was incomplete, and the result is usable. */
+    J2KCUDA_ERROR_READ               /* The caller's read function failed, or gave too few bytes. */
 } j2kcuda_status;
 
 #define J2KCUDA_ERROR_NAME_SIZE 40
