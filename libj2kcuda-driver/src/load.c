@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Finding the driver's functions. */
-#include <j2kcuda/driver.h>
+#include "table.h"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -47,13 +47,25 @@ static j2kcuda_status resolve(void *library, const char *path, j2kcuda_driver *d
     return J2KCUDA_OK;
 }
 
+/* The fields that only a later release's table has stay as they are. */
+static void hand_over(j2kcuda_driver *given, const j2kcuda_driver *table)
+{
+    const size_t size = given->size;
+    given->size = size < sizeof *table ? size : sizeof *table;
+    j2kcuda_sized_write(given, table);
+    given->size = size;
+}
+
 j2kcuda_status j2kcuda_driver_open(const char *path, j2kcuda_driver *driver, j2kcuda_error *error)
 {
     if (j2kcuda_process_is_forked())
         return j2kcuda_process_check(error);
-    if (!path || !path[0] || !driver || driver->size < sizeof *driver)
+    if (!path || !path[0] || !driver)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
-                                 "opening a driver needs a path and an initialised table");
+                                 "opening a driver needs a path and a table");
+    j2kcuda_status status = check_table_size(driver, error);
+    if (status != J2KCUDA_OK)
+        return status;
 
     /* Never closed: the driver starts threads and installs handlers that do not survive an unload. */
     void *const library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
@@ -63,10 +75,10 @@ j2kcuda_status j2kcuda_driver_open(const char *path, j2kcuda_driver *driver, j2k
         return j2kcuda_error_set(error, J2KCUDA_ERROR_UNAVAILABLE, "cannot load the CUDA driver: %s",
                                  reason ? reason : path);
     }
-    j2kcuda_driver table = {.size = driver->size};
-    const j2kcuda_status status = resolve(library, path, &table, error);
+    j2kcuda_driver table = {.size = sizeof table};
+    status = resolve(library, path, &table, error);
     if (status == J2KCUDA_OK)
-        *driver = table;
+        hand_over(driver, &table);
     return status;
 }
 

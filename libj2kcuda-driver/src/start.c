@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Initialising the driver, and noticing a fork that comes after. */
-#include <j2kcuda/driver.h>
+#include "table.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -55,20 +55,31 @@ static const char *first_missing(const j2kcuda_driver *driver)
     return NULL;
 }
 
+static j2kcuda_status read_table(j2kcuda_driver *table, const j2kcuda_driver *given, j2kcuda_error *error)
+{
+    const j2kcuda_status status = check_table_size(given, error);
+    if (status != J2KCUDA_OK)
+        return status;
+    j2kcuda_sized_read(table, sizeof *table, given);
+    const char *const missing = first_missing(table);
+    if (missing)
+        return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT, "the driver table has no %s",
+                                 missing);
+    return J2KCUDA_OK;
+}
+
 j2kcuda_status j2kcuda_driver_start(const j2kcuda_driver *driver, j2kcuda_error *error)
 {
     if (j2kcuda_process_is_forked())
         return j2kcuda_process_check(error);
-    if (!driver || driver->size < sizeof *driver)
-        return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
-                                 "the driver table is not initialised");
-    const char *const missing = first_missing(driver);
-    if (missing)
-        return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT, "the driver table has no %s",
-                                 missing);
+    if (!driver)
+        return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT, "there is no driver table to start");
 
-    const j2kcuda_status status = watch_for_fork(error);
+    j2kcuda_driver table;
+    j2kcuda_status status = read_table(&table, driver, error);
+    if (status == J2KCUDA_OK)
+        status = watch_for_fork(error);
     if (status != J2KCUDA_OK)
         return status;
-    return j2kcuda_driver_error(driver, "cuInit", driver->cuInit(0), error);
+    return j2kcuda_driver_error(&table, "cuInit", table.cuInit(0), error);
 }

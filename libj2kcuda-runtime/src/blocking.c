@@ -71,8 +71,9 @@ j2kcuda_status j2kcuda_stream_download(j2kcuda_stream *stream, void *target, siz
 j2kcuda_status j2kcuda_stream_run(j2kcuda_stream *stream, const j2kcuda_launch *launch,
                                   j2kcuda_buffer *const *buffers, size_t count, j2kcuda_error *error)
 {
-    EXPECT(stream && (buffers || count == 0), error);
-    TRY(j2kcuda_launch_check(stream->context, launch, error));
+    EXPECT(stream && launch && (buffers || count == 0), error);
+    j2kcuda_launch own;
+    TRY(j2kcuda_launch_read(stream->context, &own, launch, error));
     for (size_t i = 0; i < count; i++) {
         EXPECT(buffers[i], error);
         TRY(j2kcuda_check_together(stream->context, buffers[i]->block.context, error));
@@ -83,6 +84,6 @@ j2kcuda_status j2kcuda_stream_run(j2kcuda_stream *stream, const j2kcuda_launch *
     for (size_t i = 0; status == J2KCUDA_OK && i < count; i++)
         status = j2kcuda_submission_hold(submission, buffers[i], error);
     if (status == J2KCUDA_OK)
-        status = j2kcuda_submission_launch(submission, launch, error);
+        status = j2kcuda_submission_launch(submission, &own, error);
     return j2kcuda_submission_end(submission, status, error);
 }

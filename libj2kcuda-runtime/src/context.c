@@ -88,30 +88,28 @@ static j2kcuda_status obtain_handle(j2kcuda_context *context, j2kcuda_error *err
 static j2kcuda_status connect_driver(j2kcuda_context *context, const j2kcuda_context_options *options,
                                      j2kcuda_error *error)
 {
-    const j2kcuda_driver *driver = options->driver;
-    TRY(j2kcuda_device_open(&driver, options->ordinal, &context->device, &context->info, error));
-    context->driver = *driver;
-    context->driver.size = sizeof context->driver;
+    TRY(j2kcuda_device_open(options->driver, &context->driver, options->ordinal, &context->device,
+                            &context->info, error));
     return obtain_handle(context, error);
 }
 
 j2kcuda_status j2kcuda_context_create(const j2kcuda_context_options *options, j2kcuda_context **context,
                                       j2kcuda_error *error)
 {
-    j2kcuda_context_options defaults;
-    j2kcuda_context_options_init(&defaults);
-    if (!options)
-        options = &defaults;
     if (context)
         *context = NULL;
-    EXPECT(context && options->size == sizeof *options, error);
-    EXPECT(options->kind == J2KCUDA_CONTEXT_PRIMARY || options->kind == J2KCUDA_CONTEXT_OWNED, error);
-    EXPECT(!options->profiler.push == !options->profiler.pop, error);
+    EXPECT(context, error);
+    j2kcuda_context_options own;
+    j2kcuda_context_options_init(&own);
+    if (options)
+        TRY(READ_SIZED(j2kcuda_context_options, profiler, &own, options, error));
+    EXPECT(own.kind == J2KCUDA_CONTEXT_PRIMARY || own.kind == J2KCUDA_CONTEXT_OWNED, error);
+    EXPECT(!own.profiler.push == !own.profiler.pop, error);
 
-    j2kcuda_context *const created = new_record(options);
+    j2kcuda_context *const created = new_record(&own);
     if (!created)
         return j2kcuda_no_memory(error, sizeof *created);
-    const j2kcuda_status status = connect_driver(created, options, error);
+    const j2kcuda_status status = connect_driver(created, &own, error);
     if (status == J2KCUDA_OK)
         *context = created;
     else

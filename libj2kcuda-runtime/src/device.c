@@ -8,14 +8,16 @@
 #define ASK(driver, function, arguments, error)                                                              \
     j2kcuda_driver_error(driver, #function, (driver)->function arguments, error)
 
-static j2kcuda_status start_and_count(const j2kcuda_driver **driver, uint32_t *count, j2kcuda_error *error)
+static j2kcuda_status start_and_count(const j2kcuda_driver *given, j2kcuda_driver *driver, uint32_t *count,
+                                      j2kcuda_error *error)
 {
-    if (!*driver)
-        TRY(j2kcuda_driver_system(driver, error));
-    TRY(j2kcuda_driver_start(*driver, error));
+    if (!given)
+        TRY(j2kcuda_driver_system(&given, error));
+    TRY(j2kcuda_driver_start(given, error)); /* checks the size */
+    j2kcuda_sized_read(driver, sizeof *driver, given);
 
     int32_t found = 0;
-    TRY(ASK(*driver, cuDeviceGetCount, (&found), error));
+    TRY(ASK(driver, cuDeviceGetCount, (&found), error));
     if (found <= 0)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_UNAVAILABLE, "the CUDA driver sees no device");
     *count = (uint32_t)found;
@@ -27,7 +29,8 @@ j2kcuda_status j2kcuda_device_count(const j2kcuda_driver *driver, uint32_t *coun
     if (count)
         *count = 0;
     EXPECT(count, error);
-    return start_and_count(&driver, count, error);
+    j2kcuda_driver table;
+    return start_and_count(driver, &table, count, error);
 }
 
 static j2kcuda_status read_attribute(const j2kcuda_driver *driver, j2kcuda_cu_device device,
@@ -55,18 +58,18 @@ static j2kcuda_status describe(const j2kcuda_driver *driver, j2kcuda_cu_device d
                           error);
 }
 
-j2kcuda_status j2kcuda_device_open(const j2kcuda_driver **driver, int64_t ordinal, j2kcuda_cu_device *device,
-                                   j2kcuda_device_info *info, j2kcuda_error *error)
+j2kcuda_status j2kcuda_device_open(const j2kcuda_driver *given, j2kcuda_driver *driver, int64_t ordinal,
+                                   j2kcuda_cu_device *device, j2kcuda_device_info *info, j2kcuda_error *error)
 {
     uint32_t count = 0;
-    TRY(start_and_count(driver, &count, error));
+    TRY(start_and_count(given, driver, &count, error));
     if (ordinal < 0 || ordinal >= count)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
                                  "there is no CUDA device %" PRId64 ": the device count is %" PRIu32, ordinal,
                                  count);
-    TRY(ASK(*driver, cuDeviceGet, (device, (int32_t)ordinal), error));
+    TRY(ASK(driver, cuDeviceGet, (device, (int32_t)ordinal), error));
     *info = (j2kcuda_device_info){.ordinal = (uint32_t)ordinal};
-    return describe(*driver, *device, info, error);
+    return describe(driver, *device, info, error);
 }
 
 j2kcuda_status j2kcuda_device_describe(const j2kcuda_driver *driver, int64_t ordinal,
@@ -74,5 +77,6 @@ j2kcuda_status j2kcuda_device_describe(const j2kcuda_driver *driver, int64_t ord
 {
     EXPECT(info, error);
     j2kcuda_cu_device device = 0;
-    return j2kcuda_device_open(&driver, ordinal, &device, info, error);
+    j2kcuda_driver table;
+    return j2kcuda_device_open(driver, &table, ordinal, &device, info, error);
 }

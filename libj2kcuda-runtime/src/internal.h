@@ -4,6 +4,7 @@
 #define J2KCUDA_RUNTIME_INTERNAL_H
 
 #include <j2kcuda/runtime.h>
+#include <j2kcuda/sized.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -73,6 +74,18 @@ struct j2kcuda_context {
         }                                                                                                    \
     } while (0)
 
+/* Checks the caller's struct and copies it to `own`. `last_field` ended the `type` in its first release. */
+#define READ_SIZED(type, last_field, own, given, error)                                                      \
+    j2kcuda_read_sized(own, sizeof(type), given, J2KCUDA_SIZE_UP_TO(type, last_field), #type, error)
+
+static inline j2kcuda_status j2kcuda_read_sized(void *own, size_t known, const void *given, size_t oldest,
+                                                const char *name, j2kcuda_error *error)
+{
+    TRY(j2kcuda_sized_check(given, oldest, known, name, error));
+    j2kcuda_sized_read(own, known, given);
+    return J2KCUDA_OK;
+}
+
 static inline j2kcuda_status j2kcuda_invalid(j2kcuda_error *error, const char *message)
 {
     j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT, "%s", message);
@@ -106,9 +119,10 @@ static inline void j2kcuda_unlock(j2kcuda_context *context)
     (void)pthread_mutex_unlock(&context->lock);
 }
 
-/* device.c: starts the driver (NULL for the system's) and finds a device. */
-j2kcuda_status j2kcuda_device_open(const j2kcuda_driver **driver, int64_t ordinal, j2kcuda_cu_device *device,
-                                   j2kcuda_device_info *info, j2kcuda_error *error);
+/* device.c: starts the driver `given` (NULL for the system's), copies it to `driver` and finds a device. */
+j2kcuda_status j2kcuda_device_open(const j2kcuda_driver *given, j2kcuda_driver *driver, int64_t ordinal,
+                                   j2kcuda_cu_device *device, j2kcuda_device_info *info,
+                                   j2kcuda_error *error);
 
 /* health.c */
 

@@ -8,26 +8,26 @@
 j2kcuda_status j2kcuda_pool_create(j2kcuda_context *context, const j2kcuda_pool_options *options,
                                    j2kcuda_pool **pool, j2kcuda_error *error)
 {
-    j2kcuda_pool_options defaults;
-    j2kcuda_pool_options_init(&defaults);
-    if (!options)
-        options = &defaults;
     if (pool)
         *pool = NULL;
-    EXPECT(context && pool && options->size == sizeof *options, error);
-    EXPECT(options->fit == J2KCUDA_POOL_BEST_FIT || options->fit == J2KCUDA_POOL_FIRST_FIT, error);
+    EXPECT(context && pool, error);
+    j2kcuda_pool_options own;
+    j2kcuda_pool_options_init(&own);
+    if (options)
+        TRY(READ_SIZED(j2kcuda_pool_options, cache_sizes, &own, options, error));
+    EXPECT(own.fit == J2KCUDA_POOL_BEST_FIT || own.fit == J2KCUDA_POOL_FIRST_FIT, error);
     TRY(j2kcuda_context_check(context, error));
 
     j2kcuda_pool *const created = calloc(1, sizeof *created);
     if (!created)
         return j2kcuda_no_memory(error, sizeof *created);
-    const bool best_fit = options->fit == J2KCUDA_POOL_BEST_FIT;
+    const bool best_fit = own.fit == J2KCUDA_POOL_BEST_FIT;
     created->context = j2kcuda_context_retain(context);
     atomic_init(&created->references, 1);
     created->cache = (struct j2kcuda_cache){
         .policy = best_fit ? CACHE_SMALLEST_NEWEST : CACHE_OLDEST,
-        .limit = {options->cache_buffers, options->cache_bytes},
-        .size_limit = best_fit ? options->cache_sizes : UINT64_MAX,
+        .limit = {own.cache_buffers, own.cache_bytes},
+        .size_limit = best_fit ? own.cache_sizes : UINT64_MAX,
     };
     *pool = created;
     return J2KCUDA_OK;

@@ -208,11 +208,12 @@ static j2kcuda_status check_geometry(const j2kcuda_launch *launch, j2kcuda_error
                              grid.x, grid.y, grid.z, block.x, block.y, block.z);
 }
 
-j2kcuda_status j2kcuda_launch_check(const j2kcuda_context *context, const j2kcuda_launch *launch,
-                                    j2kcuda_error *error)
+j2kcuda_status j2kcuda_launch_read(const j2kcuda_context *context, j2kcuda_launch *launch,
+                                   const j2kcuda_launch *given, j2kcuda_error *error)
 {
-    if (!launch || launch->size != sizeof *launch || !launch->kernel)
-        return j2kcuda_invalid(error, "a launch must be initialised and name a kernel");
+    TRY(READ_SIZED(j2kcuda_launch, role, launch, given, error));
+    if (!launch->kernel)
+        return j2kcuda_invalid(error, "a launch must name a kernel");
     TRY(j2kcuda_kernel_blame(launch->kernel->source.label, check_geometry(launch, error), error));
     return j2kcuda_check_together(context, launch->kernel->context, error);
 }
@@ -222,22 +223,23 @@ j2kcuda_status j2kcuda_submission_launch(j2kcuda_submission *submission, const j
 {
     EXPECT(submission && launch, error);
     TRY(j2kcuda_submission_check_open(submission, error));
-    TRY(j2kcuda_launch_check(submission->context, launch, error));
+    j2kcuda_launch own;
+    TRY(j2kcuda_launch_read(submission->context, &own, launch, error));
 
-    const j2kcuda_kernel *const kernel = launch->kernel;
-    const j2kcuda_dimensions grid = launch->grid;
-    const j2kcuda_dimensions block = launch->block;
+    const j2kcuda_kernel *const kernel = own.kernel;
+    const j2kcuda_dimensions grid = own.grid;
+    const j2kcuda_dimensions block = own.block;
     struct j2kcuda_call call;
     (void)CALL(&call, submission->context, CALL_REQUEST, cuLaunchKernel,
-               (kernel->handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, launch->shared_bytes,
-                submission->stream->handle, launch->arguments, NULL),
+               (kernel->handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, own.shared_bytes,
+                submission->stream->handle, own.arguments, NULL),
                &submission->failure);
     (void)j2kcuda_kernel_blame(kernel->source.label, call.status, &submission->failure);
     TRY(j2kcuda_submission_queued(submission, call.status, error));
 
     const j2kcuda_statistics dispatch = {.dispatches = 1,
-                                         .copy_dispatches = launch->role == J2KCUDA_LAUNCH_COPY,
-                                         .decode_dispatches = launch->role == J2KCUDA_LAUNCH_DECODE};
+                                         .copy_dispatches = own.role == J2KCUDA_LAUNCH_COPY,
+                                         .decode_dispatches = own.role == J2KCUDA_LAUNCH_DECODE};
     j2kcuda_statistics_merge(&submission->statistics, &dispatch);
     j2kcuda_count(submission->context, &submission->context->diagnostics.launches);
     return J2KCUDA_OK;

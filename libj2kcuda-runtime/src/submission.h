@@ -37,9 +37,9 @@ j2kcuda_status j2kcuda_submission_add_hold(j2kcuda_submission *submission, struc
 j2kcuda_status j2kcuda_submission_queued(j2kcuda_submission *submission, j2kcuda_status status,
                                          j2kcuda_error *error);
 
-/* Checks a launch's description, for a stream of `context`. */
-j2kcuda_status j2kcuda_launch_check(const j2kcuda_context *context, const j2kcuda_launch *launch,
-                                    j2kcuda_error *error);
+/* Copies the caller's description to `launch`, and checks it for a stream of `context`. */
+j2kcuda_status j2kcuda_launch_read(const j2kcuda_context *context, j2kcuda_launch *launch,
+                                   const j2kcuda_launch *given, j2kcuda_error *error);
 
 /* Ends the holds that finished submissions have on the pool's deferred buffers. */
 j2kcuda_status j2kcuda_submissions_collect(j2kcuda_pool *pool, j2kcuda_error *error);

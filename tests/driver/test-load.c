@@ -115,6 +115,25 @@ static void an_incomplete_table_is_refused_before_any_call(void)
     CHECK_EQUAL(fake->fake->calls(NULL), 0);
 }
 
+static void a_table_of_another_release_keeps_its_size_and_is_not_overrun(void)
+{
+    const size_t first_release = offsetof(j2kcuda_driver, cuFuncLoad) + sizeof(void *);
+    const size_t sizes[] = {first_release, sizeof(j2kcuda_driver) + sizeof(uint64_t)};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        j2kcuda_driver tables[2];
+        memset(tables, 0xa5, sizeof tables);
+        tables[0].size = sizes[i];
+        REQUIRE(j2kcuda_driver_open(use_fake_driver()->path, tables, &error) == J2KCUDA_OK);
+        CHECK_EQUAL(tables[0].size, sizes[i]);
+        CHECK_EQUAL(((uint8_t *)tables)[sizes[i] < sizeof tables[0] ? sizes[i] : sizeof tables[0]], 0xa5);
+        CHECK_EQUAL(j2kcuda_driver_start(tables, &error), J2KCUDA_OK);
+
+        tables[0].size = first_release - 1;
+        CHECK_EQUAL(j2kcuda_driver_start(tables, &error), J2KCUDA_ERROR_INVALID_ARGUMENT);
+        CHECK_CONTAINS(error.message, "j2kcuda_driver_init()");
+    }
+}
+
 static void expect_success(const void *table)
 {
     CHECK(!j2kcuda_process_is_forked());
@@ -164,6 +183,7 @@ int main(void)
     RUN_ALONE(each_field_holds_the_symbol_of_its_exact_name);
     RUN_ALONE(racing_threads_get_one_table_that_never_changes);
     RUN_ALONE(an_incomplete_table_is_refused_before_any_call);
+    RUN_ALONE(a_table_of_another_release_keeps_its_size_and_is_not_overrun);
     RUN_ALONE(only_a_fork_after_the_start_shuts_the_child_out);
     return tap_finish();
 }

@@ -12,6 +12,7 @@ runtime_tests = \
 	tests/runtime/test-pinned \
 	tests/runtime/test-pool \
 	tests/runtime/test-process \
+	tests/runtime/test-sizes \
 	tests/runtime/test-stream \
 	tests/runtime/test-submission \
 	tests/runtime/test-sweeps \
@@ -69,6 +70,12 @@ tests_runtime_test_process_CPPFLAGS = $(runtime_test_cppflags)
 tests_runtime_test_process_LDADD = $(runtime_test_ldadd)
 tests_runtime_test_process_LDFLAGS = $(test_ldflags)
 EXTRA_tests_runtime_test_process_DEPENDENCIES = $(runtime_test_prerequisites)
+
+tests_runtime_test_sizes_SOURCES = tests/runtime/test-sizes.c
+tests_runtime_test_sizes_CPPFLAGS = $(runtime_test_cppflags)
+tests_runtime_test_sizes_LDADD = $(runtime_test_ldadd)
+tests_runtime_test_sizes_LDFLAGS = $(test_ldflags)
+EXTRA_tests_runtime_test_sizes_DEPENDENCIES = $(runtime_test_prerequisites)
 
 tests_runtime_test_stream_SOURCES = tests/runtime/test-stream.c
 tests_runtime_test_stream_CPPFLAGS = $(runtime_test_cppflags)

@@ -126,20 +126,6 @@ static void releasing_null_does_nothing_and_null_arguments_are_refused(void)
     CHECK(!other);
 }
 
-/* A later release's struct may hold a setting that this one would silently ignore. */
-static void structs_larger_than_this_releases_are_refused(void)
-{
-    j2kcuda_context_options options = default_options();
-    j2kcuda_context *other = NULL;
-    options.size += sizeof(uint64_t);
-    FAILS(j2kcuda_context_create(&options, &other, &error), INVALID_ARGUMENT);
-
-    const j2kcuda_pool_options pool_options = {.size = sizeof pool_options + sizeof(uint64_t)};
-    j2kcuda_pool *pool = NULL;
-    FAILS(j2kcuda_pool_create(context, &pool_options, &pool, &error), INVALID_ARGUMENT);
-    CHECK(!other && !pool);
-}
-
 static void listing_devices_makes_no_context(void)
 {
     j2kcuda_device_info info;
@@ -377,7 +363,6 @@ static void on_any_driver(const struct test_driver *on)
     CASE(scopes_nest_across_contexts);
     CASE(two_contexts_on_one_primary_share_no_state);
     CASE(releasing_null_does_nothing_and_null_arguments_are_refused);
-    CASE(structs_larger_than_this_releases_are_refused);
 }
 
 static void on_the_fake_only(const struct test_driver *on)

@@ -126,7 +126,8 @@ enum {
 /*
  * The table. Each field has the name of the exact symbol that it holds. You may fill in a table yourself, to
  * trace, wrap or replace the driver; start from j2kcuda_driver_init(). Later releases append optional fields,
- * so check `size` before reading one of those from a table that the library gave you.
+ * so check `size` before reading one of those from a table that the library gave you. The libraries take a
+ * table of any release, and use the fields that both sides know.
  */
 typedef struct j2kcuda_driver {
     size_t size;

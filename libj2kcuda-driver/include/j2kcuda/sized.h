@@ -9,8 +9,8 @@
  * A struct grows by these rules:
  * - New fields go at the end, and zero in them means what the earlier releases did.
  * - The first new field starts at or after the released sizeof, never in the tail padding: an earlier
- *   program's `size` covers those bytes, and they hold anything. Start with an 8-byte field, or give the
- *   padding a name and never read it.
+ *   program's `size` covers those bytes, and they hold anything. So start with an 8-byte field.
+ *   `make abi-check` refuses a field in the padding.
  * - No field raises the struct's alignment, and no other struct holds this one by value.
  */
 #ifndef J2KCUDA_SIZED_H

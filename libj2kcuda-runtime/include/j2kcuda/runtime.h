@@ -17,7 +17,8 @@
  *   may be released in any order. Accessors answer 0 or NULL for a NULL handle.
  * - The calling thread's CUDA context stack and capture mode are left as they were found.
  * - A struct that starts with `size` is set up by its _init function, so that later releases can extend it.
- *   One from a later release's header is J2KCUDA_ERROR_INVALID_ARGUMENT, since its options would be ignored.
+ *   One from an earlier release's header is accepted. One from a later release's is
+ *   J2KCUDA_ERROR_INVALID_ARGUMENT, since its options would be ignored; only a driver table may be longer.
  */
 #ifndef J2KCUDA_RUNTIME_H
 #define J2KCUDA_RUNTIME_H
