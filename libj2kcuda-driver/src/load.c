@@ -111,7 +111,7 @@ j2kcuda_status j2kcuda_driver_system(const j2kcuda_driver **driver, j2kcuda_erro
 
     if (!atomic_load(&system_ready)) {
         const char *const path = secure_getenv("J2KCUDA_DRIVER");
-        j2kcuda_driver table = {.size = sizeof table};
+        j2kcuda_driver table = {.size = J2KCUDA_DRIVER_BASE_SIZE};
         const j2kcuda_status status =
             j2kcuda_driver_open(path && path[0] ? path : SYSTEM_LIBRARY, &table, error);
         if (status != J2KCUDA_OK)

@@ -9,8 +9,7 @@
 /* There is no upper bound: the fields that a later release adds are optional. */
 static inline j2kcuda_status check_table_size(const j2kcuda_driver *driver, j2kcuda_error *error)
 {
-    return j2kcuda_sized_check(driver, J2KCUDA_SIZE_UP_TO(j2kcuda_driver, cuFuncLoad), SIZE_MAX,
-                               "j2kcuda_driver", error);
+    return j2kcuda_sized_check(driver, J2KCUDA_DRIVER_BASE_SIZE, SIZE_MAX, "j2kcuda_driver", error);
 }
 
 #endif

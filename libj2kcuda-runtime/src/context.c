@@ -90,6 +90,7 @@ static j2kcuda_status connect_driver(j2kcuda_context *context, const j2kcuda_con
 {
     TRY(j2kcuda_device_open(options->driver, &context->driver, options->ordinal, &context->device,
                             &context->info, error));
+    context->driver.size = J2KCUDA_DRIVER_BASE_SIZE; /* as j2kcuda_context_driver() shows it */
     return obtain_handle(context, error);
 }
 

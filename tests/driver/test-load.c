@@ -76,6 +76,7 @@ static void each_field_holds_the_symbol_of_its_exact_name(void)
     CHECK((test_driver_function)driver->symbol == test_driver_symbol(fake, #symbol));
     J2KCUDA_DRIVER_REQUIRED(SAME)
     J2KCUDA_DRIVER_OPTIONAL(SAME)
+    CHECK_EQUAL(driver->size, J2KCUDA_DRIVER_BASE_SIZE);
     CHECK_EQUAL(fake->fake->calls(NULL), 0);
 }
 

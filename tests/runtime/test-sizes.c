@@ -104,7 +104,7 @@ static void expect_table_to_serve(size_t size)
     options.driver = given;
     reopen_context(&options);
     CHECK(memcmp(&j2kcuda_context_driver(context)->cuFuncLoad, &given->cuFuncLoad, sizeof(void *)) == 0);
-    CHECK_EQUAL(j2kcuda_context_driver(context)->size, sizeof(j2kcuda_driver));
+    CHECK_EQUAL(j2kcuda_context_driver(context)->size, FIRST_DRIVER);
     free(given);
     OK(j2kcuda_context_synchronize(context, &error));
 }

@@ -136,6 +136,13 @@ typedef struct j2kcuda_driver {
 } j2kcuda_driver;
 /* clang-format on */
 
+/*
+ * The first release's sizeof, and for good the `size` of the tables from j2kcuda_driver_system() and
+ * j2kcuda_context_driver(). Programs copy those by assignment, and a copy must not claim fields that the
+ * program's own release lacks. j2kcuda_driver_open() fills in later fields too.
+ */
+#define J2KCUDA_DRIVER_BASE_SIZE (offsetof(j2kcuda_driver, cuFuncLoad) + sizeof(void (*)(void)))
+
 /* Sets the table's size and clears its functions. */
 static inline void j2kcuda_driver_init(j2kcuda_driver *driver)
 {
