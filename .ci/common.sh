@@ -4,10 +4,14 @@
 
 packages=(
     abigail-tools autoconf automake build-essential clang clang-format clang-tidy debhelper fakeroot git
-    libclang-rt-dev libopenjp2-tools libpng-dev libtiff-dev libtool lintian openjph-tools pkgconf python3 shellcheck
+    libclang-rt-dev libopenjp2-tools libpng-dev libtiff-dev libtool lintian openjph-tools pkgconf python3 python3-venv
+    shellcheck
 )
 
-step_packages() {
+# A virtual environment for requirements.txt, since Debian 12 has no ruff.
+python_tools=$root/build-lint
+
+install_debian_packages() {
     local package missing=() sudo=()
     for package in "${packages[@]}"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
@@ -16,6 +20,22 @@ step_packages() {
     ((EUID == 0)) || sudo=(sudo)
     "${sudo[@]}" apt-get -q update
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+step_packages() {
+    install_debian_packages
+    python3 -m venv "$python_tools"
+    "$python_tools/bin/pip" install --quiet --requirement "$root/.ci/requirements.txt"
+}
+
+# fails_with EXTENDED-REGEX COMMAND...: shows that a check notices a planted fault, and names it.
+fails_with() {
+    local report
+    if report=$("${@:2}" 2>&1) || ! grep -Eq -- "$1" <<<"$report"; then
+        printf 'expected a failure that says: %s\n%s\n' "$1" "$report"
+        return 1
+    fi
+    echo "ok - fails with: $1" >>"$results"
 }
 
 skip_step() {
@@ -64,6 +84,18 @@ configure_in() {
 
 build() {
     make -s -j"$JOBS" "$@"
+}
+
+# With these, a library that strays beyond its caller's struct is stopped.
+guarded_cflags="-O1 -fsanitize=address"
+
+# Builds the libraries in $work/present, once for all the steps that only look at them or run them.
+need_present() {
+    need_source
+    [[ ! $work/present/built -nt $work/source/configure ]] || return 0
+    configure_in present --disable-tools CFLAGS="$guarded_cflags"
+    build all
+    touch built
 }
 
 # recording_tests FOLDER COMMAND...: the command runs `make check` in the folder.

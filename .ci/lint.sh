@@ -10,6 +10,54 @@ step_format() {
             END { for (file in missing) { print file " has no licence line"; status = 1 } exit status }'
 }
 
+step_python() {
+    local ruff=("$python_tools/bin/ruff" check --no-cache --config "$root/.ruff.toml")
+    local mypy=("$python_tools/bin/mypy" --cache-dir "$work/mypy" --config-file "$root/.mypy.ini")
+    printf 'import os\ndef untyped(): pass\n' >"$work/planted.py"
+    fails_with F401 "${ruff[@]}" "$work/planted.py"
+    fails_with no-untyped-def "${mypy[@]}" "$work/planted.py"
+
+    project_files '*.py' | xargs "${ruff[@]}"
+    project_files '*.py' | grep -Ev '(^|/)tests/' | xargs "${mypy[@]}"
+}
+
+# structure_of FILE TEXT [FILE TEXT]...: checks a tree of these files, named from the HTJ2K layer's src/.
+structure_of() (
+    enter planted
+    while (($# > 0)); do
+        local file=libj2kcuda-htj2k/src/$1
+        [[ $1 != kernels/* ]] || file=$1
+        mkdir -p "${file%/*}"
+        echo "$2" >"$file"
+        [[ $file != *.c ]] || cc -c -Ilibj2kcuda-htj2k/src "$file" -o "${file%.c}.o"
+        shift 2
+    done
+    python3 "$root/.ci/structure.py" . .
+)
+
+structure_notices_planted_faults() {
+    local calls_b='void b(void); void a(void) { b(); }' calls_a='void a(void); void b(void) { a(); }'
+    structure_of kernels/jobs/standard.h '' codestream/a.h '#include "jobs/standard.h"' \
+        api/b.h '#include "codestream/a.h"' work/a.h '' work/a.c "#include \"a.h\""$'\n'"$calls_b" \
+        support/b.c 'void b(void) {}'
+    fails_with 'work/a may not use decode/b' structure_of decode/b.h '' work/a.h '#include "decode/b.h"'
+    fails_with 'work/a may not use api/b: a.c needs b' structure_of api/b.c 'void b(void) {}' work/a.c "$calls_b"
+    fails_with 'codestream/a may not use kernels/jobs/b' \
+        structure_of kernels/jobs/b.h '' codestream/a.h '#include "jobs/b.h"'
+    fails_with 'kernels/common/a may not use kernels/device/b' \
+        structure_of kernels/device/b.h '' kernels/common/a.h '#include "../device/b.h"'
+    fails_with 'stray is in no folder' structure_of stray.h ''
+    fails_with 'a circle: work/a, work/b' \
+        structure_of work/a.h '' work/b.h '#include "work/a.h"' work/a.c '#include "work/b.h"'
+    fails_with 'a circle: work/a, work/b' structure_of work/a.c "$calls_b" work/b.c "$calls_a"
+}
+
+step_structure() {
+    structure_notices_planted_faults
+    need_present
+    python3 "$root/.ci/structure.py" "$work/source" "$work/present"
+}
+
 # Each file is checked with the flags that make would compile it with.
 step_tidy() {
     configure_in tidy

@@ -88,18 +88,3 @@ step_reproducible() {
     install_clone another-clone
     diff --recursive "$work/clone/staged" "$work/another-clone/staged"
 }
-
-# The check must notice a field put at the front of a public struct, and only in the libraries that use it.
-step_abi() {
-    [[ -d $work/clone/staged ]] || install_clone clone
-    cd "$work/clone/j2kcuda" || return
-    sed -i 's/^typedef struct j2kcuda_decoder_stats {/& uint64_t intruder;/' libj2kcuda-htj2k/include/j2kcuda/decoder.h
-    build clean
-    if build abi-check >../abi-report 2>&1; then
-        return 1
-    fi
-    git checkout --quiet .
-    cat ../abi-report
-    grep -q 'libj2kcuda-runtime is compatible' ../abi-report
-    grep -q 'libj2kcuda-htj2k differs' ../abi-report
-}

@@ -2,7 +2,8 @@
 
 packaging_tests = tests/packaging/test-exports.sh tests/packaging/test-headers.sh
 TESTS += $(packaging_tests)
-EXTRA_DIST += $(packaging_tests) tests/packaging/abi-check.sh tests/packaging/check-installed.sh
+EXTRA_DIST += $(packaging_tests) tests/packaging/abi-check.sh tests/packaging/abi_check.py \
+	tests/packaging/check-installed.sh
 
 built_layers =
 if BUILD_DRIVER
@@ -27,6 +28,7 @@ installcheck-local: tests/fakecuda/.libs/libfakecuda.so
 		'$(abs_top_builddir)/tests/fakecuda/.libs/libfakecuda.so'
 endif
 
-ABI_BASE = HEAD
+# The last release, 0.1.0.
+ABI_BASE = 7c6a373
 abi-check: $(lib_LTLIBRARIES)
 	+CC='$(CC)' bash $(srcdir)/tests/packaging/abi-check.sh '$(abs_top_srcdir)' '$(ABI_BASE)' $(built_layers)

@@ -28,7 +28,7 @@ def pixel(x: int, y: int) -> bytes:
     """Averages four points, to smooth the edges."""
     points = [complex(x + dx - WIDTH / 2, y + dy - HEIGHT / 2) for dx in (0.25, 0.75) for dy in (0.25, 0.75)]
     colours = [colour(point * 3.2 / WIDTH) for point in points]
-    return bytes(round(255 * sum(channel) / len(points)) for channel in zip(*colours))
+    return bytes(round(255 * sum(channel) / len(points)) for channel in zip(*colours, strict=True))
 
 
 def main() -> None:
