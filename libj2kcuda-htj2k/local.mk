@@ -19,6 +19,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codeblocks/finish.c \
 	libj2kcuda-htj2k/src/codeblocks/group.c \
 	libj2kcuda-htj2k/src/codeblocks/handles.h \
+	libj2kcuda-htj2k/src/codeblocks/job.h \
 	libj2kcuda-htj2k/src/codeblocks/overlap.c \
 	libj2kcuda-htj2k/src/codeblocks/submit.c \
 	libj2kcuda-htj2k/src/codeblocks/tables.c \

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Finds buffers and jobs that would write the same memory, by sorting and sweeping. */
+#include "codeblocks/job.h"
 #include "codeblocks/validate.h"
 #include "support/basics.h"
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Turns a valid batch into the kernels' jobs, and queues them. */
 #include "codeblocks/handles.h"
+#include "codeblocks/job.h"
 #include "codeblocks/validate.h"
 #include "work/block_jobs.h"
 
@@ -13,8 +14,7 @@ struct enqueuing {
     j2kcuda_cleanup *cleanup;
     j2kcuda_buffer **made; /* for each target, the buffer made for it; NULL if all came with their own */
     bool needs_driver;
-    bool has_refinement;
-    uint32_t class_counts[BLOCK_CLASSES];
+    struct block_totals totals;
     size_t scratch_start;
     size_t working_bytes;
 };
@@ -24,42 +24,37 @@ static struct block_job describe(const j2kcuda_cleanup_job *job)
 {
     if (job_area(job) == 0)
         return (struct block_job){.block_class = CLASS_ZERO};
-    const uint32_t top_plane = job->bit_planes + job->roi_shift - 1U;
-    return (struct block_job){.stride = job->stride,
-                              .data = (uint32_t)job->payload_offset,
-                              .length = job->cleanup_length,
-                              .refinement_length = job->refinement_length,
-                              .width = job->width,
-                              .height = job->height,
-                              .top_plane = (uint8_t)top_plane,
-                              .plane = (uint8_t)(top_plane - job->skipped_planes),
-                              .roi_shift = job->roi_shift,
-                              .passes = job->passes,
-                              .style =
-                                  job->flags & J2KCUDA_CLEANUP_CAUSAL ? STYLE_HT | STYLE_CAUSAL : STYLE_HT,
-                              .format = job->flags & J2KCUDA_CLEANUP_FRACTION ? FORMAT_FRACTION : 0,
-                              .block_class = ht_block_class(job->width)};
+    struct block_job described = {.stride = job->stride,
+                                  .data = (uint32_t)job->payload_offset,
+                                  .width = job->width,
+                                  .height = job->height,
+                                  .top_plane = (uint8_t)(job_planes(job) - 1),
+                                  .roi_shift = job->roi_shift,
+                                  .style = job->flags & J2KCUDA_CLEANUP_CAUSAL ? STYLE_HT | STYLE_CAUSAL
+                                                                               : STYLE_HT,
+                                  .format = job->flags & J2KCUDA_CLEANUP_FRACTION ? FORMAT_FRACTION : 0};
+    make_ht_job(&described, job_cleanup_plane(job), job->cleanup_length, job->refinement_length, job->passes);
+    return described;
 }
 
 static j2kcuda_status measure_jobs(struct enqueuing *work, j2kcuda_error *error)
 {
-    uint64_t state_units = 0;
+    struct block_totals *totals = &work->totals;
     for (size_t t = 0; t < work->request->target_count; t++) {
         const j2kcuda_cleanup_target *target = &work->request->targets[t];
         for (size_t i = 0; i < target->job_count; i++) {
-            const struct block_job job = describe(&target->jobs[i]);
-            work->class_counts[job.block_class]++;
-            work->has_refinement |= job.passes > 1;
-            state_units += block_state_units(&job);
+            struct block_job job = describe(&target->jobs[i]);
+            count_block_job(totals, &job);
         }
     }
-    uint64_t bytes = size_multiply(work->cleanup->job_count, sizeof(struct block_job));
-    work->scratch_start = (size_t)size_append(&bytes, state_units * STATE_UNIT, SCRATCH_START_ALIGNMENT);
-    if (state_units > UINT32_MAX || bytes >= SIZE_MAX)
+    uint64_t bytes = size_multiply(totals->jobs, sizeof(struct block_job));
+    work->scratch_start =
+        (size_t)size_append(&bytes, totals->state_units * STATE_UNIT, SCRATCH_START_ALIGNMENT);
+    if (totals->state_units > UINT32_MAX || bytes >= SIZE_MAX)
         return FAIL(error, TOO_LARGE, "the batch needs more scratch memory than one launch can address");
     work->working_bytes = (size_t)bytes;
-    work->needs_driver = work->cleanup->job_count > 0;
-    work->cleanup->kernel_name = work->has_refinement ? "HT cleanup and refinement" : "HT cleanup";
+    work->needs_driver = totals->jobs > 0;
+    work->cleanup->kernel_name = totals->has_refinement ? "HT cleanup and refinement" : "HT cleanup";
     return J2KCUDA_OK;
 }
 
@@ -112,26 +107,20 @@ static j2kcuda_status obtain_memory(struct enqueuing *work, j2kcuda_error *error
     return J2KCUDA_OK;
 }
 
-/* Writes the jobs sorted by class. Each carries the index that it has for the caller. */
+/* Writes the jobs sorted by class. They are counted in the caller's order, which their statuses keep. */
 static void stage_jobs(const struct enqueuing *work)
 {
     struct block_job *staged = j2kcuda_pinned_data(work->cleanup->staging);
-    uint32_t next[BLOCK_CLASSES] = {0};
-    for (uint32_t block_class = 1; block_class < BLOCK_CLASSES; block_class++)
-        next[block_class] = next[block_class - 1U] + work->class_counts[block_class - 1U];
-
-    uint32_t status = 0;
-    uint32_t state = 0;
+    const struct class_starts starts = sort_classes(&work->totals);
+    struct block_totals so_far = {0};
     for (size_t t = 0; t < work->request->target_count; t++) {
         const j2kcuda_cleanup_target *target = &work->request->targets[t];
         const uint64_t address = j2kcuda_buffer_address(target_buffer(work, t));
         for (size_t i = 0; i < target->job_count; i++) {
             struct block_job job = describe(&target->jobs[i]);
             job.output = address + target->jobs[i].output_offset * sizeof(int32_t);
-            job.status = status++;
-            job.state = state;
-            state += block_state_units(&job);
-            staged[next[job.block_class]++] = job;
+            const uint32_t rank = count_block_job(&so_far, &job);
+            staged[starts.of[job.block_class] + rank] = job;
         }
     }
 }
@@ -171,8 +160,7 @@ static j2kcuda_status queue_jobs(const struct enqueuing *work, j2kcuda_error *er
                       .payload = j2kcuda_buffer_address(request->payload),
                       .state = working + work->scratch_start,
                       .statuses = j2kcuda_buffer_address(statuses) + status_offset},
-        .class_counts = work->class_counts,
-        .has_refinement = work->has_refinement,
+        .totals = &work->totals,
         .status_buffer = statuses,
         .status_offset = status_offset};
     stage_jobs(work);

@@ -2,6 +2,8 @@
 #include "codeblocks/validate.h"
 
 #include "codeblocks/handles.h"
+#include "codeblocks/job.h"
+#include "work/block_jobs.h"
 
 #include <inttypes.h>
 
@@ -38,18 +40,16 @@ static j2kcuda_status check_bytes(const j2kcuda_cleanup_job *job, const j2kcuda_
 
 static j2kcuda_status check_coding(const j2kcuda_cleanup_job *job, j2kcuda_error *error)
 {
-    const uint32_t planes = (uint32_t)job->bit_planes + job->roi_shift;
-    const uint32_t most_planes = MAX_BLOCK_PLANES - (job->flags & J2KCUDA_CLEANUP_FRACTION ? 1U : 0U);
     if (job->flags & ~KNOWN_FLAGS)
         return FAIL(error, INVALID_ARGUMENT, "it has a flag that this release does not know");
     if (job->passes < 1 || job->passes > 3)
         return FAIL(error, INVALID_ARGUMENT, "it has %u passes, not 1 to 3", job->passes);
     if ((job->passes > 1) != (job->refinement_length > 0))
         return FAIL(error, INVALID_ARGUMENT, "it has refinement passes or their bytes, but not both");
-    if (planes > most_planes)
-        return FAIL(error, UNSUPPORTED, "its %" PRIu32 " bit planes need wider coefficients than 32 bits",
-                    planes);
-    if (job->skipped_planes + (job->passes > 1 ? 2U : 1U) > planes)
+    if (!planes_fit(job_planes(job), job->flags & J2KCUDA_CLEANUP_FRACTION))
+        return FAIL(error, UNSUPPORTED, "its %" PRId32 " bit planes need wider coefficients than 32 bits",
+                    job_planes(job));
+    if (!ht_passes_fit(job_cleanup_plane(job), job->passes))
         return FAIL(error, INVALID_ARGUMENT, "it has a pass below its last bit plane");
     return J2KCUDA_OK;
 }

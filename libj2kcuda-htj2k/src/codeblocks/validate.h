@@ -5,17 +5,6 @@
 
 #include <j2kcuda/cleanup.h>
 
-static inline uint32_t job_area(const j2kcuda_cleanup_job *job)
-{
-    return (uint32_t)job->width * job->height;
-}
-
-/* Words from a job's first coefficient to just past its last. The job has an area. */
-static inline uint64_t job_span(const j2kcuda_cleanup_job *job)
-{
-    return (uint64_t)(job->height - 1U) * job->stride + job->width;
-}
-
 /* Checks everything, and counts the jobs. */
 j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
                                         j2kcuda_error *error);

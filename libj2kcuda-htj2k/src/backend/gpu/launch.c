@@ -6,6 +6,7 @@
 
 /* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
 #define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
+#define WARP_THREADS 32U
 #define OLDEST_CAPABILITY 75U
 
 enum driver_code {
@@ -72,13 +73,13 @@ void j2kcuda_kernel_set_release(struct kernel_set *set)
     set->tables = NULL;
 }
 
-static j2kcuda_status launch(j2kcuda_submission *submission, const j2kcuda_kernel *kernel, uint32_t blocks,
-                             uint32_t threads, void *argument, j2kcuda_error *error)
+static j2kcuda_status launch(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
+                             uint32_t thread_blocks, uint32_t threads, void *argument, j2kcuda_error *error)
 {
-    if (blocks == 0)
+    if (thread_blocks == 0)
         return J2KCUDA_OK;
     j2kcuda_launch description;
-    j2kcuda_launch_init(&description, kernel, blocks, threads, &argument);
+    j2kcuda_launch_init(&description, kernel, thread_blocks, threads, &argument);
     description.role = J2KCUDA_LAUNCH_DECODE;
     return j2kcuda_submission_launch(submission, &description, error);
 }
@@ -90,70 +91,114 @@ static j2kcuda_status launch_warps(j2kcuda_submission *submission, const j2kcuda
                   error);
 }
 
-/*
- * Moves `arguments` on to the jobs of the next classes, and returns the warps that they need at a thread
- * each.
- */
-static uint32_t choose_jobs(struct block_launch *arguments, const struct kernel_set *set,
-                            const uint32_t *counts, uint32_t first_class, uint32_t class_end)
+/* Threads of a warp wait for one another's branches, so a warp gets as few jobs as still fill the GPU. */
+static uint32_t serial_jobs_per_warp(const struct kernel_set *set, uint32_t job_count)
 {
-    arguments->jobs += arguments->job_count * sizeof(struct block_job);
-    arguments->job_count = 0;
+    const uint32_t wanted_warps = set->multiprocessors * SERIAL_WARPS_PER_MULTIPROCESSOR;
+    const uint32_t even_share = divide_up(job_count, wanted_warps);
+    return min_u32(max_u32(even_share, 1U), WARP_THREADS);
+}
+
+/*
+ * The arguments for the jobs of the classes from `first_class` to just before `class_end`. Each kind of block
+ * is one such run of the sorted jobs:
+ *
+ *     | HT, by width | classic, by length | zeros |
+ *     0              CLASS_CLASSIC        CLASS_ZERO
+ */
+static struct block_launch arguments_for_classes(const struct kernel_set *set, const struct block_work *work,
+                                                 uint32_t first_class, uint32_t class_end)
+{
+    const uint32_t first_job = sort_classes(work->totals).of[first_class];
+    uint32_t job_count = 0;
     for (uint32_t block_class = first_class; block_class < class_end; block_class++)
-        arguments->job_count += counts[block_class];
-    const uint32_t even_share =
-        divide_up(arguments->job_count, set->multiprocessors * SERIAL_WARPS_PER_MULTIPROCESSOR);
-    arguments->jobs_per_warp = min_u32(max_u32(even_share, 1U), 32U);
-    return divide_up(arguments->job_count, arguments->jobs_per_warp);
+        job_count += work->totals->class_jobs[block_class];
+
+    struct block_launch arguments = work->arguments;
+    arguments.tables = j2kcuda_buffer_address(set->tables);
+    arguments.jobs += (uint64_t)first_job * sizeof(struct block_job);
+    arguments.job_count = job_count;
+    arguments.jobs_per_warp = serial_jobs_per_warp(set, job_count);
+    return arguments;
+}
+
+static j2kcuda_status launch_thread_per_job(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
+                                            struct block_launch *arguments, j2kcuda_error *error)
+{
+    const uint32_t warps = divide_up(arguments->job_count, arguments->jobs_per_warp);
+    return launch_warps(submission, kernel, warps, arguments, error);
+}
+
+static j2kcuda_status launch_warp_per_job(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
+                                          struct block_launch *arguments, j2kcuda_error *error)
+{
+    return launch_warps(submission, kernel, arguments->job_count, arguments, error);
 }
 
 static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kernel_set *set,
-                               const struct block_work *work, struct block_launch *arguments,
-                               j2kcuda_error *error)
+                               const struct block_work *work, j2kcuda_error *error)
 {
-    const uint32_t serial_warps = choose_jobs(arguments, set, work->class_counts, 0, CLASS_CLASSIC);
+    struct block_launch arguments = arguments_for_classes(set, work, 0, CLASS_CLASSIC);
     uint32_t magsgn_warps = 0;
     for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++) {
-        arguments->ht_class_jobs[block_class] = work->class_counts[block_class];
-        magsgn_warps += divide_up(work->class_counts[block_class], magsgn_blocks_per_warp(block_class));
+        const uint32_t jobs = work->totals->class_jobs[block_class];
+        arguments.ht_class_jobs[block_class] = jobs;
+        magsgn_warps += divide_up(jobs, magsgn_blocks_per_warp(block_class));
     }
-    TRY(launch_warps(submission, set->kernels[KERNEL_HT_VLC], serial_warps, arguments, error));
-    if (work->has_refinement)
-        TRY(launch_warps(submission, set->kernels[KERNEL_HT_REFINE], serial_warps, arguments, error));
-    return launch(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, MAGSGN_KERNEL_THREADS, arguments,
+    TRY(launch_thread_per_job(submission, set->kernels[KERNEL_HT_VLC], &arguments, error));
+    if (work->totals->has_refinement)
+        TRY(launch_thread_per_job(submission, set->kernels[KERNEL_HT_REFINE], &arguments, error));
+    return launch(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, MAGSGN_KERNEL_THREADS, &arguments,
                   error);
+}
+
+static j2kcuda_status queue_classic(j2kcuda_submission *submission, const struct kernel_set *set,
+                                    const struct block_work *work, j2kcuda_error *error)
+{
+    struct block_launch arguments = arguments_for_classes(set, work, CLASS_CLASSIC, CLASS_ZERO);
+    TRY(launch_thread_per_job(submission, set->kernels[KERNEL_CLASSIC_PASSES], &arguments, error));
+    return launch_warp_per_job(submission, set->kernels[KERNEL_CLASSIC_GATHER], &arguments, error);
+}
+
+static j2kcuda_status queue_zeros(j2kcuda_submission *submission, const struct kernel_set *set,
+                                  const struct block_work *work, j2kcuda_error *error)
+{
+    struct block_launch arguments = arguments_for_classes(set, work, CLASS_ZERO, BLOCK_CLASSES);
+    return launch_warp_per_job(submission, set->kernels[KERNEL_ZERO_BLOCKS], &arguments, error);
 }
 
 j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
                                     const struct block_work *work, j2kcuda_error *error)
 {
-    struct block_launch arguments = work->arguments;
-    arguments.tables = j2kcuda_buffer_address(set->tables);
-    arguments.job_count = 0;
-    size_t status_bytes = 0;
-    for (uint32_t block_class = 0; block_class < BLOCK_CLASSES; block_class++)
-        status_bytes += work->class_counts[block_class] * sizeof(struct block_status);
+    const size_t status_bytes = (size_t)work->totals->jobs * sizeof(struct block_status);
     TRY(j2kcuda_submission_hold(submission, set->tables, error));
     TRY(j2kcuda_submission_fill(submission, work->status_buffer, work->status_offset, 0xFF, status_bytes,
                                 error));
+    TRY(queue_ht(submission, set, work, error));
+    TRY(queue_classic(submission, set, work, error));
+    return queue_zeros(submission, set, work, error);
+}
 
-    TRY(queue_ht(submission, set, work, &arguments, error));
-    const uint32_t classic_warps =
-        choose_jobs(&arguments, set, work->class_counts, CLASS_CLASSIC, CLASS_ZERO);
-    TRY(launch_warps(submission, set->kernels[KERNEL_CLASSIC_PASSES], classic_warps, &arguments, error));
-    TRY(launch_warps(submission, set->kernels[KERNEL_CLASSIC_GATHER], arguments.job_count, &arguments,
-                     error));
-    choose_jobs(&arguments, set, work->class_counts, CLASS_ZERO, BLOCK_CLASSES);
-    return launch_warps(submission, set->kernels[KERNEL_ZERO_BLOCKS], arguments.job_count, &arguments, error);
+static enum kernel_name kernel_of_stage(uint32_t stage)
+{
+    switch (stage) {
+    case STAGE_GREY:
+        return KERNEL_WAVELET_GREY;
+    case STAGE_COLOUR:
+        return KERNEL_WAVELET_COLOUR;
+    case STAGE_COMPOSE:
+        return KERNEL_COMPOSE;
+    default:
+        return KERNEL_WAVELET_LEVEL;
+    }
 }
 
 j2kcuda_status j2kcuda_queue_pixel_stage(j2kcuda_submission *submission, const struct kernel_set *set,
                                          uint32_t stage, struct pixel_launch arguments, j2kcuda_error *error)
 {
-    const enum kernel_name name = stage == STAGE_COMPOSE  ? KERNEL_COMPOSE
-                                  : stage == STAGE_COLOUR ? KERNEL_WAVELET_COLOUR
-                                  : stage == STAGE_GREY   ? KERNEL_WAVELET_GREY
-                                                          : KERNEL_WAVELET_LEVEL;
-    const uint32_t blocks = divide_up(arguments.unit_count, stage == STAGE_COLOUR ? 1U : PIXEL_KERNEL_WARPS);
-    return launch(submission, set->kernels[name], blocks, PIXEL_KERNEL_THREADS, &arguments, error);
+    /* A unit takes one warp, but a colour unit takes one for each of its components. */
+    const uint32_t units_per_thread_block = stage == STAGE_COLOUR ? 1U : PIXEL_KERNEL_WARPS;
+    const uint32_t thread_blocks = divide_up(arguments.unit_count, units_per_thread_block);
+    return launch(submission, set->kernels[kernel_of_stage(stage)], thread_blocks, PIXEL_KERNEL_THREADS,
+                  &arguments, error);
 }

@@ -7,6 +7,7 @@
 #define J2KCUDA_BACKEND_GPU_LAUNCH_H
 
 #include "jobs/pixel_job.h"
+#include "work/block_jobs.h"
 
 #include <j2kcuda/runtime.h>
 
@@ -40,8 +41,7 @@ void j2kcuda_kernel_set_release(struct kernel_set *set);
 /* Block jobs on the device, sorted by class. */
 struct block_work {
     struct block_launch arguments; /* all but the tables and the choice of jobs */
-    const uint32_t *class_counts;  /* BLOCK_CLASSES of them */
-    bool has_refinement;
+    const struct block_totals *totals;
     j2kcuda_buffer *status_buffer; /* where `arguments.statuses` lies */
     size_t status_offset;
 };
