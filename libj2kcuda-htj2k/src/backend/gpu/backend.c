@@ -121,8 +121,9 @@ static j2kcuda_status queue_piece(struct gpu_engine *gpu, struct gpu_lane *lane,
 {
     const size_t statuses = (size_t)piece->at.statuses;
     const size_t pixels = (size_t)piece->at.pixels;
-    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), piece->size.class_blocks,
-                                      piece->has_refinement, lane->memory, statuses};
+    struct block_totals totals = {.jobs = piece->size.blocks, .has_refinement = piece->has_refinement};
+    memcpy(totals.class_jobs, piece->size.class_blocks, sizeof totals.class_jobs);
+    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &totals, lane->memory, statuses};
     TRY(mark(lane, MARK_UPLOAD, error));
     TRY(j2kcuda_queue_blocks(lane->submission, &gpu->kernels, &blocks, error));
     TRY(mark(lane, MARK_BLOCKS, error));
