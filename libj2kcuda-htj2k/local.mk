@@ -2,6 +2,7 @@
 
 htj2k_sources = \
 	libj2kcuda-htj2k/src/api/batch.c \
+	libj2kcuda-htj2k/src/api/cleanup.c \
 	libj2kcuda-htj2k/src/api/decoder.c \
 	libj2kcuda-htj2k/src/api/probe.c \
 	libj2kcuda-htj2k/src/backend/backend.h \
@@ -17,12 +18,21 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/backend/gpu/ring.c \
 	libj2kcuda-htj2k/src/backend/gpu/ring.h \
 	libj2kcuda-htj2k/src/codeblocks/finish.c \
+	libj2kcuda-htj2k/src/codeblocks/finish.h \
 	libj2kcuda-htj2k/src/codeblocks/group.c \
+	libj2kcuda-htj2k/src/codeblocks/group.h \
 	libj2kcuda-htj2k/src/codeblocks/handles.h \
 	libj2kcuda-htj2k/src/codeblocks/job.h \
+	libj2kcuda-htj2k/src/codeblocks/members.c \
+	libj2kcuda-htj2k/src/codeblocks/members.h \
 	libj2kcuda-htj2k/src/codeblocks/overlap.c \
+	libj2kcuda-htj2k/src/codeblocks/overlap.h \
+	libj2kcuda-htj2k/src/codeblocks/report.c \
+	libj2kcuda-htj2k/src/codeblocks/report.h \
 	libj2kcuda-htj2k/src/codeblocks/submit.c \
+	libj2kcuda-htj2k/src/codeblocks/submit.h \
 	libj2kcuda-htj2k/src/codeblocks/tables.c \
+	libj2kcuda-htj2k/src/codeblocks/tables.h \
 	libj2kcuda-htj2k/src/codeblocks/validate.c \
 	libj2kcuda-htj2k/src/codeblocks/validate.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \

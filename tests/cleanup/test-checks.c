@@ -155,7 +155,6 @@ static void every_handle_must_be_given_and_share_the_context(void)
     REFUSED_WITH(stream, NULL);
     REFUSED_WITH(payload, NULL);
     REFUSED_WITH(targets, NULL);
-    REFUSED_WITH(size, 0);
     REFUSED(NULL, INVALID_ARGUMENT);
 
     j2kcuda_cleanup_group_discard(other_group);
@@ -164,6 +163,43 @@ static void every_handle_must_be_given_and_share_the_context(void)
     j2kcuda_cleanup_tables_release(other_tables);
     j2kcuda_stream_release(other_stream);
     j2kcuda_context_release(other);
+    free_scene(scene);
+}
+
+/* The request as version 0.1.0 lays it out. Programs built then pass this, whatever the header has gained. */
+struct first_request {
+    size_t size;
+    const j2kcuda_cleanup_tables *tables;
+    j2kcuda_pool *pool;
+    j2kcuda_stream *stream;
+    j2kcuda_buffer *payload;
+    j2kcuda_cleanup_target *targets;
+    size_t target_count, live_bytes, live_bytes_at_finish;
+    j2kcuda_cleanup_group *group;
+    size_t first_status;
+};
+
+static void a_requests_size_must_be_that_of_a_release(void)
+{
+    struct scene *scene = uploaded_row(2, 0);
+    const size_t wrong[] = {0, sizeof(struct first_request) - 1, sizeof scene->batch + 1};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        scene->batch.size = wrong[i];
+        REFUSED(&scene->batch, INVALID_ARGUMENT);
+        CHECK_CONTAINS(error.message, "j2kcuda_cleanup_request_init()");
+    }
+
+    const struct first_request first = {.size = sizeof first,
+                                        .tables = tables,
+                                        .pool = pool,
+                                        .stream = scene->batch.stream,
+                                        .payload = scene->batch.payload,
+                                        .targets = &scene->target,
+                                        .target_count = 1};
+    j2kcuda_cleanup *cleanup = NULL;
+    OK(j2kcuda_cleanup_submit((const j2kcuda_cleanup_request *)&first, &cleanup, &error));
+    OK(finish(cleanup));
+    check_target(scene);
     free_scene(scene);
 }
 
@@ -231,6 +267,7 @@ static void run_cases(const struct test_driver *on)
     CLEANUP_CASE(a_job_must_be_a_block_within_a_row_of_its_target);
     CLEANUP_CASE(targets_must_fit_aligned_buffers_that_overlap_nothing);
     CLEANUP_CASE(every_handle_must_be_given_and_share_the_context);
+    CLEANUP_CASE(a_requests_size_must_be_that_of_a_release);
     CLEANUP_CASE(jobs_are_refused_exactly_when_a_pair_overlaps);
     CLEANUP_CASE(the_overlap_check_counts_against_the_host_cap);
 }

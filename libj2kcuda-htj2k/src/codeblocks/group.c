@@ -1,49 +1,32 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Status groups: many batches, one status buffer, one readback. */
-#include "codeblocks/handles.h"
+#include "codeblocks/group.h"
+
+#include "codeblocks/finish.h"
+#include "codeblocks/report.h"
+#include "codeblocks/validate.h"
+#include "support/basics.h"
 
 #include <stdlib.h>
 
-void j2kcuda_cleanup_group_join(j2kcuda_cleanup_group *group, j2kcuda_cleanup *member)
-{
-    member->group = group;
-    *group->members_end = member;
-    group->members_end = &member->next_member;
-    group->slots_passed = member->first_status + member->job_count;
-}
-
-void j2kcuda_cleanup_group_leave(j2kcuda_cleanup *member)
-{
-    j2kcuda_cleanup_group *group = member->group;
-    j2kcuda_cleanup **link = &group->members;
-    while (*link != member)
-        link = &(*link)->next_member;
-    *link = member->next_member;
-    if (!member->next_member)
-        group->members_end = link;
-}
-
-static j2kcuda_status end_group(j2kcuda_cleanup_group *group, j2kcuda_status status, j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_end_group(j2kcuda_cleanup_group *group, j2kcuda_status status,
+                                            j2kcuda_error *error)
 {
     j2kcuda_buffer_release(group->statuses);
     j2kcuda_pinned_release(group->host_statuses);
     while (group->members)
-        status = j2kcuda_cleanup_end(group->members, status, error);
+        status = j2kcuda_codeblocks_end(group->members, status, error);
     status = j2kcuda_submission_end(group->readback, status, error);
     j2kcuda_context_release(group->context);
     free(group);
     return status;
 }
 
-j2kcuda_status j2kcuda_cleanup_group_create(const j2kcuda_cleanup_tables *tables, j2kcuda_pool *pool,
-                                            size_t slots, j2kcuda_cleanup_group **group, j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_create_group(const j2kcuda_cleanup_tables *tables, j2kcuda_pool *pool,
+                                               size_t slots, j2kcuda_cleanup_group **group,
+                                               j2kcuda_error *error)
 {
-    if (group)
-        *group = NULL;
-    if (!tables || !pool || !group)
-        return FAIL(error, INVALID_ARGUMENT, "a group needs tables, a pool and somewhere to put its handle");
     j2kcuda_context *context = j2kcuda_stream_context(tables->stream);
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_pool_context(pool), error));
+    TRY(j2kcuda_codeblocks_check_context(context, j2kcuda_pool_context(pool), error));
     if (slots > SIZE_MAX / sizeof(struct block_status))
         return FAIL(error, TOO_LARGE, "the size of %zu statuses overflows", slots);
     j2kcuda_cleanup_group *created = malloc(sizeof *created);
@@ -56,7 +39,7 @@ j2kcuda_status j2kcuda_cleanup_group_create(const j2kcuda_cleanup_tables *tables
     if (status == J2KCUDA_OK)
         status = j2kcuda_pool_checkout(pool, slots * sizeof(struct block_status), &created->statuses, error);
     if (status != J2KCUDA_OK)
-        return end_group(created, status, error);
+        return j2kcuda_codeblocks_end_group(created, status, error);
     *group = created;
     return J2KCUDA_OK;
 }
@@ -73,7 +56,7 @@ static j2kcuda_status obtain_host_statuses(j2kcuda_cleanup_group *group, j2kcuda
     }
     if (count == 0)
         return J2KCUDA_OK;
-    TRY(j2kcuda_cleanup_charge_statuses(group->context, live_bytes, count, error));
+    TRY(j2kcuda_codeblocks_charge_statuses(group->context, live_bytes, count, error));
     return j2kcuda_pinned_checkout(group->context, count * sizeof(struct block_status), &group->host_statuses,
                                    error);
 }
@@ -82,14 +65,14 @@ static j2kcuda_status obtain_host_statuses(j2kcuda_cleanup_group *group, j2kcuda
 static j2kcuda_status wait_for_members(const j2kcuda_cleanup_group *group, j2kcuda_error *error)
 {
     for (j2kcuda_cleanup *member = group->members; member; member = member->next_member)
-        TRY(j2kcuda_cleanup_wait(member, error));
+        TRY(j2kcuda_codeblocks_wait(member, error));
     return J2KCUDA_OK;
 }
 
 static j2kcuda_status check_statuses(j2kcuda_cleanup_group *group, j2kcuda_cleanup_status *statuses,
                                      size_t status_count, j2kcuda_error *error)
 {
-    j2kcuda_status status = j2kcuda_cleanup_check_room(statuses, status_count, group->slots, error);
+    j2kcuda_status status = j2kcuda_codeblocks_check_room(statuses, status_count, group->slots, error);
     if (status == J2KCUDA_OK)
         status = obtain_host_statuses(group, error);
     j2kcuda_error later;
@@ -102,34 +85,21 @@ static j2kcuda_status check_statuses(j2kcuda_cleanup_group *group, j2kcuda_clean
                                            j2kcuda_pinned_size(group->host_statuses), error));
     TRY(j2kcuda_submission_wait(group->readback, error));
     for (const j2kcuda_cleanup *member = group->members; member; member = member->next_member)
-        status = j2kcuda_cleanup_report(member, group->host_statuses, statuses, status, error);
+        status = j2kcuda_codeblocks_report(member, group->host_statuses, statuses, status, error);
     return status;
 }
 
-j2kcuda_status j2kcuda_cleanup_group_finish(j2kcuda_cleanup_group *group, j2kcuda_cleanup_status *statuses,
-                                            size_t status_count, j2kcuda_statistics *statistics,
-                                            j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_finish_group(j2kcuda_cleanup_group *group, j2kcuda_cleanup_status *statuses,
+                                               size_t status_count, j2kcuda_statistics *statistics,
+                                               j2kcuda_error *error)
 {
-    if (statistics)
-        *statistics = (j2kcuda_statistics){0};
-    if (!group)
-        return FAIL(error, INVALID_ARGUMENT, "there is no group to finish");
-    if (j2kcuda_process_is_forked())
-        return j2kcuda_context_check(group->context, error);
-
     j2kcuda_statistics launched = {0};
     for (const j2kcuda_cleanup *member = group->members; member; member = member->next_member) {
-        const j2kcuda_statistics part = j2kcuda_cleanup_statistics(member);
+        const j2kcuda_statistics part = j2kcuda_codeblocks_statistics(member);
         j2kcuda_statistics_merge(&launched, &part);
     }
-    TRY(end_group(group, check_statuses(group, statuses, status_count, error), error));
+    TRY(j2kcuda_codeblocks_end_group(group, check_statuses(group, statuses, status_count, error), error));
     if (statistics)
         *statistics = launched;
     return J2KCUDA_OK;
-}
-
-void j2kcuda_cleanup_group_discard(j2kcuda_cleanup_group *group)
-{
-    if (group && !j2kcuda_process_is_forked())
-        (void)end_group(group, J2KCUDA_OK, NULL);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Finds buffers and jobs that would write the same memory, by sorting and sweeping. */
+#include "codeblocks/overlap.h"
+
 #include "codeblocks/job.h"
-#include "codeblocks/validate.h"
 #include "support/basics.h"
 
 #include <stdlib.h>
@@ -41,8 +41,8 @@ static j2kcuda_status sweep_buffers(const j2kcuda_cleanup_request *request, stru
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_cleanup_check_buffers_apart(const j2kcuda_cleanup_request *request,
-                                                   j2kcuda_phase phase, j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_check_buffers_apart(const j2kcuda_cleanup_request *request,
+                                                      j2kcuda_phase phase, j2kcuda_error *error)
 {
     void *placed = NULL;
     TRY(j2kcuda_phase_allocate(&phase, request->target_count + 1U, sizeof(struct placed_buffer), &placed,
@@ -133,8 +133,8 @@ static j2kcuda_status sweep_jobs(struct job_sweep *sweep, const struct placed_jo
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_cleanup_check_jobs_apart(const j2kcuda_cleanup_target *target, j2kcuda_phase phase,
-                                                j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_check_jobs_apart(const j2kcuda_cleanup_target *target, j2kcuda_phase phase,
+                                                   j2kcuda_error *error)
 {
     if (target->job_count < 2)
         return J2KCUDA_OK;

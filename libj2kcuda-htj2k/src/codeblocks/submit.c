@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Turns a valid batch into the kernels' jobs, and queues them. */
-#include "codeblocks/handles.h"
+#include "codeblocks/submit.h"
+
+#include "codeblocks/finish.h"
 #include "codeblocks/job.h"
+#include "codeblocks/members.h"
 #include "codeblocks/validate.h"
+#include "support/basics.h"
 #include "work/block_jobs.h"
 
 #include <stdlib.h>
@@ -210,15 +213,11 @@ static void settle_made_targets(struct enqueuing *work, bool hands_over)
     free((void *)work->made);
 }
 
-j2kcuda_status j2kcuda_cleanup_submit(const j2kcuda_cleanup_request *request, j2kcuda_cleanup **cleanup,
-                                      j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_submit(const j2kcuda_cleanup_request *request, j2kcuda_cleanup **cleanup,
+                                         j2kcuda_error *error)
 {
-    if (cleanup)
-        *cleanup = NULL;
-    if (!request || !cleanup)
-        return FAIL(error, INVALID_ARGUMENT, "there is no batch, or nowhere to put its handle");
     size_t job_count = 0;
-    TRY(j2kcuda_cleanup_validate(request, &job_count, error));
+    TRY(j2kcuda_codeblocks_validate(request, &job_count, error));
     j2kcuda_cleanup *created = malloc(sizeof *created);
     if (!created)
         return OUT_OF_MEMORY(error);
@@ -231,9 +230,9 @@ j2kcuda_status j2kcuda_cleanup_submit(const j2kcuda_cleanup_request *request, j2
     const j2kcuda_status status = start(&work, error);
     settle_made_targets(&work, status == J2KCUDA_OK);
     if (status != J2KCUDA_OK)
-        return j2kcuda_cleanup_end(created, status, error);
+        return j2kcuda_codeblocks_end(created, status, error);
     if (request->group)
-        j2kcuda_cleanup_group_join(request->group, created);
+        j2kcuda_codeblocks_join_group(request->group, created);
     *cleanup = created;
     return J2KCUDA_OK;
 }

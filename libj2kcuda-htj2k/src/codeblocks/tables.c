@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The resident kernels and tables. */
+#include "codeblocks/tables.h"
+
 #include "codeblocks/handles.h"
+#include "support/basics.h"
 
 #include <stdlib.h>
 
-j2kcuda_status j2kcuda_cleanup_tables_create(j2kcuda_context *context, j2kcuda_cleanup_tables **tables,
-                                             j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_create_tables(j2kcuda_context *context, j2kcuda_cleanup_tables **tables,
+                                                j2kcuda_error *error)
 {
-    if (!tables)
-        return FAIL(error, INVALID_ARGUMENT, "there is nowhere to put the tables");
-    *tables = NULL;
     TRY(j2kcuda_context_check(context, error));
     j2kcuda_cleanup_tables *created = calloc(1, sizeof *created);
     if (!created)
@@ -21,14 +20,12 @@ j2kcuda_status j2kcuda_cleanup_tables_create(j2kcuda_context *context, j2kcuda_c
     if (status == J2KCUDA_OK)
         *tables = created;
     else
-        j2kcuda_cleanup_tables_release(created);
+        j2kcuda_codeblocks_release_tables(created);
     return status;
 }
 
-void j2kcuda_cleanup_tables_release(j2kcuda_cleanup_tables *tables)
+void j2kcuda_codeblocks_release_tables(j2kcuda_cleanup_tables *tables)
 {
-    if (!tables || j2kcuda_process_is_forked())
-        return;
     j2kcuda_kernel_set_release(&tables->kernels);
     j2kcuda_stream_release(tables->stream);
     free(tables);

@@ -3,6 +3,8 @@
 
 #include "codeblocks/handles.h"
 #include "codeblocks/job.h"
+#include "codeblocks/overlap.h"
+#include "support/basics.h"
 #include "work/block_jobs.h"
 
 #include <inttypes.h>
@@ -10,8 +12,8 @@
 #define KNOWN_FLAGS ((uint32_t)(J2KCUDA_CLEANUP_CAUSAL | J2KCUDA_CLEANUP_FRACTION))
 #define MAX_JOBS ((uint64_t)INT32_MAX) /* leaves the kernels' 32-bit indices room to round up */
 
-j2kcuda_status j2kcuda_cleanup_check_context(const j2kcuda_context *context, const j2kcuda_context *other,
-                                             j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_check_context(const j2kcuda_context *context, const j2kcuda_context *other,
+                                                j2kcuda_error *error)
 {
     TRY(j2kcuda_context_check(other, error));
     if (j2kcuda_context_handle(context) != j2kcuda_context_handle(other))
@@ -99,7 +101,7 @@ static j2kcuda_status check_buffer(const j2kcuda_cleanup_target *target, const j
         return FAIL(error, TOO_LARGE, "the size of %zu words overflows", target->words);
     if (!target->coefficients)
         return J2KCUDA_OK;
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(target->coefficients), error));
+    TRY(j2kcuda_codeblocks_check_context(context, j2kcuda_buffer_context(target->coefficients), error));
     if (j2kcuda_buffer_address(target->coefficients) % sizeof(int32_t) != 0)
         return FAIL(error, INVALID_ARGUMENT, "its buffer is not aligned to 4 bytes");
     return j2kcuda_buffer_check_range(target->coefficients, 0, target->words * sizeof(int32_t), error);
@@ -121,22 +123,19 @@ static j2kcuda_status check_target(const j2kcuda_cleanup_request *request,
             return status;
         }
     }
-    return j2kcuda_cleanup_check_jobs_apart(target, *phase, error);
+    return j2kcuda_codeblocks_check_jobs_apart(target, *phase, error);
 }
 
-static j2kcuda_status check_handles(const j2kcuda_cleanup_request *request, j2kcuda_error *error)
+static j2kcuda_status check_contexts(const j2kcuda_cleanup_request *request, j2kcuda_error *error)
 {
-    if (!request->tables || !request->pool || !request->stream || !request->payload ||
-        (!request->targets && request->target_count > 0))
-        return FAIL(error, INVALID_ARGUMENT, "the batch lacks its tables, pool, stream, payload or targets");
     const j2kcuda_context *context = j2kcuda_stream_context(request->stream);
     TRY(j2kcuda_context_check(context, error));
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_stream_context(request->tables->stream), error));
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_pool_context(request->pool), error));
-    TRY(j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(request->payload), error));
+    TRY(j2kcuda_codeblocks_check_context(context, j2kcuda_stream_context(request->tables->stream), error));
+    TRY(j2kcuda_codeblocks_check_context(context, j2kcuda_pool_context(request->pool), error));
+    TRY(j2kcuda_codeblocks_check_context(context, j2kcuda_buffer_context(request->payload), error));
     if (!request->group)
         return J2KCUDA_OK;
-    return j2kcuda_cleanup_check_context(context, j2kcuda_buffer_context(request->group->statuses), error);
+    return j2kcuda_codeblocks_check_context(context, j2kcuda_buffer_context(request->group->statuses), error);
 }
 
 static j2kcuda_status count_jobs(const j2kcuda_cleanup_request *request, size_t *job_count,
@@ -161,11 +160,10 @@ static j2kcuda_status check_span(const j2kcuda_cleanup_group *group, size_t firs
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
-                                        j2kcuda_error *error)
+j2kcuda_status j2kcuda_codeblocks_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
+                                           j2kcuda_error *error)
 {
-    TRY(check_struct_size(request->size, sizeof *request, "j2kcuda_cleanup_request", error));
-    TRY(check_handles(request, error));
+    TRY(check_contexts(request, error));
     TRY(count_jobs(request, job_count, error));
     if (request->group)
         TRY(check_span(request->group, request->first_status, *job_count, error));
@@ -180,5 +178,5 @@ j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_request *request, 
             return status;
         }
     }
-    return j2kcuda_cleanup_check_buffers_apart(request, phase, error);
+    return j2kcuda_codeblocks_check_buffers_apart(request, phase, error);
 }

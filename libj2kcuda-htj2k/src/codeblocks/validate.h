@@ -5,15 +5,12 @@
 
 #include <j2kcuda/cleanup.h>
 
-/* Checks everything, and counts the jobs. */
-j2kcuda_status j2kcuda_cleanup_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
-                                        j2kcuda_error *error);
-
-/* These take their temporaries from a copy of the phase, and free them before they return. */
-j2kcuda_status j2kcuda_cleanup_check_buffers_apart(const j2kcuda_cleanup_request *request,
-                                                   j2kcuda_phase phase, j2kcuda_error *error);
-/* Each of the target's jobs must be valid by itself. */
-j2kcuda_status j2kcuda_cleanup_check_jobs_apart(const j2kcuda_cleanup_target *target, j2kcuda_phase phase,
+/* Checks that `other` is healthy, and the same driver context as `context`. */
+j2kcuda_status j2kcuda_codeblocks_check_context(const j2kcuda_context *context, const j2kcuda_context *other,
                                                 j2kcuda_error *error);
+
+/* Checks everything, and counts the jobs. */
+j2kcuda_status j2kcuda_codeblocks_validate(const j2kcuda_cleanup_request *request, size_t *job_count,
+                                           j2kcuda_error *error);
 
 #endif
