@@ -54,10 +54,11 @@ INLINE void compose_sample(const struct compose_job *job, const uint8_t *payload
         uint32_t red = float_bits((float)(int32_t)sample);
         uint32_t green = float_bits((float)(int32_t)source_sample(&job->sources[1], payload, x, y));
         uint32_t blue = float_bits((float)(int32_t)source_sample(&job->sources[2], payload, x, y));
-        undo_component_transform(false, &red, &green, &blue);
+        undo_component_transform(FLOAT_SAMPLES, &red, &green, &blue);
         sample = job->mode == COMPOSE_RED ? red : job->mode == COMPOSE_GREEN ? green : blue;
     }
-    sample = convert_sample(&job->sink, integer_sample(&job->sink, job->mode == COMPOSE_COPY, sample));
+    const enum sample_type type = job->mode == COMPOSE_COPY ? INTEGER_SAMPLES : FLOAT_SAMPLES;
+    sample = convert_sample(&job->sink, integer_sample(&job->sink, type, sample));
     store_sample(sample_address(&job->sink, (int32_t)x, (int32_t)y), job->sink.sample_bytes, sample);
 }
 

@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
  * The arithmetic of the inverse wavelets. The GPU and the CPU both use it, without fused multiply-add, and so
- * agree to the bit. A sample is 32 bits: an integer for 5/3 and a float for 9/7.
+ * agree to the bit.
  */
 #ifndef J2KCUDA_KERNELS_COMMON_LIFTING_H
 #define J2KCUDA_KERNELS_COMMON_LIFTING_H
 
+#include "common/filter.h"
 #include "jobs/pixel_job.h"
-
-#define MAX_LIFTING_STEPS 4
-
-/* Steps alternate between even and odd samples, even first. Each also reaches one sample further. */
-INLINE int32_t lifting_steps(bool reversible)
-{
-    return reversible ? 2 : MAX_LIFTING_STEPS;
-}
 
 /* floor((a + b) / 2), without the overflow that 31-bit coefficients could cause. */
 INLINE int32_t floor_mean(uint32_t a, uint32_t b)
@@ -22,24 +15,27 @@ INLINE int32_t floor_mean(uint32_t a, uint32_t b)
     return (int32_t)(a & b) + ((int32_t)(a ^ b) >> 1);
 }
 
-/* Applies step number `step` to `sample`, whose neighbours are `a` and `b`. */
-INLINE uint32_t lift(bool reversible, int32_t step, uint32_t sample, uint32_t a, uint32_t b)
+/* weight * (a + b), with halves rounded up. Integer filters have only the weights 1/4 and -1/2. */
+INLINE uint32_t rounded_product(float weight, uint32_t a, uint32_t b)
 {
-    if (reversible) {
-        const int32_t mean = floor_mean(a, b);
-        return step == 0 ? sample - (uint32_t)(mean - (mean >> 1)) : sample + (uint32_t)mean;
-    }
-    const float weight = step == 0   ? 0.443506852043971F
-                         : step == 1 ? 0.882911075530934F
-                         : step == 2 ? -0.052980118572961F
-                                     : -1.586134342059924F;
+    const int32_t mean = floor_mean(a, b);
+    const int32_t half_mean_rounded_up = mean - (mean >> 1);
+    return weight == 0.25F ? (uint32_t)half_mean_rounded_up : 0U - (uint32_t)mean;
+}
+
+/* Applies step number `step` to `sample`, whose neighbours are `a` and `b`. */
+INLINE uint32_t lift(struct filter filter, int32_t step, uint32_t sample, uint32_t a, uint32_t b)
+{
+    const float weight = filter.weights[step];
+    if (filter.sample_type == INTEGER_SAMPLES)
+        return sample - rounded_product(weight, a, b);
     return float_bits(bits_float(sample) - weight * (bits_float(a) + bits_float(b)));
 }
 
 /* A stored coefficient as the filter takes it. `is_float` says that it comes from the level below. */
-INLINE uint32_t dequantise(bool reversible, bool is_float, uint32_t stored, float scale)
+INLINE uint32_t dequantise(struct filter filter, bool is_float, uint32_t stored, float scale)
 {
-    if (reversible)
+    if (filter.sample_type == INTEGER_SAMPLES)
         return stored;
     return float_bits((is_float ? bits_float(stored) : (float)(int32_t)stored) * scale);
 }

@@ -6,10 +6,11 @@
 #include "common/floats.h"
 #include "common/lifting.h"
 
-/* Turns luma and two chroma samples into red, green and blue, in place. */
-INLINE void undo_component_transform(bool reversible, uint32_t *first, uint32_t *second, uint32_t *third)
+/* Turns luma and two chroma samples into red, green and blue, in place: the RCT for integers, or the ICT. */
+INLINE void undo_component_transform(enum sample_type type, uint32_t *first, uint32_t *second,
+                                     uint32_t *third)
 {
-    if (reversible) {
+    if (type == INTEGER_SAMPLES) {
         const uint32_t green = *first - (uint32_t)(floor_mean(*second, *third) >> 1);
         *first = *third + green;
         *third = *second + green;
@@ -25,9 +26,9 @@ INLINE void undo_component_transform(bool reversible, uint32_t *first, uint32_t 
 }
 
 /* Rounds, clamps and level-shifts a sample. That is all that a sink without flags needs. */
-INLINE uint32_t integer_sample(const struct sink *sink, bool is_integer, uint32_t sample)
+INLINE uint32_t integer_sample(const struct sink *sink, enum sample_type type, uint32_t sample)
 {
-    const int32_t rounded = is_integer ? (int32_t)sample : round_sample(bits_float(sample));
+    const int32_t rounded = type == INTEGER_SAMPLES ? (int32_t)sample : round_sample(bits_float(sample));
     return (uint32_t)clamp_i32(rounded, -sink->highest - 1, sink->highest) + sink->level_shift;
 }
 

@@ -8,11 +8,11 @@
 
 #define ALL_LANE_COLUMNS 0xFU
 
-INLINE void finish_samples(const struct sink *sink, bool reversible, struct words4 *samples)
+INLINE void finish_samples(const struct sink *sink, enum sample_type type, struct words4 *samples)
 {
     UNROLL
     for (int32_t i = 0; i < LANE_COLUMNS; i++)
-        samples->word[i] = integer_sample(sink, reversible, samples->word[i]);
+        samples->word[i] = integer_sample(sink, type, samples->word[i]);
     if (sink->flags) {
         UNROLL
         for (int32_t i = 0; i < LANE_COLUMNS; i++)

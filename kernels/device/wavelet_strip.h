@@ -4,7 +4,7 @@
  *
  * A lane holds four neighbouring columns. Rows are filtered across lanes by shuffle, and columns as the rows
  * stream through each lane's registers, so a coefficient is read once and nothing in between is stored.
- * `reversible` is a compile-time constant throughout.
+ * `filter` is a compile-time constant throughout.
  */
 #ifndef J2KCUDA_KERNELS_DEVICE_WAVELET_STRIP_H
 #define J2KCUDA_KERNELS_DEVICE_WAVELET_STRIP_H
@@ -60,7 +60,8 @@ INLINE void look_ahead(const struct strip *strip, int32_t position)
         prefetch(AT(const uint8_t, strip->lookahead.address + (uint64_t)row * strip->lookahead.pitch));
 }
 
-INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint32_t unit, bool reversible)
+INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint32_t unit,
+                       struct filter filter)
 {
     const struct wavelet_axis across = job->x;
     const uint32_t lane = thread_index() % WARP_LANES;
@@ -83,7 +84,7 @@ INLINE void strip_open(struct strip *strip, const struct wavelet_job *job, uint3
     }
     strip->lookahead = plan_lookahead(job, lane, strip->columns[0], strip->columns[1]);
     const int32_t top = unit_start(&strip->rows, index / job->units.across, job->units.rows);
-    strip->y = top - 2 * lifting_steps(reversible);
+    strip->y = top - 2 * filter.reach;
     strip->top = clamp_i32(top, strip->rows.start, strip->rows.end);
     strip->bottom = clamp_i32(top + (int32_t)job->units.rows, strip->rows.start, strip->rows.end);
 }
@@ -117,35 +118,35 @@ INLINE void load_round(const struct strip *strip, bool narrow, const uint32_t *i
     }
 }
 
-INLINE void filter_row(bool reversible, struct words4 *row)
+INLINE void filter_row(struct filter filter, struct words4 *row)
 {
     uint32_t *s = row->word;
     UNROLL
-    for (int32_t step = 0; step < lifting_steps(reversible); step += 2) {
-        s[0] = lift(reversible, step, s[0], shuffle_up(s[3], 1, WARP_LANES), s[1]);
-        s[2] = lift(reversible, step, s[2], s[1], s[3]);
-        s[1] = lift(reversible, step + 1, s[1], s[0], s[2]);
-        s[3] = lift(reversible, step + 1, s[3], s[2], shuffle_down(s[0], 1, WARP_LANES));
+    for (int32_t step = 0; step < filter.steps; step += 2) {
+        s[0] = lift(filter, step, s[0], shuffle_up(s[3], 1, WARP_LANES), s[1]);
+        s[2] = lift(filter, step, s[2], s[1], s[3]);
+        s[1] = lift(filter, step + 1, s[1], s[0], s[2]);
+        s[3] = lift(filter, step + 1, s[3], s[2], shuffle_down(s[0], 1, WARP_LANES));
     }
 }
 
 /* Takes an even and an odd row, and returns in their place the finished pair from a row a step higher up. */
-INLINE void filter_columns(struct strip *strip, bool reversible, struct words4 *even, struct words4 *odd)
+INLINE void filter_columns(struct strip *strip, struct filter filter, struct words4 *even, struct words4 *odd)
 {
     UNROLL
-    for (int32_t step = 0; step < lifting_steps(reversible); step++) {
+    for (int32_t step = 0; step < filter.steps; step++) {
         const struct words4 held = strip->held[step];
         strip->held[step] = *odd;
         UNROLL
         for (int32_t i = 0; i < LANE_COLUMNS; i++)
-            odd->word[i] = lift(reversible, step, even->word[i], held.word[i], odd->word[i]);
+            odd->word[i] = lift(filter, step, even->word[i], held.word[i], odd->word[i]);
         *even = held;
     }
 }
 
-INLINE void filtered_round(struct strip *strip, bool reversible, struct words4 *rows)
+INLINE void filtered_round(struct strip *strip, struct filter filter, struct words4 *rows)
 {
-    const int32_t first = strip->y + lifting_steps(reversible);
+    const int32_t first = strip->y + filter.reach;
     const bool mirrored =
         first < strip->rows.origin || first + ROUND_ROWS > strip->rows.origin + strip->rows.length;
     uint32_t indices[ROUND_ROWS];
@@ -169,15 +170,15 @@ INLINE void filtered_round(struct strip *strip, bool reversible, struct words4 *
         for (int32_t i = 0; i < LANE_COLUMNS; i++) {
             const int32_t band = band_at(row, i);
             const bool is_float = band == BAND_LL && !(strip->flags & WAVELET_CODED_LL);
-            rows[row].word[i] = dequantise(reversible, is_float, rows[row].word[i], strip->bands[band].scale);
+            rows[row].word[i] = dequantise(filter, is_float, rows[row].word[i], strip->bands[band].scale);
         }
-        filter_row(reversible, &rows[row]);
+        filter_row(filter, &rows[row]);
         if (row % 2)
-            filter_columns(strip, reversible, &rows[row - 1], &rows[row]);
+            filter_columns(strip, filter, &rows[row - 1], &rows[row]);
     }
 }
 
-INLINE void unfiltered_round(const struct strip *strip, bool reversible, struct words4 *rows)
+INLINE void unfiltered_round(const struct strip *strip, struct filter filter, struct words4 *rows)
 {
     const struct subband *band = &strip->bands[BAND_LL];
     UNROLL
@@ -186,17 +187,17 @@ INLINE void unfiltered_round(const struct strip *strip, bool reversible, struct 
         UNROLL
         for (int32_t i = 0; i < LANE_COLUMNS; i++)
             rows[row].word[i] = dequantise(
-                reversible, false, load_coefficient(band, false, index, strip->columns[i]), band->scale);
+                filter, false, load_coefficient(band, false, index, strip->columns[i]), band->scale);
     }
 }
 
 /* Gives this lane's part of the ROUND_ROWS rows from strip->y down. The caller then moves strip->y on. */
-INLINE void strip_round(struct strip *strip, bool reversible, struct words4 *rows)
+INLINE void strip_round(struct strip *strip, struct filter filter, struct words4 *rows)
 {
     if (strip->flags & WAVELET_NO_FILTER)
-        unfiltered_round(strip, reversible, rows);
+        unfiltered_round(strip, filter, rows);
     else
-        filtered_round(strip, reversible, rows);
+        filtered_round(strip, filter, rows);
 }
 
 /* Whether this lane stores anything in row `y`. */

@@ -3,10 +3,11 @@
 #include "backend/cpu/stages.h"
 #include "common/compose.h"
 
-INLINE void round_row(const struct sink *sink, bool reversible, uint32_t *restrict samples, size_t count)
+INLINE void round_row(const struct sink *sink, enum sample_type type, uint32_t *restrict samples,
+                      size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        samples[i] = integer_sample(sink, reversible, samples[i]);
+        samples[i] = integer_sample(sink, type, samples[i]);
 }
 
 INLINE void copy_row(uint64_t address, size_t pitch, uint32_t sample_bytes, const uint32_t *restrict samples,
@@ -20,17 +21,17 @@ INLINE void copy_row(uint64_t address, size_t pitch, uint32_t sample_bytes, cons
             store_sample(address + i * pitch, sample_bytes, samples[i]);
 }
 
-void j2kcuda_cpu_store_row(const struct sink *sink, bool reversible, uint32_t *samples, uint32_t count,
+void j2kcuda_cpu_store_row(const struct sink *sink, enum sample_type type, uint32_t *samples, uint32_t count,
                            int32_t x, int32_t y)
 {
     const struct sink own = *sink;
     const uint64_t address = sample_address(&own, x, y);
     if (own.pixel_pitch == 0)
         return;
-    if (reversible)
-        round_row(&own, true, samples, count);
+    if (type == INTEGER_SAMPLES)
+        round_row(&own, INTEGER_SAMPLES, samples, count);
     else
-        round_row(&own, false, samples, count);
+        round_row(&own, FLOAT_SAMPLES, samples, count);
     for (size_t i = 0; own.flags && i < count; i++)
         samples[i] = convert_sample(&own, samples[i]);
     if (own.sample_bytes == 1)

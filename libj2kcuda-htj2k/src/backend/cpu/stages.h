@@ -3,8 +3,8 @@
 #ifndef J2KCUDA_BACKEND_CPU_STAGES_H
 #define J2KCUDA_BACKEND_CPU_STAGES_H
 
-#include "common/lifting.h"
-#include "jobs/block_job.h"
+#include "common/filter.h"
+#include "jobs/pixel_job.h"
 #include "jobs/tables.h"
 
 #define CPU_UNIT_COLUMNS 1024U
@@ -12,7 +12,7 @@
 
 /* A row of a unit, with room on both sides for the samples that the filter reaches. */
 struct cpu_row {
-    _Alignas(64) uint32_t samples[CPU_UNIT_COLUMNS + 4U * MAX_LIFTING_STEPS];
+    _Alignas(64) uint32_t samples[CPU_UNIT_COLUMNS + 4U * MAX_FILTER_REACH];
 };
 
 /* The rows that one component needs: those that wait in the filter, and the pair that is passing through. */
@@ -40,7 +40,7 @@ void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);
 /*
  * Stores `count` samples from the last level in row `y` of a sink, from column `x`. It overwrites `samples`.
  */
-void j2kcuda_cpu_store_row(const struct sink *sink, bool reversible, uint32_t *samples, uint32_t count,
+void j2kcuda_cpu_store_row(const struct sink *sink, enum sample_type type, uint32_t *samples, uint32_t count,
                            int32_t x, int32_t y);
 
 #endif
