@@ -20,7 +20,7 @@ static struct rect band_part(struct rect interleaved, enum band_orientation orie
 static struct rect filter_window(const struct resolution *resolution, bool reversible)
 {
     const struct rect wanted = resolution->wanted;
-    const uint32_t reach = (uint32_t)lifting_steps(reversible);
+    const uint32_t reach = (uint32_t)(reversible ? filter_5_3() : filter_9_7()).reach;
     if (rect_is_empty(wanted))
         return (struct rect){0, 0, 0, 0};
     return rect_clip(resolution->area, max_u32(wanted.x0, reach) - reach, max_u32(wanted.y0, reach) - reach,
