@@ -7,7 +7,7 @@
 
 #define BYTE_TOP_BITS 0x80808080U
 
-/* Marks, in its top bit, each byte of `word` whose low seven bits are all set. */
+/* Marks, in its top bit, each byte of `word` whose low seven bits are all set: only those carry. */
 INLINE uint32_t bytes_ending_in_ones(uint32_t word)
 {
     return ((word & 0x7F7F7F7FU) + 0x01010101U) & BYTE_TOP_BITS;
@@ -26,7 +26,10 @@ INLINE uint32_t forward_stuffing(uint32_t word, uint32_t byte_before)
 INLINE uint32_t backward_stuffing(uint32_t word, uint32_t byte_before)
 {
     const uint32_t before = word << 8 | byte_before;
-    return bytes_ending_in_ones(word) & before & ((before & 0x70707070U) + 0x70707070U);
+    const uint32_t candidates = bytes_ending_in_ones(word) & before;
+    /* A byte with its top bit is over 0x8F if it has one of the next three, which then carry into the top. */
+    const uint32_t next_three = 0x70707070U;
+    return candidates & ((before & next_three) + next_three);
 }
 
 /* Closes up `word` over the bits marked in `stuffing`, which are rare. */

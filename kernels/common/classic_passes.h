@@ -5,6 +5,16 @@
  * Samples are handled in groups of 8 columns by 4 rows, as bits of a 64-bit word. Each column takes six bits
  * and there are ten columns, which leaves a border for the neighbouring groups' samples. So the samples that
  * a pass must code come from a few shifts, lowest bit first is scan order, and the pass visits no others.
+ *
+ *         x = -1 |  0  1  2  3  4  5  6  7 |  8
+ *     y = -1   0 |  6 12 18 24 30 36 42 48 | 54
+ *             ---+-------------------------+---
+ *          0   1 |  7 13 19 25 31 37 43 49 | 55
+ *          1   2 |  8 14 20 26 32 38 44 50 | 56
+ *          2   3 |  9 15 21 27 33 39 45 51 | 57
+ *          3   4 | 10 16 22 28 34 40 46 52 | 58
+ *             ---+-------------------------+---
+ *          4   5 | 11 17 23 29 35 41 47 53 | 59
  */
 #ifndef J2KCUDA_KERNELS_COMMON_CLASSIC_PASSES_H
 #define J2KCUDA_KERNELS_COMMON_CLASSIC_PASSES_H
@@ -13,11 +23,18 @@
 #include "common/mq.h"
 
 #define COLUMN_BITS 6U
+#define COLUMN_MASK 0x3FU
 #define FIRST_SAMPLE_BIT 7U
-#define FIRST_ROW_BITS (UINT64_C(0x041041041041) << FIRST_SAMPLE_BIT)
-#define OWN_BITS (FIRST_ROW_BITS * 0xFU)
-#define LATER_NEIGHBOURS                                                                                     \
-    UINT64_C(0xE2) /* relative to a sample: the one below, and three in the next column */
+#define FIRST_ROW_BITS (UINT64_C(0x041041041041) << FIRST_SAMPLE_BIT) /* every sixth, eight times */
+#define LAST_ROW_BITS (FIRST_ROW_BITS << 3)
+#define OWN_BITS (FIRST_ROW_BITS * 0xFU) /* all but the border */
+
+/* From a sample's bit on: the neighbours that come later, one below and three in the next column. */
+#define LATER_NEIGHBOURS (UINT64_C(1) << 1 | UINT64_C(7) << (COLUMN_BITS - 1U))
+
+/* From the bit of a sample's north-west neighbour on: its 3x3 samples, and three whole columns. */
+#define THREE_BY_THREE (7U | 7U << COLUMN_BITS | 7U << 2U * COLUMN_BITS)
+#define THREE_COLUMNS ((1U << 3U * COLUMN_BITS) - 1U)
 
 enum pass_kind {
     PASS_CLEANUP,
@@ -35,7 +52,7 @@ struct classic_block {
 };
 
 /* A group's samples with their neighbours. */
-struct classic_window {
+struct classic_view {
     uint64_t significant, negative;
 };
 
@@ -51,11 +68,25 @@ INLINE uint64_t with_significant_neighbour(uint64_t significant)
     return vertical | column << COLUMN_BITS | column >> COLUMN_BITS;
 }
 
-/* The 3x3 samples around `bit`, as enum neighbour bits. */
+/* Moves the sample at `bit` to the place of a group's first, so that its north-west neighbour is bit 0. */
+INLINE uint32_t from_north_west(uint64_t samples, uint32_t bit)
+{
+    return (uint32_t)(samples >> (bit - FIRST_SAMPLE_BIT));
+}
+
+/*
+ * The 3x3 samples around `bit`, as enum neighbour bits. The east column moves into the gap between the other
+ * two, which makes an index of nine bits:
+ *
+ *     0  6  12        0  6  3
+ *     1  7  13   ->   1  7  4
+ *     2  8  14        2  8  5
+ */
 INLINE uint32_t neighbourhood(uint64_t samples, uint32_t bit)
 {
-    const uint32_t around = (uint32_t)(samples >> (bit - FIRST_SAMPLE_BIT)) & 0x71C7U;
-    return (around | around >> 9) & (NEIGHBOURHOODS - 1U);
+    const uint32_t square = from_north_west(samples, bit) & THREE_BY_THREE;
+    const uint32_t east_in_gap = square >> (2U * COLUMN_BITS - 3U);
+    return (square | east_in_gap) & (NEIGHBOURHOODS - 1U);
 }
 
 INLINE uint32_t decode_symbol(struct classic_block *block, uint32_t context)
@@ -63,27 +94,30 @@ INLINE uint32_t decode_symbol(struct classic_block *block, uint32_t context)
     return block->raw ? mq_raw_bit(&block->mq) : mq_decode(&block->mq, context);
 }
 
-INLINE void become_significant(struct classic_block *block, struct classic_window *window, uint32_t bit)
+INLINE void become_significant(struct classic_block *block, struct classic_view *view, uint32_t bit)
 {
-    const uint32_t entry = block->sign_contexts[(neighbourhood(window->significant, bit) & NEAREST_FOUR) |
-                                                (neighbourhood(window->negative, bit) & NEAREST_FOUR) >> 1];
-    const uint32_t negative = decode_symbol(block, entry >> 1) ^ (block->raw ? 0U : entry & 1U);
-    window->significant |= UINT64_C(1) << bit;
-    window->negative |= (uint64_t)negative << bit;
+    const uint32_t significance = neighbourhood(view->significant, bit) & NEAREST_FOUR;
+    const uint32_t signs = neighbourhood(view->negative, bit) & NEAREST_FOUR;
+    const uint32_t entry = block->sign_contexts[significance | signs >> 1];
+    const uint32_t symbol = decode_symbol(block, entry >> 1);
+    const uint32_t inversion = block->raw ? 0U : entry & 1U;
+    const uint32_t negative = symbol ^ inversion;
+    view->significant |= UINT64_C(1) << bit;
+    view->negative |= (uint64_t)negative << bit;
 }
 
 /* Returns the samples that it visited. */
-INLINE uint64_t significance_pass(struct classic_block *block, struct classic_window *window, uint64_t inside)
+INLINE uint64_t significance_pass(struct classic_block *block, struct classic_view *view, uint64_t inside)
 {
-    const uint64_t open = inside & ~window->significant;
-    uint64_t pending = with_significant_neighbour(window->significant) & open;
+    const uint64_t open = inside & ~view->significant;
+    uint64_t pending = with_significant_neighbour(view->significant) & open;
     uint64_t visited = pending;
     NO_UNROLL
     while (pending) {
         const uint32_t bit = lowest_one64(pending);
         pending &= pending - 1U;
-        if (decode_symbol(block, block->significance_contexts[neighbourhood(window->significant, bit)])) {
-            become_significant(block, window, bit);
+        if (decode_symbol(block, block->significance_contexts[neighbourhood(view->significant, bit)])) {
+            become_significant(block, view, bit);
             pending |= LATER_NEIGHBOURS << bit & open;
             visited |= pending;
         }
@@ -99,7 +133,7 @@ INLINE uint64_t refinement_pass(struct classic_block *block, uint64_t significan
     uint64_t ones = 0;
     NO_UNROLL
     while (pending) {
-        const uint64_t sample = pending & (0U - pending);
+        const uint64_t sample = pending & (0U - pending); /* the lowest */
         pending ^= sample;
         const uint32_t context = CONTEXT_REFINE + (refined & sample ? 2U : busy & sample ? 1U : 0U);
         ones |= decode_symbol(block, context) ? sample : 0U;
@@ -116,28 +150,35 @@ INLINE uint32_t decode_uniform(struct classic_block *block, uint32_t bits)
     return value;
 }
 
-INLINE void cleanup_pass(struct classic_block *block, struct classic_window *window, uint64_t pending)
+/* Whether a whole column is pending from `bit` on, with nothing around it. One symbol then stands for it. */
+INLINE bool starts_run(uint64_t significant, uint64_t pending, uint32_t bit)
+{
+    const uint32_t four_rows = 0xFU;
+    return ((uint32_t)(pending >> bit) & four_rows) == four_rows &&
+           (from_north_west(significant, bit) & THREE_COLUMNS) == 0;
+}
+
+INLINE void cleanup_pass(struct classic_block *block, struct classic_view *view, uint64_t pending)
 {
     NO_UNROLL
     while (pending) {
         uint32_t bit = lowest_one64(pending);
-        /* Four pending bits in a row are a whole column. With nothing around it, one symbol stands for it. */
-        const bool is_run = ((uint32_t)(pending >> bit) & 0xFU) == 0xFU &&
-                            ((uint32_t)(window->significant >> (bit - FIRST_SAMPLE_BIT)) & 0x3FFFFU) == 0;
-        const uint32_t context = block->significance_contexts[neighbourhood(window->significant, bit)];
+        const bool is_run = starts_run(view->significant, pending, bit);
+        const uint32_t context = block->significance_contexts[neighbourhood(view->significant, bit)];
         const uint32_t found = mq_decode(&block->mq, is_run ? (uint32_t)CONTEXT_RUN : context);
         if (is_run)
             bit += found ? decode_uniform(block, 2) : 3U;
-        pending &= ~UINT64_C(1) << bit;
+        const uint64_t after_bit = ~UINT64_C(1) << bit;
+        pending &= after_bit;
         if (found)
-            become_significant(block, window, bit);
+            become_significant(block, view, bit);
     }
 }
 
 /* A group with the rows above and below it, or nothing past the block's right edge. */
-INLINE struct classic_window load_columns(const struct classic_block *block, uint32_t stripe, uint32_t across)
+INLINE struct classic_view load_columns(const struct classic_block *block, uint32_t stripe, uint32_t across)
 {
-    struct classic_window columns = {0, 0};
+    struct classic_view columns = {0, 0};
     if (across >= block->groups_across)
         return columns;
     const struct classic_group *group = block->groups + (size_t)stripe * block->groups_across + across;
@@ -145,8 +186,8 @@ INLINE struct classic_window load_columns(const struct classic_block *block, uin
     columns.negative = group->negative;
     if (stripe > 0) {
         const struct classic_group *above = group - block->groups_across;
-        columns.significant |= (above->significant & FIRST_ROW_BITS << 3) >> 4;
-        columns.negative |= (above->negative & FIRST_ROW_BITS << 3) >> 4;
+        columns.significant |= (above->significant & LAST_ROW_BITS) >> 4;
+        columns.negative |= (above->negative & LAST_ROW_BITS) >> 4;
     }
     if (!block->causal && 4U * stripe + 4U < block->height) {
         const struct classic_group *below = group + block->groups_across;
@@ -159,26 +200,28 @@ INLINE struct classic_window load_columns(const struct classic_block *block, uin
 /* Sets the last column of `left` and the first of `right` beside `here`. */
 INLINE uint64_t join_columns(uint64_t left, uint64_t here, uint64_t right)
 {
-    return (left >> 8U * COLUMN_BITS & 0x3FU) | here | (right >> COLUMN_BITS & 0x3FU) << 9U * COLUMN_BITS;
+    const uint64_t west_border = left >> 8U * COLUMN_BITS & COLUMN_MASK;
+    const uint64_t east_border = right >> COLUMN_BITS & COLUMN_MASK;
+    return west_border | here | east_border << 9U * COLUMN_BITS;
 }
 
 INLINE void decode_group(struct classic_block *block, enum pass_kind kind, uint32_t index, uint64_t inside,
-                         struct classic_window *window)
+                         struct classic_view *view)
 {
     struct classic_group group = block->groups[index];
     uint64_t ones = kind == PASS_SIGNIFICANCE ? 0U : block->plane[index];
     if (kind == PASS_SIGNIFICANCE) {
-        group.visited = significance_pass(block, window, inside);
+        group.visited = significance_pass(block, view, inside);
     } else if (kind == PASS_REFINEMENT) {
         const uint64_t pending = group.significant & ~group.visited;
-        ones |= refinement_pass(block, window->significant, group.refined, pending);
+        ones |= refinement_pass(block, view->significant, group.refined, pending);
         group.refined |= pending;
     } else {
-        cleanup_pass(block, window, inside & ~group.significant & ~group.visited);
+        cleanup_pass(block, view, inside & ~group.significant & ~group.visited);
     }
-    block->plane[index] = ones | (window->significant & OWN_BITS & ~group.significant);
-    group.significant = window->significant & OWN_BITS;
-    group.negative = window->negative & OWN_BITS;
+    block->plane[index] = ones | (view->significant & OWN_BITS & ~group.significant);
+    group.significant = view->significant & OWN_BITS;
+    group.negative = view->negative & OWN_BITS;
     block->groups[index] = group;
 }
 
@@ -187,16 +230,17 @@ INLINE void decode_pass(struct classic_block *block, enum pass_kind kind)
     NO_UNROLL
     for (uint32_t stripe = 0; 4U * stripe < block->height; stripe++) {
         const uint64_t rows = FIRST_ROW_BITS * low_mask(min_u32(block->height - 4U * stripe, 4U));
-        struct classic_window window = {0, 0};
-        struct classic_window here = load_columns(block, stripe, 0);
+        struct classic_view view = {0, 0};
+        struct classic_view here = load_columns(block, stripe, 0);
         NO_UNROLL
         for (uint32_t across = 0; across < block->groups_across; across++) {
-            const struct classic_window right = load_columns(block, stripe, across + 1U);
+            const struct classic_view right = load_columns(block, stripe, across + 1U);
             const uint32_t columns = min_u32(block->width - 8U * across, 8U);
-            const uint64_t inside = rows & ((UINT64_C(1) << (columns + 1U) * COLUMN_BITS) - 1U);
-            window.significant = join_columns(window.significant, here.significant, right.significant);
-            window.negative = join_columns(window.negative, here.negative, right.negative);
-            decode_group(block, kind, stripe * block->groups_across + across, inside, &window);
+            const uint32_t end_bit = (1U + columns) * COLUMN_BITS; /* the border column comes first */
+            const uint64_t inside = rows & ((UINT64_C(1) << end_bit) - 1U);
+            view.significant = join_columns(view.significant, here.significant, right.significant);
+            view.negative = join_columns(view.negative, here.negative, right.negative);
+            decode_group(block, kind, stripe * block->groups_across + across, inside, &view);
             here = right;
         }
     }

@@ -42,7 +42,9 @@ INLINE bool ht_is_plain(const struct block_job *job)
 /* The coefficient of a sample in a plain block. `significant` is 1, or else it and `value` are 0. */
 INLINE uint32_t ht_plain_coefficient(const struct block_job *job, uint32_t significant, uint32_t value)
 {
-    return signed_coefficient(job, ((value | significant) + 2U * significant) << job->plane, value & 1U);
+    /* Twice the magnitude and one more for the midpoint, without a branch: that one replaces the sign. */
+    const uint32_t doubled = (value | significant) + 2U * significant;
+    return signed_coefficient(job, doubled << job->plane, value & 1U);
 }
 
 /* The coefficient of any sample. Bits 0 and 16 of `refinement` are the sample's, from its group's word. */
@@ -62,7 +64,9 @@ INLINE uint32_t ht_quad_refinement(const struct block_job *job, const uint32_t *
 {
     if (job->passes == 1)
         return 0;
-    return state[ht_quad_words(job) + y / 4U * ht_row_words(job->width) + x / 4U] >> (x % 4U * 4U + y % 4U);
+    const uint32_t group_word = state[ht_quad_words(job) + y / 4U * ht_row_words(job->width) + x / 4U];
+    const uint32_t first_sample = x % 4U * 4U + y % 4U;
+    return group_word >> first_sample;
 }
 
 /* Where sample `index` of a quad, counted by columns, lies in that shifted word. */
@@ -80,13 +84,17 @@ INLINE uint32_t ht_magnitude_bits(const struct block_job *job)
 /* The samples of the quad at (x, y) that hang over the block's edge. */
 INLINE uint32_t ht_overhang(const struct block_job *job, uint32_t x, uint32_t y)
 {
-    return (x + 1U >= job->width ? 0xCU : 0U) | (y + 1U >= job->height ? 0xAU : 0U);
+    const uint32_t right_column = 0xCU;
+    const uint32_t bottom_row = 0xAU;
+    return (x + 1U >= job->width ? right_column : 0U) | (y + 1U >= job->height ? bottom_row : 0U);
 }
 
 /* The bound on a quad's exponents. `above` is the OR of the values of the four nearest samples above it. */
 INLINE uint32_t ht_exponent_bound(uint32_t significance, uint32_t residual, uint32_t above)
 {
-    return residual + (significance & (significance - 1U) ? highest_one(above | 2U) : 1U);
+    const bool has_several = significance & (significance - 1U);
+    const uint32_t kappa = has_several ? highest_one(above | 2U) : 1U; /* at least 1 */
+    return residual + kappa;
 }
 
 INLINE void store_coefficient(const struct block_job *job, uint32_t x, uint32_t y, uint32_t value)

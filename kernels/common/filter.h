@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * The inverse wavelet filters, as lifting steps (T.800 F.3.8).
+ * The inverse wavelet filters, as lifting steps.
  *
  * Functions that take a filter are inlined and get it by value. Given a constant, the compiler then unrolls
  * the steps and leaves the code of that filter alone. So a job's flags choose it once, outside the loops.
@@ -37,14 +37,14 @@ INLINE struct filter filter_5_3(void)
     return filter;
 }
 
-/* The weights are delta, gamma, beta and alpha. The gain K is part of each subband's scale. */
+/* The gain K is part of each subband's scale. */
 INLINE struct filter filter_9_7(void)
 {
-    const struct filter filter = {
-        4,
-        {0.443506852043971F, 0.882911075530934F, -0.052980118572961F, -1.586134342059924F},
-        4,
-        FLOAT_SAMPLES};
+    const float alpha = -1.586134342059924F;
+    const float beta = -0.052980118572961F;
+    const float gamma = 0.882911075530934F;
+    const float delta = 0.443506852043971F;
+    const struct filter filter = {4, {delta, gamma, beta, alpha}, 4, FLOAT_SAMPLES};
     return filter;
 }
 

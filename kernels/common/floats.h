@@ -32,6 +32,13 @@ INLINE float half_to_float(uint32_t half)
 
 #else
 
+/*
+ *     float  | 31: sign | 30..23: exponent + 127 | 22..0: fraction |
+ *     half   | 15: sign | 14..10: exponent + 15  |  9..0: fraction |
+ */
+#define BIAS_DIFFERENCE (127U - 15U)
+#define DROPPED_BITS (23U - 10U)
+#define HALF_INFINITY 0x7C00U
 #define FLOAT_SIGN 0x80000000U
 #define FLOAT_INFINITY 0x7F800000U
 #define FLOAT_TWO_TO_23 0x4B000000U
@@ -53,11 +60,14 @@ INLINE uint32_t float_to_half(float value)
     if (size > FLOAT_INFINITY)
         return 0x7FFF;
     if (bits_float(size) >= 65520.0F)
-        return sign | 0x7C00U;
+        return sign | HALF_INFINITY;
     if (bits_float(size) < 0x1p-14F)
         return sign | (uint32_t)round_sample(bits_float(size) * 0x1p24F);
-    const uint32_t rebiased = size - ((127U - 15U) << 23);
-    return sign | (rebiased + 0xFFFU + (rebiased >> 13 & 1U)) >> 13;
+    const uint32_t rebiased = size - (BIAS_DIFFERENCE << 23);
+    const uint32_t is_odd = rebiased >> DROPPED_BITS & 1U;
+    const uint32_t just_under_half =
+        low_mask(DROPPED_BITS - 1U); /* so a tie carries only from an odd value */
+    return sign | (rebiased + just_under_half + is_odd) >> DROPPED_BITS;
 }
 
 INLINE float half_to_float(uint32_t half)
@@ -66,7 +76,9 @@ INLINE float half_to_float(uint32_t half)
     const uint32_t size = half & 0x7FFFU;
     if (size < 0x0400U)
         return bits_float(sign | float_bits((float)size * 0x1p-24F));
-    return bits_float(sign | ((size << 13) + (size >= 0x7C00U ? 255U - 31U : 127U - 15U) * (1U << 23)));
+    /* Infinity and NaN go from the largest exponent to the largest. */
+    const uint32_t exponent_increase = size >= HALF_INFINITY ? 255U - 31U : BIAS_DIFFERENCE;
+    return bits_float(sign | ((size << DROPPED_BITS) + (exponent_increase << 23)));
 }
 
 #endif

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * The serial half of the HT cleanup pass: MEL and VLC bits become 16 bits a quad, its state (see tables.h) in
- * the low byte and its residual u in the high one. A GPU thread and the CPU backend both run this source.
+ * The serial half of the HT cleanup pass: MEL and VLC bits become 16 bits a quad, and a word a pair of quads.
+ * A GPU thread and the CPU backend both run this source. tables.h explains the state.
+ *
+ *     | 15..8      | 7..4         | 3..0       |      samples:  0  2
+ *     | residual u | state: high  | state: low |                1  3
  */
 #ifndef J2KCUDA_KERNELS_COMMON_HT_QUADS_H
 #define J2KCUDA_KERNELS_COMMON_HT_QUADS_H
@@ -15,6 +18,8 @@
 #define SPAN_PAIRS 4U /* a span is the pairs that are stored together */
 #define SPAN_COLUMNS 16U
 #define MAX_PAIR_BITS 30U
+#define QUAD_IMPLIED_SHIFT 4U /* to the high nibble of a quad's state */
+#define RESIDUAL_BASES (0xFFU << RESIDUAL_BASE_A_SHIFT | 0xFFU << RESIDUAL_BASE_B_SHIFT)
 
 struct quad_decoder {
     struct backward_reader vlc;
@@ -25,7 +30,12 @@ struct quad_decoder {
 
 INLINE uint32_t quad_significance(uint32_t quad)
 {
-    return (quad | quad >> 4) & 0xFU;
+    return (quad | quad >> QUAD_IMPLIED_SHIFT) & 0xFU;
+}
+
+INLINE uint32_t quad_residual(uint32_t quad)
+{
+    return quad >> 8;
 }
 
 /* The length of the MEL and VLC part at the end of a cleanup segment, or 0 if it is impossible. */
@@ -52,7 +62,10 @@ INLINE void quad_decoder_open(struct quad_decoder *decoder, const uint8_t *suffi
 INLINE uint32_t decode_quad(struct quad_decoder *decoder, bool first_row, uint32_t above, uint32_t bits,
                             bool exists)
 {
-    const uint32_t context = (decoder->left & QUAD_CONTEXT) | (above & 5U) << QUAD_CONTEXT_SHIFT;
+    const uint32_t from_left = decoder->left & QUAD_CONTEXT;
+    /* Bit 0 of `above` stands for the north-west and north samples, and bit 2 for the two east of them. */
+    const uint32_t from_above = (above & 5U) << QUAD_CONTEXT_SHIFT;
+    const uint32_t context = from_left | from_above;
     const uint32_t entry = decoder->tables->quads[first_row ? 0 : 1][context | (bits & 0x7FU)];
     const bool event = mel_event(&decoder->mel, exists && context == 0);
     decoder->left = exists && (context != 0 || event) ? entry : 0U;
@@ -74,7 +87,8 @@ INLINE uint32_t decode_residuals(struct quad_decoder *decoder, bool first_row, u
     const uint32_t suffix_b = bits >> prefixes >> length_a & low_mask(length_b);
     *used += prefixes + length_a + length_b;
     /* A suffix that calls for an extension gives a bound over 32 bits, which MagSgn refuses. */
-    return (entry & 0xFF00FF00U) + (suffix_a << RESIDUAL_BASE_A_SHIFT) + (suffix_b << RESIDUAL_BASE_B_SHIFT);
+    return (entry & RESIDUAL_BASES) + (suffix_a << RESIDUAL_BASE_A_SHIFT) +
+           (suffix_b << RESIDUAL_BASE_B_SHIFT);
 }
 
 /*
@@ -89,7 +103,7 @@ INLINE uint32_t decode_pair(struct quad_decoder *decoder, bool first_row, uint32
     const uint32_t a = decode_quad(decoder, first_row, above, bits, true);
     const uint32_t after_a = bits >> (a & QUAD_LENGTH);
     const uint32_t b = decode_quad(decoder, first_row, above >> 2, after_a, has_second);
-    uint32_t used = (a + b) & QUAD_LENGTH;
+    uint32_t used = (a + b) & QUAD_LENGTH; /* both lengths: they are lowest, and their sum fits */
     const uint32_t residuals =
         decode_residuals(decoder, first_row, a, b, after_a >> (b & QUAD_LENGTH), &used);
     backward_skip(&decoder->vlc, used);

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
  * The HT SigProp and MagRef passes. They need only the quads' significance, so they run before MagSgn and
- * leave a word for each group of 4x4 samples, in which sample (x, y) is bit 4x + y of each half. The low half
- * is the new magnitude bit, and the high half the sign of a sample that SigProp made significant.
+ * leave a word for each group of 4x4 samples. The low half is the new magnitude bits, and the high half the
+ * signs of the samples that SigProp made significant. In each half, a group's samples are these bits:
+ *
+ *     0  4   8  12
+ *     1  5   9  13
+ *     2  6  10  14
+ *     3  7  11  15
  */
 #ifndef J2KCUDA_KERNELS_COMMON_HT_REFINE_H
 #define J2KCUDA_KERNELS_COMMON_HT_REFINE_H
@@ -28,7 +33,9 @@ INLINE uint32_t pair_significance(const struct refiner *block, uint32_t quad_row
         return 0;
     const uint32_t pair = block->pairs[quad_row * block->row_words + group];
     const uint32_t quads = quad_significance(pair) | quad_significance(pair >> 16) << 8;
-    return (quads & 0x0303U) | (quads & 0x0C0CU) << 2;
+    const uint32_t left_columns = quads & 0x0303U;
+    const uint32_t right_columns = quads & 0x0C0CU;
+    return left_columns | right_columns << 2; /* a column has two bits in a quad, and four in a group */
 }
 
 /* The samples of a group that are in `samples` or have one of them above or below. */
@@ -37,9 +44,15 @@ INLINE uint32_t spread_vertically(uint32_t samples)
     return samples | (samples & ~GROUP_BOTTOM_ROW) << 1 | (samples & ~GROUP_TOP_ROW) >> 1;
 }
 
+/* The same to left and right, where the last column of `left` and the first of `right` count too. */
+INLINE uint32_t spread_sideways(uint32_t left, uint32_t samples, uint32_t right)
+{
+    return samples | samples << 4 | samples >> 4 | left >> 12 | right << 12;
+}
+
 struct group_view {
     uint32_t significant; /* after the cleanup pass */
-    uint32_t reach;       /* samples that are significant or have such a neighbour in their own column */
+    uint32_t spread;      /* samples that are significant or have such a neighbour in their own column */
 };
 
 INLINE struct group_view view_group(const struct refiner *block, uint32_t stripe, uint32_t group)
@@ -49,15 +62,20 @@ INLINE struct group_view view_group(const struct refiner *block, uint32_t stripe
         return view;
     view.significant =
         pair_significance(block, 2U * stripe, group) | pair_significance(block, 2U * stripe + 1U, group) << 2;
-    view.reach = spread_vertically(view.significant);
+    view.spread = spread_vertically(view.significant);
     if (stripe > 0) {
         const uint32_t above = pair_significance(block, 2U * stripe - 1U, group) << 2 |
                                block->groups[(stripe - 1U) * block->row_words + group];
-        view.reach |= (above & GROUP_BOTTOM_ROW) >> 3;
+        view.spread |= (above & GROUP_BOTTOM_ROW) >> 3;
     }
     if (!block->causal)
-        view.reach |= (pair_significance(block, 2U * stripe + 2U, group) & GROUP_TOP_ROW) << 3;
+        view.spread |= (pair_significance(block, 2U * stripe + 2U, group) & GROUP_TOP_ROW) << 3;
     return view;
+}
+
+INLINE uint32_t only_lowest_one(uint32_t samples)
+{
+    return samples & (0U - samples);
 }
 
 /* Deals the low bits of `bits` out to the samples marked in `samples`. */
@@ -66,7 +84,7 @@ INLINE uint32_t deal_bits(uint32_t bits, uint32_t samples)
     uint32_t dealt = 0;
     NO_UNROLL
     for (; samples; samples &= samples - 1U, bits >>= 1)
-        dealt |= bits & 1U ? samples & (0U - samples) : 0U;
+        dealt |= bits & 1U ? only_lowest_one(samples) : 0U;
     return dealt;
 }
 
@@ -79,12 +97,14 @@ INLINE uint32_t propagate_significance(struct forward_reader *reader, uint32_t c
     uint32_t found = 0;
     NO_UNROLL
     for (; candidates; bits >>= 1, used++) {
-        const uint32_t sample = candidates & (0U - candidates);
+        const uint32_t sample = only_lowest_one(candidates);
         candidates ^= sample;
         if (bits & 1U) {
             const uint32_t column = spread_vertically(sample);
+            const uint32_t neighbours = column | column << 4;
+            const uint32_t later_in_scan = 0U - 2U * sample; /* every bit above the sample's */
             found |= sample;
-            candidates |= (column | column << 4) & open & (0U - 2U * sample);
+            candidates |= neighbours & open & later_in_scan;
         }
     }
     used += count_ones(found);
@@ -105,16 +125,15 @@ INLINE void refine_stripe(struct refiner *block, uint32_t stripe)
 {
     const uint32_t rows = low_mask(min_u32(block->height - 4U * stripe, 4U)) * GROUP_TOP_ROW;
     struct group_view here = view_group(block, stripe, 0);
-    uint32_t left_reach = 0;
+    uint32_t left_spread = 0;
     NO_UNROLL
     for (uint32_t group = 0; 4U * group < block->width; group++) {
         const struct group_view right = view_group(block, stripe, group + 1U);
         const uint32_t inside = rows & low_mask(4U * min_u32(block->width - 4U * group, 4U));
         const uint32_t open = inside & ~here.significant;
-        const uint32_t near =
-            here.reach | here.reach << 4 | here.reach >> 4 | left_reach >> 12 | right.reach << 12;
+        const uint32_t near = spread_sideways(left_spread, here.spread, right.spread);
         uint32_t word = propagate_significance(&block->sigprop, near & open, open);
-        left_reach = here.reach | spread_vertically(word & 0xFFFFU);
+        left_spread = here.spread | spread_vertically(word & 0xFFFFU);
         if (block->has_magref)
             word |= refine_magnitudes(&block->magref, here.significant);
         block->groups[stripe * block->row_words + group] = word;

@@ -51,9 +51,10 @@ INLINE uint32_t band_index(const struct wavelet_axis *axis, int32_t position)
     const uint32_t last = (uint32_t)axis->length - 1U;
     uint32_t index = (uint32_t)(offset < 0 ? -offset : offset);
     if (index > last) {
-        if (index > 2U * last)
-            index = last ? index % (2U * last) : 0U;
-        index = min_u32(index, 2U * last - index);
+        const uint32_t period = 2U * last; /* 0 1 2 3 2 1 | 0 1 2 3 2 1 */
+        if (index > period)
+            index = last ? index % period : 0U;
+        index = min_u32(index, period - index);
     }
     return index / 2U;
 }

@@ -7,9 +7,9 @@
 #include "jobs/tables.h"
 
 struct mq_decoder {
-    uint32_t interval;
-    uint32_t code;
-    uint32_t shifts; /* left before `code` needs another byte */
+    uint32_t interval; /* A */
+    uint32_t code;     /* C */
+    uint32_t shifts;   /* CT: left before `code` needs another byte */
     uint32_t last_byte;
     uint32_t ahead; /* the byte at `next`, loaded early; 0xFF past the end */
     const uint8_t *next, *end;
@@ -91,8 +91,8 @@ INLINE void mq_renormalise(struct mq_decoder *mq)
 
 INLINE uint32_t mq_decode(struct mq_decoder *mq, uint32_t context)
 {
-    uint32_t *slot = mq->contexts + (size_t)context * mq->context_stride;
-    const uint32_t state = *slot;
+    uint32_t *entry = mq->contexts + (size_t)context * mq->context_stride;
+    const uint32_t state = *entry;
     const uint32_t estimate = state >> MQ_ESTIMATE_SHIFT;
     const uint32_t rest = mq->interval - estimate;
     const bool in_estimate = mq->code >> 16 < estimate;
@@ -100,7 +100,7 @@ INLINE uint32_t mq_decode(struct mq_decoder *mq, uint32_t context)
     mq->interval = in_estimate ? estimate : rest;
     mq->code -= in_estimate ? 0U : estimate << 16;
     if (mq->interval < 0x8000) {
-        *slot = mq->states[state >> (unlikely ? MQ_NEXT_LPS_SHIFT : MQ_NEXT_MPS_SHIFT) & 0x7FU];
+        *entry = mq->states[state >> (unlikely ? MQ_NEXT_LPS_SHIFT : MQ_NEXT_MPS_SHIFT) & 0x7FU];
         mq_renormalise(mq);
     }
     return (state & 1U) ^ (unlikely ? 1U : 0U);

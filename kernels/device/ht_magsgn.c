@@ -31,40 +31,81 @@ struct magsgn_lane {
     uint32_t overhanging; /* not 0 if a significant sample lay outside the block */
 };
 
-/* Gives each bit of a nibble a byte of its own, so that one multiplication works on all four samples. */
+/*
+ * Gives each bit of a nibble a byte of its own, so that one multiplication works on all four samples. Copies
+ * of the nibble seven bits apart put its next bit lowest in each byte:
+ *
+ *     ...dcba  ->  .......d .......c .......b .......a
+ */
 INLINE uint32_t spread_nibble(uint32_t nibble)
 {
-    return (nibble & 0xFU) * 0x00204081U & EACH_BYTE;
+    const uint32_t copies = (nibble & 0xFU) * (1U | 1U << 7 | 1U << 14 | 1U << 21);
+    return copies & EACH_BYTE;
 }
 
-INLINE void read_quad_values(struct magsgn_lane *lane, uint32_t quad, uint32_t above)
+/* Turns each byte into the sum of itself and the lower ones. No sum may exceed 255. */
+INLINE uint32_t running_byte_sums(uint32_t bytes)
 {
-    const uint32_t low = spread_nibble(quad);
-    const uint32_t implied = spread_nibble(quad >> 4);
-    const uint32_t claimed = ht_exponent_bound(quad_significance(quad), quad >> 8, above);
-    lane->significant = low | implied;
-    lane->largest_bound = max_u32(lane->largest_bound, claimed);
-    const uint32_t lengths =
-        lane->significant * min_u32(claimed, ht_magnitude_bits(&lane->job) + 1U) - implied;
-    const uint32_t ends = lengths * EACH_BYTE;
-    const uint32_t position = ring_take(&lane->ring, lane->group, byte_of(ends, 3));
+    return bytes * EACH_BYTE;
+}
 
-    /* Mostly a whole quad is in one word. */
-    const uint32_t window = ring_peek(&lane->ring, lane->group, position);
-    uint32_t bits[4] = {window, window, window, window};
+/*
+ * Gives each sample of a quad a word that starts with its bits. Byte i of `ends` is the distance from
+ * `position` to the end of sample i:
+ *
+ *     | sample 3 | sample 2 | sample 1 | sample 0 |
+ *     byte 3     byte 2     byte 1     byte 0     position
+ */
+INLINE void peek_samples(const struct magsgn_lane *lane, uint32_t position, uint32_t ends, uint32_t *bits)
+{
+    const uint32_t first_word = ring_peek(&lane->ring, lane->group, position);
+    bits[0] = first_word;
     if (ballot(byte_of(ends, 3) > 32)) {
         UNROLL
         for (uint32_t i = 1; i < 4; i++)
             bits[i] = ring_peek(&lane->ring, lane->group, position + byte_of(ends, i - 1U));
-    } else {
+    } else { /* the usual case: every lane's quad is in one word */
         UNROLL
-        for (uint32_t i = 1; i < 4; i++)
-            bits[i] = funnel_right(window, 0, ends >> 8U * (i - 1U));
+        for (uint32_t i = 1; i < 4; i++) {
+            const uint32_t start = ends >> 8U * (i - 1U); /* the shift below ignores the higher bytes */
+            bits[i] = funnel_right(first_word, 0, start);
+        }
     }
+}
+
+/*
+ * A sample's MagSgn value: the stream's bits that the low `mask` covers, under a top bit that VLC has given.
+ *
+ *     | zeros | top_bit | bits & mask |
+ */
+INLINE uint32_t magsgn_value(uint32_t bits, uint32_t mask, uint32_t top_bit)
+{
+    const uint32_t minus_top_weight = ~mask; /* -(mask + 1), and free on the GPU: see low_mask() */
+    return (bits & mask) - top_bit * minus_top_weight;
+}
+
+/* Works on the four samples at once: `low_bits`, `implied`, `lengths` and `top_bits` have a byte each. */
+INLINE void read_quad_values(struct magsgn_lane *lane, uint32_t quad, uint32_t above)
+{
+    const uint32_t low_bits = spread_nibble(quad);
+    const uint32_t implied = spread_nibble(quad >> QUAD_IMPLIED_SHIFT);
+    const uint32_t claimed = ht_exponent_bound(quad_significance(quad), quad_residual(quad), above);
+    lane->significant = low_bits | implied;
+    lane->largest_bound = max_u32(lane->largest_bound, claimed);
+
+    /* A bound that is too large is reported at the end. Until then it must not widen a read. */
+    const uint32_t bound = min_u32(claimed, ht_magnitude_bits(&lane->job) + 1U);
+    const uint32_t lengths = lane->significant * bound - implied;
+    const uint32_t ends = running_byte_sums(lengths);
+    const uint32_t position = ring_take(&lane->ring, lane->group, byte_of(ends, 3));
+    uint32_t bits[4];
+    peek_samples(lane, position, ends, bits);
+
+    const uint32_t top_bits = low_bits & implied;
     UNROLL
     for (uint32_t i = 0; i < 4; i++) {
-        const uint32_t beyond = ~low_mask(byte_of(lengths, i)); /* minus the weight of the implied bit */
-        lane->values[i] = (bits[i] & ~beyond) - byte_of(low & implied, i) * beyond;
+        const uint32_t mask = low_mask(byte_of(lengths, i));
+        lane->values[i] = magsgn_value(bits[i], mask, byte_of(top_bits, i));
         lane->largest_value = max_u32(lane->largest_value, lane->values[i]);
     }
 }
@@ -141,6 +182,7 @@ INLINE uint32_t load_quad(const struct magsgn_lane *lane, uint32_t x, uint32_t y
 {
     if (x >= lane->job.width || y >= lane->job.height)
         return 0;
+    /* The row of quads is y / 2, and each of its words has two quads: the twos cancel. */
     return ((const uint16_t *)lane->state)[y * ht_row_words(lane->job.width) + x / 2U];
 }
 
@@ -245,19 +287,27 @@ INLINE void decode_warp_of_class(const struct block_launch *launch, uint32_t blo
         complete_status(launch, &lane.job, faults);
 }
 
+/*
+ * The classes share one launch. They follow one another in its warps as they do in its jobs:
+ *
+ *     class           | wide | 64 | 32 | 16 |
+ *     blocks a warp   | 1    | 1  | 2  | 4  |
+ *
+ * The loop is unrolled so that each class gets code for its own group size. Leaving it early would let the
+ * compiler move the decoding out of it, and lose that.
+ */
 KERNEL(j2kcuda_ht_magsgn, struct block_launch, MAGSGN_KERNEL_THREADS)
 {
     SHARED struct magsgn_shared shared;
-    uint32_t warp = block_index();
+    uint32_t first_warp = 0;
     uint32_t first_job = 0;
-    UNROLL /* so that each class gets code for its own group size */
-        for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++)
-    {
-        const uint32_t warps =
-            divide_up(args.ht_class_jobs[block_class], magsgn_blocks_per_warp(block_class));
-        if (warp < warps)
-            decode_warp_of_class(&args, block_class, first_job, warp, &shared);
-        warp -= warps; /* wraps, past any count, once the warp's class has run */
-        first_job += args.ht_class_jobs[block_class];
+    UNROLL
+    for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++) {
+        const uint32_t jobs = args.ht_class_jobs[block_class];
+        const uint32_t warps = divide_up(jobs, magsgn_blocks_per_warp(block_class));
+        if (is_in_range(block_index(), first_warp, warps))
+            decode_warp_of_class(&args, block_class, first_job, block_index() - first_warp, &shared);
+        first_warp += warps;
+        first_job += jobs;
     }
 }

@@ -78,6 +78,14 @@ INLINE uint32_t *ring_word(const struct magsgn_ring *ring, struct lane_group gro
     return ring->words + index % (group.lanes * RING_WORDS_PER_LANE);
 }
 
+/* ORs a word into the ring from bit `at` on. */
+INLINE void ring_put(const struct magsgn_ring *ring, struct lane_group group, uint32_t at, uint32_t word)
+{
+    const uint64_t bits = (uint64_t)word << at % 32U;
+    shared_or(ring_word(ring, group, at / 32U), (uint32_t)bits);
+    shared_or(ring_word(ring, group, at / 32U + 1U), (uint32_t)(bits >> 32));
+}
+
 /*
  * Adds a word a lane. Every group of the warp comes here together, and those with a full ring only look on.
  */
@@ -89,11 +97,13 @@ INLINE void ring_fill(struct magsgn_ring *ring, struct lane_group group)
     const uint32_t offset = ring->loaded + 4U * group.lane;
     const uint32_t word = ring->ahead;
     const uint32_t neighbour = shuffle_up(word >> 24, 1, group.lanes);
-    const uint32_t real_bits = 8U * min_u32(max_u32(ring->end, offset) - offset, 4U);
+    const uint32_t bytes_left = max_u32(ring->end, offset) - offset;
+    const uint32_t real_bits = 8U * min_u32(bytes_left, 4U);
     const uint32_t stuffing =
         forward_stuffing(word, group.lane ? neighbour : ring->last_byte) & low_mask(real_bits);
     const uint32_t width = 32U - count_ones(stuffing);
     const uint32_t through = sum_through_lane(group, width);
+    /* One shuffle brings two things:  | 31..24: the group's last byte | 15..0: the bits that it adds | */
     const uint32_t last = from_last_lane(group, through | (word & 0xFF000000U));
 
     sync_warp();
@@ -102,9 +112,7 @@ INLINE void ring_fill(struct magsgn_ring *ring, struct lane_group group)
     sync_warp();
     if (has_room) {
         const uint32_t at = ring->filled + through - width;
-        const uint64_t bits = (uint64_t)remove_bits(word, stuffing) << at % 32U;
-        shared_or(ring_word(ring, group, at / 32U), (uint32_t)bits);
-        shared_or(ring_word(ring, group, at / 32U + 1U), (uint32_t)(bits >> 32));
+        ring_put(ring, group, at, remove_bits(word, stuffing));
         ring->filled += last & 0xFFFFU;
         ring->last_byte = last >> 24;
         ring->loaded += 4U * group.lanes;

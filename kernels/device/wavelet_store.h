@@ -53,7 +53,12 @@ INLINE void store_channel(const struct strip *strip, const struct sink *sink, in
     }
 }
 
-/* Stores three interleaved channels as twelve consecutive samples. Returns false if they are not aligned. */
+/*
+ * Stores three interleaved channels as twelve consecutive samples. Returns false if they are not aligned.
+ *
+ *     | part 0      | part 1      | part 2      |
+ *     | R0 G0 B0 R1 | G1 B1 R2 G2 | B2 R3 G3 B3 |
+ */
 INLINE bool store_interleaved(const struct strip *strip, const struct sink *sink, int32_t y,
                               const struct words4 *channels)
 {
@@ -64,8 +69,10 @@ INLINE bool store_interleaved(const struct strip *strip, const struct sink *sink
     for (uint32_t part = 0; part < 3; part++) {
         struct words4 samples;
         UNROLL
-        for (uint32_t i = 0; i < LANE_COLUMNS; i++)
-            samples.word[i] = channels[(LANE_COLUMNS * part + i) % 3U].word[(LANE_COLUMNS * part + i) / 3U];
+        for (uint32_t i = 0; i < LANE_COLUMNS; i++) {
+            const uint32_t sample = LANE_COLUMNS * part + i;
+            samples.word[i] = channels[sample % 3U].word[sample / 3U];
+        }
         store_four(address + (uint64_t)part * LANE_COLUMNS * sink->sample_bytes, sink->sample_bytes,
                    &samples);
     }

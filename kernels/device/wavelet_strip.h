@@ -30,12 +30,12 @@ struct strip {
     struct wavelet_axis rows;
     uint32_t flags;
     uint32_t columns[LANE_COLUMNS]; /* where this lane's columns are in their subbands */
-    struct words4
-        held[MAX_LIFTING_STEPS]; /* for each vertical step, the row that awaits its lower neighbour */
-    int32_t x;                   /* of this lane's first column, from the output's left edge */
-    uint32_t stored;             /* a bit for each of its columns that is part of the output */
-    int32_t y;                   /* of the first row that the next round gives */
-    int32_t top, bottom;         /* the rows that this strip stores */
+    /* For each vertical step, the row that awaits its lower neighbour. */
+    struct words4 held[MAX_LIFTING_STEPS];
+    int32_t x;           /* of this lane's first column, from the output's left edge */
+    uint32_t stored;     /* a bit for each of its columns that is part of the output */
+    int32_t y;           /* of the first row that the next round gives */
+    int32_t top, bottom; /* the rows that this strip stores */
 };
 
 /*
@@ -44,11 +44,12 @@ struct strip {
 INLINE struct lookahead plan_lookahead(const struct wavelet_job *job, uint32_t lane, uint32_t even_column,
                                        uint32_t odd_column)
 {
-    const struct subband band = job->bands[lane % BAND_COUNT];
-    const uint32_t bytes = lane % BAND_COUNT != BAND_LL && (job->flags & WAVELET_NARROW) ? 2U : 4U;
-    const struct lookahead lookahead = {band.address +
-                                            (uint64_t)(lane % 2U ? odd_column : even_column) * bytes,
-                                        band.stride * bytes, lane / BAND_COUNT % ROUND_PAIRS};
+    const uint32_t orientation = lane % BAND_COUNT;
+    const struct subband band = job->bands[orientation];
+    const uint32_t bytes = orientation != BAND_LL && (job->flags & WAVELET_NARROW) ? 2U : 4U;
+    const uint32_t column = lane % 2U ? odd_column : even_column; /* HL and HH have the odd ones */
+    const struct lookahead lookahead = {band.address + (uint64_t)column * bytes, band.stride * bytes,
+                                        lane / BAND_COUNT % ROUND_PAIRS};
     return lookahead;
 }
 
@@ -118,6 +119,13 @@ INLINE void load_round(const struct strip *strip, bool narrow, const uint32_t *i
     }
 }
 
+/*
+ * A lane's columns alternate between the bands, and each step needs one sample of a neighbouring lane:
+ *
+ *     lane before |  this lane              | lane after
+ *            s[3] |  s[0]  s[1]  s[2]  s[3] | s[0]
+ *            odd  |  even  odd   even  odd  | even
+ */
 INLINE void filter_row(struct filter filter, struct words4 *row)
 {
     uint32_t *s = row->word;

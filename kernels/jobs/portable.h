@@ -72,6 +72,12 @@ INLINE int32_t clamp_i32(int32_t value, int32_t low, int32_t high)
     return raised > high ? high : raised;
 }
 
+/* Whether `value` is one of the `count` from `first` on. One below `first` wraps past any count. */
+INLINE bool is_in_range(uint32_t value, uint32_t first, uint32_t count)
+{
+    return value - first < count;
+}
+
 /* The position of the highest set bit of a value that is not 0. */
 INLINE uint32_t highest_one(uint32_t value)
 {

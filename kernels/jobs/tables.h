@@ -6,8 +6,17 @@
 #include "jobs/portable.h"
 
 /*
- * A quad's state is two nibbles with a bit a sample. Neither bit: insignificant. The high one: the top bit of
- * the sample's value is not in MagSgn, and equals the low one. The low one alone: all its bits are in MagSgn.
+ * A quad's state is two nibbles with a bit a sample, counted by columns. For each sample:
+ *
+ *     high  low
+ *     0     0     insignificant
+ *     0     1     all the bits of its value are in MagSgn
+ *     1     b     the top bit of its value is implied: it is b, and is not in MagSgn
+ *
+ * An entry of the table of quads:
+ *
+ *     | 31..24 | 11..10 | 9..7    | 6     | 4..0   |
+ *     | state  | bottom | context | has u | length |
  */
 enum quad_entry {
     QUAD_LENGTH = 0x1F, /* of the codeword */
@@ -18,6 +27,12 @@ enum quad_entry {
     QUAD_STATE_SHIFT = 24
 };
 
+/*
+ * An entry of the table of residuals, for a pair of quads a and b. A residual is its base plus its suffix.
+ *
+ *     | 31..24 | 18..16          | 15..8  | 7..5            | 4..0          |
+ *     | base b | suffix length b | base a | suffix length a | prefix length |
+ */
 enum residual_entry {
     RESIDUAL_PREFIX_LENGTH = 0x1F, /* of both quads together */
     RESIDUAL_SUFFIX_A_SHIFT = 5,   /* three bits: the length of the first quad's suffix */
@@ -43,6 +58,9 @@ struct ALIGNED(16) ht_tables {
 
 /*
  * An MQ state holds its probability estimate, its two successors' indices and, lowest, the likelier symbol.
+ *
+ *     | 31..16 | 14..8 | 7..1 | 0   |
+ *     | Qe     | NLPS  | NMPS | MPS |
  */
 enum mq_entry {
     MQ_NEXT_MPS_SHIFT = 1,
@@ -51,7 +69,13 @@ enum mq_entry {
     MQ_STATES = 2 * 47
 };
 
-/* The bits of a neighbourhood index, which shows the 3x3 samples around one. */
+/*
+ * The bits of a neighbourhood index, which shows the 3x3 samples around one. They are numbered:
+ *
+ *     0  6  3
+ *     1  7  4
+ *     2  8  5
+ */
 enum neighbour {
     NORTH_WEST = 0x001,
     WEST = 0x002,

@@ -62,6 +62,12 @@ INLINE uint32_t peek(const struct magsgn *stream, uint32_t position)
     return funnel_right(words[0], words[1], position);
 }
 
+/* `value` if `bit` is 1, and 0 if it is 0. A branch on these bits could not be predicted. */
+INLINE uint32_t keep_if(uint32_t bit, uint32_t value)
+{
+    return value & (0U - bit);
+}
+
 /* Reads one row of quads into `values`, whose second row holds the bottom of the row above until then. */
 static void read_quad_row(struct ht_block *block, const uint32_t *pairs)
 {
@@ -76,18 +82,18 @@ static void read_quad_row(struct ht_block *block, const uint32_t *pairs)
         const uint32_t significance = quad_significance(quad);
         const uint32_t *upper = &block->values[1][x + 1U];
         const uint32_t claimed =
-            ht_exponent_bound(significance, quad >> 8, above_left | upper[0] | upper[1] | upper[2]);
+            ht_exponent_bound(significance, quad_residual(quad), above_left | upper[0] | upper[1] | upper[2]);
         const uint32_t bound = min_u32(claimed, limit);
         above_left = upper[1];
         largest_bound = max_u32(largest_bound, claimed);
         block->significance[x / 2U] = significance;
         UNROLL
         for (uint32_t i = 0; i < 4; i++) {
-            const uint32_t implied = quad >> (4U + i) & 1U;
-            const uint32_t bits = (bound - implied) & (0U - (significance >> i & 1U));
+            const uint32_t implied = quad >> (QUAD_IMPLIED_SHIFT + i) & 1U;
+            const uint32_t bits = keep_if(significance >> i & 1U, bound - implied);
             const uint32_t mask = low_mask(bits);
-            const uint32_t value =
-                (peek(&block->stream, position) & mask) | ((mask + 1U) & (0U - (implied & quad >> i)));
+            const uint32_t top_bit = keep_if(implied & quad >> i, mask + 1U);
+            const uint32_t value = (peek(&block->stream, position) & mask) | top_bit;
             block->values[i % 2U][x + 1U + i / 2U] = value;
             largest_value = max_u32(largest_value, value);
             position += bits;
