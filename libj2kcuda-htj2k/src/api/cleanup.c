@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The exported functions of <j2kcuda/cleanup.h>. They check arguments and forks; codeblocks/ does the work.
- */
+/* The exports of <j2kcuda/cleanup.h>. They check arguments and forks; codeblocks/ does the work. */
 #include "codeblocks/finish.h"
 #include "codeblocks/group.h"
 #include "codeblocks/submit.h"
