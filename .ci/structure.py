@@ -36,7 +36,8 @@ BELOW: dict[str, list[str]] = {
     "kernels/device": ["kernels/common"],
     "kernels/common": ["kernels/jobs"],
     "kernels/jobs": ["kernels/jobs/standard"],
-    "kernels/jobs/standard": ["kernels/jobs/portable"],
+    "kernels/jobs/standard": ["kernels/jobs/filter"],
+    "kernels/jobs/filter": ["kernels/jobs/portable"],
     "kernels/jobs/portable": [],
 }
 

@@ -4,19 +4,22 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/api/batch.c \
 	libj2kcuda-htj2k/src/api/cleanup.c \
 	libj2kcuda-htj2k/src/api/decoder.c \
+	libj2kcuda-htj2k/src/api/decoder.h \
+	libj2kcuda-htj2k/src/api/image.c \
 	libj2kcuda-htj2k/src/api/probe.c \
+	libj2kcuda-htj2k/src/api/sizes.h \
 	libj2kcuda-htj2k/src/backend/backend.h \
 	libj2kcuda-htj2k/src/backend/cpu/backend.c \
+	libj2kcuda-htj2k/src/backend/cpu/backend.h \
 	libj2kcuda-htj2k/src/backend/cpu/blocks.c \
 	libj2kcuda-htj2k/src/backend/cpu/ht_block.c \
 	libj2kcuda-htj2k/src/backend/cpu/pixels.c \
 	libj2kcuda-htj2k/src/backend/cpu/stages.h \
 	libj2kcuda-htj2k/src/backend/cpu/wavelet.c \
 	libj2kcuda-htj2k/src/backend/gpu/backend.c \
+	libj2kcuda-htj2k/src/backend/gpu/backend.h \
 	libj2kcuda-htj2k/src/backend/gpu/launch.c \
 	libj2kcuda-htj2k/src/backend/gpu/launch.h \
-	libj2kcuda-htj2k/src/backend/gpu/ring.c \
-	libj2kcuda-htj2k/src/backend/gpu/ring.h \
 	libj2kcuda-htj2k/src/codeblocks/finish.c \
 	libj2kcuda-htj2k/src/codeblocks/finish.h \
 	libj2kcuda-htj2k/src/codeblocks/group.c \
@@ -37,56 +40,103 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codeblocks/validate.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
-	libj2kcuda-htj2k/src/codestream/codestream.h \
 	libj2kcuda-htj2k/src/codestream/geometry.c \
+	libj2kcuda-htj2k/src/codestream/geometry.h \
+	libj2kcuda-htj2k/src/codestream/header_bits.c \
 	libj2kcuda-htj2k/src/codestream/header_bits.h \
+	libj2kcuda-htj2k/src/codestream/limits.c \
+	libj2kcuda-htj2k/src/codestream/limits.h \
 	libj2kcuda-htj2k/src/codestream/main_header.c \
+	libj2kcuda-htj2k/src/codestream/main_header.h \
 	libj2kcuda-htj2k/src/codestream/markers.c \
 	libj2kcuda-htj2k/src/codestream/markers.h \
 	libj2kcuda-htj2k/src/codestream/packet.c \
 	libj2kcuda-htj2k/src/codestream/packet.h \
 	libj2kcuda-htj2k/src/codestream/packet_header.c \
+	libj2kcuda-htj2k/src/codestream/packet_header.h \
 	libj2kcuda-htj2k/src/codestream/parameters.c \
 	libj2kcuda-htj2k/src/codestream/parameters.h \
+	libj2kcuda-htj2k/src/codestream/precinct.h \
 	libj2kcuda-htj2k/src/codestream/progression.c \
-	libj2kcuda-htj2k/src/codestream/tile.c \
+	libj2kcuda-htj2k/src/codestream/progression.h \
 	libj2kcuda-htj2k/src/codestream/tile.h \
+	libj2kcuda-htj2k/src/codestream/tile_header.c \
+	libj2kcuda-htj2k/src/codestream/tile_header.h \
 	libj2kcuda-htj2k/src/codestream/tile_parts.c \
+	libj2kcuda-htj2k/src/codestream/tile_parts.h \
+	libj2kcuda-htj2k/src/decode/aim.c \
+	libj2kcuda-htj2k/src/decode/aim.h \
 	libj2kcuda-htj2k/src/decode/block_plan.c \
+	libj2kcuda-htj2k/src/decode/block_plan.h \
 	libj2kcuda-htj2k/src/decode/channels.c \
 	libj2kcuda-htj2k/src/decode/channels.h \
 	libj2kcuda-htj2k/src/decode/compose_plan.c \
-	libj2kcuda-htj2k/src/decode/image.c \
-	libj2kcuda-htj2k/src/decode/image.h \
+	libj2kcuda-htj2k/src/decode/compose_plan.h \
+	libj2kcuda-htj2k/src/decode/decoding.c \
+	libj2kcuda-htj2k/src/decode/decoding.h \
+	libj2kcuda-htj2k/src/decode/gather.c \
+	libj2kcuda-htj2k/src/decode/gather.h \
+	libj2kcuda-htj2k/src/decode/group.c \
+	libj2kcuda-htj2k/src/decode/group.h \
+	libj2kcuda-htj2k/src/decode/outcomes.c \
+	libj2kcuda-htj2k/src/decode/outcomes.h \
 	libj2kcuda-htj2k/src/decode/output.c \
 	libj2kcuda-htj2k/src/decode/output.h \
+	libj2kcuda-htj2k/src/decode/planner.h \
 	libj2kcuda-htj2k/src/decode/schedule.c \
+	libj2kcuda-htj2k/src/decode/schedule.h \
 	libj2kcuda-htj2k/src/decode/slice.c \
+	libj2kcuda-htj2k/src/decode/slice.h \
+	libj2kcuda-htj2k/src/decode/slice_plan.c \
+	libj2kcuda-htj2k/src/decode/slice_plan.h \
 	libj2kcuda-htj2k/src/decode/wavelet_plan.c \
-	libj2kcuda-htj2k/src/decoder_state.h \
+	libj2kcuda-htj2k/src/decode/wavelet_plan.h \
+	libj2kcuda-htj2k/src/decode/workspace.c \
+	libj2kcuda-htj2k/src/decode/workspace.h \
+	libj2kcuda-htj2k/src/image/image.c \
+	libj2kcuda-htj2k/src/image/image.h \
+	libj2kcuda-htj2k/src/image/index.c \
+	libj2kcuda-htj2k/src/image/index.h \
+	libj2kcuda-htj2k/src/image/need.c \
+	libj2kcuda-htj2k/src/image/need.h \
+	libj2kcuda-htj2k/src/image/opened.c \
+	libj2kcuda-htj2k/src/image/opened.h \
+	libj2kcuda-htj2k/src/image/places.c \
+	libj2kcuda-htj2k/src/image/places.h \
+	libj2kcuda-htj2k/src/image/visit.c \
+	libj2kcuda-htj2k/src/image/visit.h \
+	libj2kcuda-htj2k/src/pipeline/completion.c \
+	libj2kcuda-htj2k/src/pipeline/completion.h \
+	libj2kcuda-htj2k/src/pipeline/feed.c \
+	libj2kcuda-htj2k/src/pipeline/feed.h \
 	libj2kcuda-htj2k/src/pipeline/pipeline.c \
-	libj2kcuda-htj2k/src/pipeline/slots.c \
+	libj2kcuda-htj2k/src/pipeline/pipeline.h \
 	libj2kcuda-htj2k/src/pipeline/upload.c \
+	libj2kcuda-htj2k/src/pipeline/upload.h \
 	libj2kcuda-htj2k/src/support/arena.c \
 	libj2kcuda-htj2k/src/support/arena.h \
 	libj2kcuda-htj2k/src/support/basics.h \
-	libj2kcuda-htj2k/src/support/processor.c \
-	libj2kcuda-htj2k/src/support/processor.h \
+	libj2kcuda-htj2k/src/support/heap.c \
+	libj2kcuda-htj2k/src/support/heap.h \
 	libj2kcuda-htj2k/src/support/rect.h \
+	libj2kcuda-htj2k/src/support/sort.c \
+	libj2kcuda-htj2k/src/support/sort.h \
+	libj2kcuda-htj2k/src/support/source.c \
+	libj2kcuda-htj2k/src/support/source.h \
 	libj2kcuda-htj2k/src/support/span.h \
 	libj2kcuda-htj2k/src/support/stream_copy.c \
 	libj2kcuda-htj2k/src/support/stream_copy.h \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h \
-	libj2kcuda-htj2k/src/window.c \
-	libj2kcuda-htj2k/src/window.h \
 	libj2kcuda-htj2k/src/work/block_jobs.h \
 	libj2kcuda-htj2k/src/work/lookup.c \
 	libj2kcuda-htj2k/src/work/lookup.h \
 	libj2kcuda-htj2k/src/work/piece.c \
 	libj2kcuda-htj2k/src/work/piece.h \
+	libj2kcuda-htj2k/src/work/plan.c \
 	libj2kcuda-htj2k/src/work/plan.h \
 	libj2kcuda-htj2k/src/work/staging.c \
+	libj2kcuda-htj2k/src/work/staging.h \
 	libj2kcuda-htj2k/src/work/standard_codes.c \
 	libj2kcuda-htj2k/src/work/standard_codes.h \
 	libj2kcuda-htj2k/src/work/statuses.c \
@@ -103,6 +153,7 @@ pkgconfig_DATA += libj2kcuda-htj2k/j2kcuda-htj2k.pc
 pkginclude_HEADERS += \
 	libj2kcuda-htj2k/include/j2kcuda/cleanup.h \
 	libj2kcuda-htj2k/include/j2kcuda/decoder.h \
+	libj2kcuda-htj2k/include/j2kcuda/image.h \
 	libj2kcuda-htj2k/include/j2kcuda/probe.h \
 	libj2kcuda-htj2k/include/j2kcuda/request.h
 

@@ -5,11 +5,6 @@
 
 #include "jobs/block_job.h"
 
-INLINE uint32_t coefficient_bytes(uint32_t format)
-{
-    return format & FORMAT_NARROW ? 2U : 4U;
-}
-
 /* `doubled` is twice the magnitude, `sign` is 0 or 1, and the result is in two's complement. */
 INLINE uint32_t signed_coefficient(const struct block_job *job, uint32_t doubled, uint32_t sign)
 {

@@ -6,7 +6,7 @@
 #ifndef J2KCUDA_KERNELS_COMMON_LIFTING_H
 #define J2KCUDA_KERNELS_COMMON_LIFTING_H
 
-#include "common/filter.h"
+#include "jobs/filter.h"
 #include "jobs/pixel_job.h"
 
 /* floor((a + b) / 2), without the overflow that 31-bit coefficients could cause. */

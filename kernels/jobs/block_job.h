@@ -20,6 +20,11 @@ enum block_format {
     FORMAT_FRACTION = 2 /* coefficients have one bit after the point, for the middle of their interval */
 };
 
+INLINE uint32_t coefficient_bytes(uint32_t format)
+{
+    return format & FORMAT_NARROW ? 2U : 4U;
+}
+
 /* Jobs are sorted by class, so that the threads of a warp have like work. */
 #define CLASSIC_COST_CLASSES 16
 enum block_class {

@@ -106,7 +106,7 @@ class Decoder:
             raise ValueError("the tensor must be contiguous, and have three channels of the tiles' size")
         requests = (Request * len(tiles))(*map(request_for, tiles))
         scale = (c_float * 3)(*(1 / (255 * deviation) for deviation in DEVIATION))
-        bias = (c_float * 3)(*(-mean / deviation for mean, deviation in zip(MEAN, DEVIATION)))
+        bias = (c_float * 3)(*(-mean / deviation for mean, deviation in zip(MEAN, DEVIATION, strict=True)))
         for request, image in zip(requests, out, strict=True):
             setattr(request, "device_pixels" if out.is_cuda else "host_pixels", image.data_ptr())
             request.capacity = image.nbytes

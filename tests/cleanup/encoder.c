@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "cleanup/encoder.h"
 
-#include "work/standard_codes.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
+#include "work/standard_codes.h"
 
 #include <stdlib.h>
 #include <string.h>

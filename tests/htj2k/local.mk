@@ -39,7 +39,6 @@ decoder_tests = \
 	tests/htj2k/test-properties \
 	tests/htj2k/test-refusals \
 	tests/htj2k/test-regions \
-	tests/htj2k/test-ring \
 	tests/htj2k/test-truncation \
 	tests/htj2k/test-variants
 check_PROGRAMS += $(decoder_tests)
@@ -104,11 +103,6 @@ tests_htj2k_test_regions_SOURCES = tests/htj2k/test-regions.c
 tests_htj2k_test_regions_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_regions_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_regions_LDFLAGS = $(test_ldflags)
-
-tests_htj2k_test_ring_SOURCES = tests/htj2k/test-ring.c
-tests_htj2k_test_ring_CPPFLAGS = $(decoder_test_cppflags)
-tests_htj2k_test_ring_LDADD = $(decoder_test_ldadd)
-tests_htj2k_test_ring_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_truncation_SOURCES = tests/htj2k/test-truncation.c
 tests_htj2k_test_truncation_CPPFLAGS = $(decoder_test_cppflags)

@@ -63,13 +63,9 @@ static void sweep_on_the_fake(const struct test_driver *driver)
 {
     /* One thread, so that the Nth allocation is the same one in every run. */
     static const j2kcuda_decoder_options plain = {.threads = 1};
-    static const j2kcuda_decoder_options with_ring = {.threads = 1, .cache_bytes = 512};
     fake = driver->fake;
     sweep(driver,
           &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &plain});
-    sweep(driver, &(struct sweep_scenario){.name = "a batch decode through the ring",
-                                           .run = create_and_decode,
-                                           .data = &with_ring});
 }
 
 static j2kcuda_status probe_and_measure(j2kcuda_context *context, const void *file, j2kcuda_error *error)

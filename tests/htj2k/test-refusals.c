@@ -182,12 +182,12 @@ static void small_files_that_claim_vast_work_are_refused_at_once(void)
     CHECK_EQUAL(decode_hostile(planes, whole), J2KCUDA_ERROR_LIMIT);
 }
 
-static void a_tile_with_fewer_bytes_than_packets_is_refused_before_it_is_built(void)
+static void a_tile_with_fewer_bytes_than_packets_is_refused_where_they_end(void)
 {
     const struct synthetic image = {
         .width = 4000, .height = 4000, .depth = 8, .planes = 8, .log_precinct_size = 1};
     expect_file_refused(synthetic_stream(&image, NULL, 100), J2KCUDA_ERROR_TRUNCATED,
-                        "too few for its packets");
+                        "the header of packet 100,");
 }
 
 /* Zeros read as empty packets, which would give a grey picture. */
@@ -343,7 +343,7 @@ static void run_cases(void)
     RUN(samples_and_coefficients_wider_than_32_bits_are_refused);
     RUN(each_limit_can_be_set);
     RUN(small_files_that_claim_vast_work_are_refused_at_once);
-    RUN(a_tile_with_fewer_bytes_than_packets_is_refused_before_it_is_built);
+    RUN(a_tile_with_fewer_bytes_than_packets_is_refused_where_they_end);
     RUN(zeroed_packets_are_noticed_with_or_without_a_length);
     RUN(a_lost_tile_part_is_noticed_though_its_order_is_lost_with_it);
     RUN(malformed_requests_are_refused);

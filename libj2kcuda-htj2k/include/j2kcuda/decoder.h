@@ -2,7 +2,8 @@
 /*
  * Decodes HTJ2K and JPEG 2000 images, one or many to a call, on a GPU or on the CPU with the same result.
  *
- * Threads: a decoder and its batches may be used from any threads; calls on one decoder take turns. In a
+ * Threads: any threads may use a decoder at once, each with batches of its own, and a batch may move between
+ * threads. One that waits for the GPU, or for an image's read function, does not hold up the others. In a
  * child forked after a decoder was made, calls on it return UNAVAILABLE and releasing it does nothing.
  */
 #ifndef J2KCUDA_DECODER_H
@@ -32,7 +33,7 @@ typedef enum j2kcuda_backend {
 #define J2KCUDA_DEFAULT_MAX_BLOCKS (UINT64_C(1) << 24)
 #define J2KCUDA_DEFAULT_MAX_PACKETS (UINT64_C(1) << 26)
 
-#define J2KCUDA_NO_CACHE 1 /* for `cache_bytes` */
+#define J2KCUDA_NO_CACHE 1 /* for `cache_bytes`, which is ignored */
 
 /* Zero is the default of every field. */
 typedef struct j2kcuda_decoder_options {
@@ -51,18 +52,20 @@ typedef struct j2kcuda_decoder_options {
      */
     uint64_t working_bytes; /* coefficients: device memory, or host memory on the CPU backend */
     uint64_t staging_bytes; /* pinned host memory, for coded bytes and for pixels on their way to the host */
-    /*
-     * How much of the staging to keep in the processor's cache, which spares the memory bus. No more than
-     * half, or 64 MiB, is used. By default 32 MiB where that is expected to pay, and otherwise none.
-     */
-    uint64_t cache_bytes;
+    uint64_t cache_bytes;   /* ignored */
 
     uint64_t max_samples; /* that one request decodes or stores */
     uint32_t max_components;
     uint32_t max_tiles;
-    /* In a tile. The tiles that are decoded at once share these too, with more allowed for a longer file. */
+    /* In a tile. All the tiles of a request share these too, with more allowed for a longer file. */
     uint64_t max_blocks; /* a precinct or resolution counts as four, a tile-component as one */
     uint64_t max_packets;
+
+    /*
+     * The bound on host memory for headers, indexes, plans and bytes from read functions, for each thread
+     * that is submitting. By default 384 MiB. It too grows only as needed.
+     */
+    uint64_t planning_bytes;
 } j2kcuda_decoder_options;
 
 /* Sets every option to its default. */
@@ -116,9 +119,8 @@ J2KCUDA_API j2kcuda_status j2kcuda_decoder_submit(j2kcuda_decoder *decoder, cons
                                                   j2kcuda_batch **batch, j2kcuda_error *error);
 
 /*
- * Tells, without waiting, whether the GPU is done with `batch`, which stays valid. The answer is no while
- * another thread is in a call on the decoder. Failures of the work are kept for the finish. Returns OK,
- * INVALID_ARGUMENT or, in a forked child, UNAVAILABLE.
+ * Tells, without waiting, whether the GPU is done with `batch`, which stays valid. Failures of the work are
+ * kept for the finish. Returns OK, INVALID_ARGUMENT or, in a forked child, UNAVAILABLE.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, j2kcuda_error *error);
 
@@ -127,10 +129,11 @@ J2KCUDA_API j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, 
  * NULL, receive an entry for each request:
  *
  *   OK                  every sample is stored
- *   PARTIAL             every sample is stored, from a truncated file, as J2KCUDA_ACCEPT_PARTIAL allowed
+ *   PARTIAL             every sample is stored, with some data missing, as J2KCUDA_ACCEPT_PARTIAL allowed
  *   CORRUPT, TRUNCATED  the file is damaged, or is not JPEG 2000
  *   UNSUPPORTED         the message names the feature
- *   LIMIT               over one of the decoder's limits or memory bounds
+ *   LIMIT               over one of the decoder's limits or memory bounds, or an opened image's
+ *   READ                an opened image's read function failed
  *   INVALID_ARGUMENT, OUTPUT_TOO_SMALL, TOO_LARGE   the request does not fit the image
  *   others              memory ran out or the GPU failed
  *
@@ -155,10 +158,14 @@ typedef struct j2kcuda_decoder_stats {
     uint64_t working_bytes, peak_working_bytes, working_bytes_limit;
     uint64_t staging_bytes, peak_staging_bytes, staging_bytes_limit;
 
-    /* Wall time on the submitting thread. */
+    /* Wall time on the callers' threads. */
     uint64_t parse_ns, stage_ns, launch_ns, wait_ns;
     /* With the timing option: time on the GPU. Parts of a batch overlap, so these can exceed wall time. */
     uint64_t upload_ns, blocks_ns, wavelet_ns, download_ns;
+
+    /* Ordinary host memory: that which the option bounds, and the results of unfinished batches. */
+    uint64_t planning_bytes, peak_planning_bytes, planning_bytes_limit;
+    uint64_t packets; /* whose headers have been parsed */
 } j2kcuda_decoder_stats;
 
 /* Prepares `stats` for j2kcuda_decoder_inspect(). */

@@ -88,6 +88,8 @@ typedef struct j2kcuda_info {
     uint32_t palette_entries;   /* 0 without a palette */
     const uint8_t *icc_profile; /* points into the probed bytes; NULL without a profile */
     size_t icc_profile_length;
+
+    uint32_t profile; /* the capabilities field of the SIZ segment, Rsiz */
 } j2kcuda_info;
 
 /* Prepares `info` for j2kcuda_probe(). */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* One image to decode: its bytes, the part and form wanted, and where the samples go. */
+/* One image to decode: its bytes or its handle, the part and form wanted, and where the samples go. */
 #ifndef J2KCUDA_REQUEST_H
 #define J2KCUDA_REQUEST_H
 
-#include <j2kcuda/probe.h>
+#include <j2kcuda/image.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -55,7 +55,7 @@ typedef struct j2kcuda_region {
     uint32_t x, y, width, height;
 } j2kcuda_region;
 
-/* Zero is the default of every field but the bytes and the destination. */
+/* Zero is the default of every field but the image and the destination. */
 typedef struct j2kcuda_request {
     size_t size; /* set by j2kcuda_request_init() */
 
@@ -91,6 +91,8 @@ typedef struct j2kcuda_request {
      */
     const float *scale;
     const float *bias;
+
+    j2kcuda_image *image; /* an opened image, in place of `bytes` and `length` */
 } j2kcuda_request;
 
 /* Sets `request` to decode all of `bytes`, interleaved, at native depth. It has no destination yet. */
@@ -100,6 +102,13 @@ static inline void j2kcuda_request_init(j2kcuda_request *request, const uint8_t 
     request->size = sizeof *request;
     request->bytes = bytes;
     request->length = length;
+}
+
+/* The same for an opened image. The request holds no reference to it. */
+static inline void j2kcuda_request_init_image(j2kcuda_request *request, j2kcuda_image *image)
+{
+    j2kcuda_request_init(request, NULL, 0);
+    request->image = image;
 }
 
 /* What a request will store. */

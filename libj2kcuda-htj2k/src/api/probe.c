@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* The calls that only read headers. */
-#include "decode/output.h"
+#include "api/sizes.h"
+#include "decode/decoding.h"
+#include "image/opened.h"
 
 static j2kcuda_coder coder_of(const struct coding_style *coding)
 {
@@ -18,8 +20,7 @@ static j2kcuda_info describe_stream(const struct codestream *stream)
     uint32_t levels = coding->levels;
     for (uint32_t index = 1; index < parameters->component_count; index++)
         levels = min_u32(levels, coding_of(parameters, index)->levels);
-    return (j2kcuda_info){.size = sizeof(j2kcuda_info),
-                          .width = rect_width(picture),
+    return (j2kcuda_info){.width = rect_width(picture),
                           .height = rect_height(picture),
                           .component_count = parameters->component_count,
                           .tile_width = stream->tile_width,
@@ -33,56 +34,91 @@ static j2kcuda_info describe_stream(const struct codestream *stream)
                           .container = container->kind,
                           .coder = coder_of(coding),
                           .progression = parameters->order,
-                          .reversible = coding->reversible,
+                          .reversible = coding->filter.sample_type == INTEGER_SAMPLES,
                           .component_transform = parameters->component_transform,
                           .colour_space = container->colour_space,
                           .colour_space_code = container->colour_space_code,
                           .palette_entries = container->palette.entry_count,
                           .icc_profile = container->icc_profile.data,
-                          .icc_profile_length = container->icc_profile.length};
+                          .icc_profile_length = container->icc_profile.length,
+                          .profile = stream->profile};
 }
 
-static j2kcuda_status probe_in(struct arena *arena, struct span file, j2kcuda_info *info,
-                               j2kcuda_channel *components, size_t capacity, j2kcuda_error *error)
+/* Memory for the length of one call. */
+struct call_memory {
+    struct heap heap;
+    struct arena arena;
+};
+
+static struct arena *open_memory(struct call_memory *memory)
 {
-    struct codestream stream;
+    memory->heap = j2kcuda_heap(HEAP_FOR_KEEPING, UINT64_MAX, NULL);
+    memory->arena = (struct arena){.heap = &memory->heap};
+    return &memory->arena;
+}
+
+static j2kcuda_status probe_stream(const struct codestream *stream, struct arena *arena, j2kcuda_info *info,
+                                   j2kcuda_channel *components, size_t capacity, j2kcuda_error *error)
+{
     struct channel_list list;
-    TRY(j2kcuda_read_headers(file, arena, &stream, error));
-    TRY(j2kcuda_list_channels(&stream, 0, arena, &list, error));
-    *info = describe_stream(&stream);
+    TRY(j2kcuda_list_channels(stream, 0, arena, &list, error));
+    const j2kcuda_info own = describe_stream(stream);
+    j2kcuda_sized_write(info, &own);
     for (uint32_t i = 0; i < list.count && i < capacity; i++)
-        components[i] = j2kcuda_describe_channel(&list.channels[i], picture_area(&stream, stream.area, 0),
-                                                 component_step(&stream, i));
+        components[i] = j2kcuda_describe_channel(&list.channels[i], picture_area(stream, stream->area, 0),
+                                                 component_step(stream, i));
     return J2KCUDA_OK;
+}
+
+static j2kcuda_status check_probe(bool has_file, const j2kcuda_info *info, const j2kcuda_channel *components,
+                                  size_t capacity, j2kcuda_error *error)
+{
+    if (!has_file || !info || (!components && capacity > 0))
+        return FAIL(error, INVALID_ARGUMENT, "probing needs the file, and room for the answers");
+    return CHECK_SIZE(info, j2kcuda_info, icc_profile_length, error);
 }
 
 j2kcuda_status j2kcuda_probe(const uint8_t *bytes, size_t length, j2kcuda_info *info,
                              j2kcuda_channel *components, size_t capacity, j2kcuda_error *error)
 {
-    if ((!bytes && length > 0) || !info || (!components && capacity > 0))
-        return FAIL(error, INVALID_ARGUMENT, "probing needs the bytes, and room for the answers");
-    TRY(check_struct_size(info->size, sizeof *info, "j2kcuda_info", error));
-    struct arena arena = {0};
+    TRY(check_probe(bytes || length == 0, info, components, capacity, error));
+    struct call_memory memory;
+    struct arena *arena = open_memory(&memory);
+    struct image image;
+    j2kcuda_status status = j2kcuda_image_borrow((struct span){bytes, length}, arena, &image, error);
+    if (status == J2KCUDA_OK)
+        status = probe_stream(&image.stream, arena, info, components, capacity, error);
+    j2kcuda_arena_free(arena);
+    return status;
+}
+
+j2kcuda_status j2kcuda_image_probe(const j2kcuda_image *image, j2kcuda_info *info,
+                                   j2kcuda_channel *components, size_t capacity, j2kcuda_error *error)
+{
+    TRY(check_probe(image != NULL, info, components, capacity, error));
+    struct call_memory memory;
+    struct arena *arena = open_memory(&memory);
     const j2kcuda_status status =
-        probe_in(&arena, (struct span){bytes, length}, info, components, capacity, error);
-    j2kcuda_arena_free(&arena);
+        probe_stream(&image->image.stream, arena, info, components, capacity, error);
+    j2kcuda_arena_free(arena);
     return status;
 }
 
 static j2kcuda_status measure_in(struct arena *arena, const j2kcuda_request *request, j2kcuda_shape *shape,
                                  j2kcuda_channel *channels, size_t capacity, j2kcuda_error *error)
 {
-    struct codestream stream;
+    struct image borrowed;
+    struct image *image;
     struct output output;
-    TRY(j2kcuda_read_headers((struct span){request->bytes, request->length}, arena, &stream, error));
-    TRY(j2kcuda_describe_output(&stream, request, arena, &output, error));
-    *shape = (j2kcuda_shape){.size = sizeof *shape,
-                             .width = rect_width(output.area),
-                             .height = rect_height(output.area),
-                             .channel_count = output.channel_count,
-                             .sample_type = output.sample_type,
-                             .sample_bytes = output.sample_bytes,
-                             .bytes = (size_t)output.bytes};
+    TRY(j2kcuda_request_image(request, arena, &borrowed, &image, error));
+    TRY(j2kcuda_describe_output(&image->stream, request, arena, &output, error));
+    const j2kcuda_shape own = {.width = rect_width(output.area),
+                               .height = rect_height(output.area),
+                               .channel_count = output.channel_count,
+                               .sample_type = output.sample_type,
+                               .sample_bytes = output.sample_bytes,
+                               .bytes = (size_t)output.bytes};
+    j2kcuda_sized_write(shape, &own);
     for (uint32_t i = 0; i < output.channel_count && i < capacity; i++) {
         channels[i] =
             j2kcuda_describe_channel(output.channels[i].source, output.area, output.channels[i].step);
@@ -97,12 +133,13 @@ j2kcuda_status j2kcuda_request_measure(const j2kcuda_request *request, j2kcuda_s
 {
     if (!request || !shape || (!channels && channel_capacity > 0))
         return FAIL(error, INVALID_ARGUMENT, "measuring needs a request, and room for the answers");
-    TRY(check_struct_size(request->size, sizeof *request, "j2kcuda_request", error));
-    TRY(check_struct_size(shape->size, sizeof *shape, "j2kcuda_shape", error));
-    if (!request->bytes && request->length > 0)
-        return FAIL(error, INVALID_ARGUMENT, "the request has a length but no bytes");
-    struct arena arena = {0};
-    const j2kcuda_status status = measure_in(&arena, request, shape, channels, channel_capacity, error);
-    j2kcuda_arena_free(&arena);
+    TRY(check_request_size(request, error));
+    TRY(CHECK_SIZE(shape, j2kcuda_shape, bytes, error));
+    j2kcuda_request own;
+    j2kcuda_sized_read(&own, sizeof own, request);
+    struct call_memory memory;
+    struct arena *arena = open_memory(&memory);
+    const j2kcuda_status status = measure_in(arena, &own, shape, channels, channel_capacity, error);
+    j2kcuda_arena_free(arena);
     return status;
 }

@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_CODESTREAM_BOXES_H
 #define J2KCUDA_CODESTREAM_BOXES_H
 
-#include "support/span.h"
+#include "support/source.h"
 
 #include <j2kcuda/probe.h>
 
@@ -19,7 +19,7 @@ struct palette {
 
 struct container {
     j2kcuda_container kind;
-    struct span codestream;
+    struct range codestream;
     j2kcuda_colour_space colour_space;
     uint32_t colour_space_code;
     bool has_colour_matrix; /* the colour box gives parameters, and they are not those of RGB */
@@ -29,8 +29,18 @@ struct container {
     struct span definitions; /* the entries of cdef */
 };
 
-/* Tells a raw codestream from a boxed file by its content. */
-j2kcuda_status j2kcuda_read_container(struct span file, struct container *container, j2kcuda_error *error);
+/* Tells a raw codestream from a boxed file by its content. What it allocates lives in `arena`. */
+j2kcuda_status j2kcuda_read_container(struct reader *reader, struct arena *arena, struct container *container,
+                                      j2kcuda_error *error);
+
+struct box_list {
+    j2kcuda_box *boxes;
+    size_t count, capacity;
+};
+
+/* Lists the boxes that the container leaves unused. Whatever is not a whole box ends the box around it. */
+j2kcuda_status j2kcuda_list_other_boxes(struct reader *reader, const struct container *container,
+                                        struct arena *arena, struct box_list *list, j2kcuda_error *error);
 
 /* Depth bytes have this form in SIZ, NLT and pclr alike. */
 static inline uint8_t depth_of(uint8_t byte)

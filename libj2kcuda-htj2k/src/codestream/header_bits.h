@@ -3,15 +3,24 @@
 #ifndef J2KCUDA_CODESTREAM_HEADER_BITS_H
 #define J2KCUDA_CODESTREAM_HEADER_BITS_H
 
-#include "common/bit_readers.h"
-#include "support/span.h"
+#include "jobs/portable.h"
+#include "support/source.h"
 
-/* It reads ahead, and supplies zeros past the end. header_bits_close() works out what was really used. */
+/* Where a header's bytes come from, if not all of them are at hand. */
+struct header_supply {
+    struct reader *reader;
+    struct range range;    /* from the header's start to the furthest that it could end */
+    j2kcuda_status status; /* after a failure the header is zeros */
+    j2kcuda_error *error;
+};
+
+/* It reads ahead, and supplies zeros past the end. header_bits_end() works out what was really used. */
 struct header_bits {
     uint64_t bits; /* the next one highest */
     uint32_t count;
     size_t next;
     struct span bytes;
+    struct header_supply *supply; /* may be NULL */
 };
 
 INLINE uint32_t header_byte_width(const struct header_bits *reader, size_t index)
@@ -20,15 +29,12 @@ INLINE uint32_t header_byte_width(const struct header_bits *reader, size_t index
 }
 
 /* The slow way, near 0xFF or the end. It takes a copy so that the caller's reader can stay in registers. */
-static __attribute__((noinline)) struct header_bits header_bits_with_bytes(struct header_bits reader)
+struct header_bits j2kcuda_header_bits_with_bytes(struct header_bits reader);
+
+/* Adding 1 to a byte's low seven bits carries into its top bit only if all seven are set. */
+INLINE bool has_byte_of_ones(uint32_t word)
 {
-    for (; reader.count < 32; reader.next++) {
-        const uint32_t width = header_byte_width(&reader, reader.next);
-        const uint32_t byte = reader.next < reader.bytes.length ? reader.bytes.data[reader.next] : 0U;
-        reader.count += width;
-        reader.bits |= (uint64_t)(byte & low_mask(width)) << (64U - reader.count);
-    }
-    return reader;
+    return ((word & 0x7F7F7F7FU) + 0x01010101U) & word & 0x80808080U;
 }
 
 /* Makes at least 32 bits ready. */
@@ -39,14 +45,14 @@ INLINE void header_bits_fill(struct header_bits *reader)
     if (reader->next > 0 && reader->next + 4U <= reader->bytes.length) {
         const uint8_t *bytes = reader->bytes.data + reader->next;
         const uint32_t word = load_word(bytes);
-        if (forward_stuffing(word, bytes[-1]) == 0) {
+        if (!has_byte_of_ones(word << 8 | bytes[-1])) {
             reader->bits |= (uint64_t)swap_bytes(word) << (32U - reader->count);
             reader->count += 32U;
             reader->next += 4U;
             return;
         }
     }
-    *reader = header_bits_with_bytes(*reader);
+    *reader = j2kcuda_header_bits_with_bytes(*reader);
 }
 
 INLINE void header_bits_skip(struct header_bits *reader, uint32_t count)
@@ -84,14 +90,27 @@ INLINE uint32_t header_bits_run(struct header_bits *reader, bool bit, uint32_t m
     }
 }
 
-/* The header's length in bytes so far, which is more than there are if it ran past the end. */
-INLINE size_t header_bits_close(const struct header_bits *reader)
+/* Puts back a 1 that has just been read. */
+INLINE void header_bits_unread_one(struct header_bits *reader)
+{
+    reader->bits = UINT64_C(1) << 63 | reader->bits >> 1;
+    reader->count++;
+}
+
+struct header_end {
+    size_t length;    /* in bytes, which is more than there are if the header ran past the end */
+    uint32_t padding; /* the unread bits of its last byte */
+};
+
+INLINE struct header_end header_bits_end(const struct header_bits *reader)
 {
     size_t length = reader->next;
-    for (uint32_t unused = reader->count; length > 0 && unused >= header_byte_width(reader, length - 1U);
-         length--)
+    uint32_t unused = reader->count;
+    for (; length > 0 && unused >= header_byte_width(reader, length - 1U); length--)
         unused -= header_byte_width(reader, length - 1U);
-    return length + (header_byte_width(reader, length) == 7 ? 1U : 0U); /* a header never ends in 0xFF */
+    const bool ends_in_ones = header_byte_width(reader, length) == 7; /* then one more byte belongs to it */
+    return (struct header_end){length + (ends_in_ones ? 1U : 0U),
+                               (uint32_t)(reader->bits >> 32 >> (32U - unused))};
 }
 
 #endif

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* SIZ, NLT, and the walk over the main header. */
-#include "codestream/codestream.h"
+#include "codestream/main_header.h"
+
+#include <inttypes.h>
 
 #define SIZ_FIXED_BYTES 36U
 #define MAX_COMPONENTS 16384U
@@ -73,7 +75,7 @@ static j2kcuda_status read_siz(struct span body, struct arena *arena, struct cod
 {
     if (body.length < SIZ_FIXED_BYTES)
         return FAIL(error, CORRUPT, "the SIZ segment is too short");
-    span_take(&body, 2); /* capabilities only permit things; the segments that use them are what counts */
+    stream->profile = span_number(&body, 2); /* it only permits things; the segments that use them count */
     TRY(read_tiling(&body, stream, error));
     const uint32_t count = span_number(&body, 2);
     if (count == 0 || count > MAX_COMPONENTS || body.length != (size_t)3 * count)
@@ -94,7 +96,7 @@ static j2kcuda_status note_nlt(struct nlt_segments *nlt, const struct segment *s
     struct span body = segment->body;
     const uint32_t index = body.length >= 4 ? span_number(&body, 2) : count;
     if (index >= count && index != NLT_ALL_COMPONENTS)
-        return FAIL(error, CORRUPT, "the NLT segment at byte %zu names no component of the image",
+        return FAIL(error, CORRUPT, "the NLT segment at byte %" PRIu64 " names no component of the image",
                     segment->offset);
     if (!nlt->by_component)
         nlt->by_component = ARENA_ZEROED(arena, struct span, count + 1U);
@@ -124,19 +126,26 @@ static j2kcuda_status apply_nlt(const struct nlt_segments *nlt, struct codestrea
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status read_main_segments(struct span rest, struct arena *arena, struct codestream *stream,
-                                         j2kcuda_error *error)
+static j2kcuda_status read_main_segments(struct reader *reader, struct range rest, struct arena *arena,
+                                         struct codestream *stream, j2kcuda_error *error)
 {
     struct parameters *parameters = &stream->parameters;
     struct packed_headers packed = {NULL, 0};
     struct nlt_segments nlt = {NULL};
-    while (!starts_with_marker(rest, MARKER_SOT)) {
+    for (;;) {
         struct segment segment;
-        TRY(j2kcuda_take_segment(&rest, stream->file, &segment, error));
+        TRY(j2kcuda_peek_marker(reader, rest, &segment.marker, error));
+        if (segment.marker == MARKER_SOT)
+            break;
+        TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
         if (segment.marker == MARKER_PPM)
             TRY(j2kcuda_packed_headers_add(&packed, &segment, arena, error));
         else if (segment.marker == MARKER_NLT)
             TRY(note_nlt(&nlt, &segment, parameters->component_count, arena, error));
+        else if (segment.marker == MARKER_COM)
+            TRY(j2kcuda_segment_list_add(&stream->comments, &segment, arena, error));
+        else if (segment.marker == MARKER_TLM)
+            TRY(j2kcuda_segment_list_add(&stream->part_lengths, &segment, arena, error));
         else
             TRY(j2kcuda_apply_segment(parameters, &segment, FROM_MAIN_HEADER, arena, error));
     }
@@ -148,15 +157,16 @@ static j2kcuda_status read_main_segments(struct span rest, struct arena *arena, 
     return j2kcuda_packed_headers_join(&packed, arena, &stream->packed_headers, error);
 }
 
-j2kcuda_status j2kcuda_read_headers(struct span file, struct arena *arena, struct codestream *stream,
+j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, struct codestream *stream,
                                     j2kcuda_error *error)
 {
-    *stream = (struct codestream){.file = file.data};
-    TRY(j2kcuda_read_container(file, &stream->container, error));
-    struct span rest = stream->container.codestream;
+    *stream = (struct codestream){.components = NULL};
+    TRY(j2kcuda_read_container(reader, arena, &stream->container, error));
+    struct range rest = stream->container.codestream;
     struct segment segment;
-    TRY(j2kcuda_take_segment(&rest, file.data, &segment, error)); /* SOC and SIZ, as the container has seen */
-    TRY(j2kcuda_take_segment(&rest, file.data, &segment, error));
+    TRY(j2kcuda_take_segment(reader, &rest, arena, &segment,
+                             error)); /* SOC and SIZ, as the container has seen */
+    TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
     TRY(read_siz(segment.body, arena, stream, error));
-    return read_main_segments(rest, arena, stream, error);
+    return read_main_segments(reader, rest, arena, stream, error);
 }

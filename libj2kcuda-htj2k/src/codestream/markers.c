@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "codestream/markers.h"
 
-#include "support/basics.h"
+#include <inttypes.h>
 
 #define PACKED_INDICES 256U
 
@@ -31,26 +31,67 @@ static bool has_segment(uint32_t marker)
            marker != MARKER_EOC && marker != MARKER_EPH;
 }
 
-j2kcuda_status j2kcuda_take_segment(struct span *rest, const uint8_t *file, struct segment *segment,
-                                    j2kcuda_error *error)
+static j2kcuda_status look_at_marker(struct reader *reader, struct range rest, uint64_t stride,
+                                     struct span *bytes, j2kcuda_error *error)
 {
-    *segment = (struct segment){.offset = (size_t)(rest->data - file)};
-    if (rest->length < 2)
-        return FAIL(error, TRUNCATED, "the data ends inside a header, at byte %zu", segment->offset);
-    segment->marker = span_number(rest, 2);
+    return reader_look(reader, rest, 4, reader_stride(reader, rest.start, stride), bytes, error);
+}
+
+j2kcuda_status j2kcuda_peek_marker(struct reader *reader, struct range rest, uint32_t *marker,
+                                   j2kcuda_error *error)
+{
+    struct span bytes;
+    TRY(look_at_marker(reader, rest, reader->source->gap_bytes, &bytes, error));
+    *marker = bytes.length >= 2 ? span_peek(bytes, 2) : 0U;
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_find_segment(struct reader *reader, struct range *rest, uint64_t stride,
+                                    struct segment *segment, j2kcuda_error *error)
+{
+    struct span bytes;
+    *segment = (struct segment){.offset = rest->start, .place = {rest->start, rest->start}};
+    TRY(look_at_marker(reader, *rest, stride, &bytes, error));
+    if (bytes.length < 2)
+        return FAIL(error, TRUNCATED, "the data ends inside a header, at byte %" PRIu64, segment->offset);
+    segment->marker = span_number(&bytes, 2);
     if (segment->marker < MARKER_FIRST)
-        return FAIL(error, CORRUPT, "there is no marker at byte %zu, where the header needs one",
+        return FAIL(error, CORRUPT, "there is no marker at byte %" PRIu64 ", where the header needs one",
                     segment->offset);
+    rest->start += 2U;
     if (!has_segment(segment->marker))
         return J2KCUDA_OK;
-    if (rest->length < 2 || rest->length < span_peek(*rest, 2))
-        return FAIL(error, TRUNCATED, "the data ends inside the marker segment %04X at byte %zu",
+    if (bytes.length < 2 || range_length(*rest) < span_peek(bytes, 2))
+        return FAIL(error, TRUNCATED, "the data ends inside the marker segment %04X at byte %" PRIu64,
                     segment->marker, segment->offset);
-    const size_t length = span_number(rest, 2);
+    const uint32_t length = span_peek(bytes, 2);
     if (length < 2)
-        return FAIL(error, CORRUPT, "the marker segment %04X at byte %zu has length %zu", segment->marker,
-                    segment->offset, length);
-    segment->body = span_take(rest, length - 2);
+        return FAIL(error, CORRUPT, "the marker segment %04X at byte %" PRIu64 " has length %u",
+                    segment->marker, segment->offset, length);
+    segment->place = (struct range){rest->start + 2U, rest->start + length};
+    rest->start = segment->place.end;
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_take_segment(struct reader *reader, struct range *rest, struct arena *arena,
+                                    struct segment *segment, j2kcuda_error *error)
+{
+    TRY(j2kcuda_find_segment(reader, rest, reader->source->gap_bytes, segment, error));
+    return j2kcuda_reader_keep(reader, segment->place, arena, &segment->body, error);
+}
+
+j2kcuda_status j2kcuda_segment_list_add(struct segment_list *list, const struct segment *segment,
+                                        struct arena *arena, j2kcuda_error *error)
+{
+    struct listed_segment *entry = ARENA_NEW(arena, struct listed_segment, 1);
+    if (!entry)
+        return OUT_OF_MEMORY(error);
+    *entry = (struct listed_segment){NULL, segment->body};
+    if (list->last)
+        list->last->next = entry;
+    else
+        list->first = entry;
+    list->last = entry;
     return J2KCUDA_OK;
 }
 
@@ -62,7 +103,8 @@ j2kcuda_status j2kcuda_check_skippable(const struct segment *segment, j2kcuda_er
             return FAIL(error, UNSUPPORTED, "%s is not supported", refused_segments[i].feature);
     if (marker == MARKER_SOC || marker == MARKER_SIZ || marker == MARKER_PPM || marker == MARKER_PPT ||
         (marker >= MARKER_SOT && marker <= MARKER_SOD) || marker == MARKER_EOC)
-        return FAIL(error, CORRUPT, "the marker %04X at byte %zu is out of place", marker, segment->offset);
+        return FAIL(error, CORRUPT, "the marker %04X at byte %" PRIu64 " is out of place", marker,
+                    segment->offset);
     return J2KCUDA_OK;
 }
 
@@ -75,7 +117,7 @@ j2kcuda_status j2kcuda_packed_headers_add(struct packed_headers *packed, const s
         return OUT_OF_MEMORY(error);
     struct span body = segment->body;
     if (body.length == 0 || packed->by_index[body.data[0]].data)
-        return FAIL(error, CORRUPT, "the packed headers at byte %zu have no index of their own",
+        return FAIL(error, CORRUPT, "the packed headers at byte %" PRIu64 " have no index of their own",
                     segment->offset);
     const uint8_t index = span_byte(&body);
     packed->by_index[index] = body;

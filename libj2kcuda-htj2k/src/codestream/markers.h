@@ -3,10 +3,7 @@
 #ifndef J2KCUDA_CODESTREAM_MARKERS_H
 #define J2KCUDA_CODESTREAM_MARKERS_H
 
-#include "support/arena.h"
-#include "support/span.h"
-
-#include <j2kcuda/error.h>
+#include "support/source.h"
 
 enum marker {
     MARKER_FIRST = 0xFF30, /* up to MARKER_LAST_BARE, markers have no segment */
@@ -15,6 +12,8 @@ enum marker {
     MARKER_SIZ = 0xFF51,
     MARKER_COD = 0xFF52,
     MARKER_COC = 0xFF53,
+    MARKER_TLM = 0xFF55,
+    MARKER_PLT = 0xFF58,
     MARKER_QCD = 0xFF5C,
     MARKER_QCC = 0xFF5D,
     MARKER_RGN = 0xFF5E,
@@ -34,8 +33,9 @@ enum marker {
 
 struct segment {
     uint32_t marker;
-    struct span body;
-    size_t offset; /* of the marker in the file, for messages */
+    uint64_t offset;    /* of the marker in the file */
+    struct range place; /* of what follows its length */
+    struct span body;   /* the bytes there, once the segment is taken */
 };
 
 static inline bool starts_with_marker(struct span span, enum marker marker)
@@ -43,9 +43,36 @@ static inline bool starts_with_marker(struct span span, enum marker marker)
     return span.length >= 2 && span_peek(span, 2) == marker;
 }
 
-/* Takes the next marker and its segment, if it has one. `file` is the file's first byte. */
-j2kcuda_status j2kcuda_take_segment(struct span *rest, const uint8_t *file, struct segment *segment,
-                                    j2kcuda_error *error);
+static inline bool ends_header(uint32_t marker)
+{
+    return marker == MARKER_SOD || marker == MARKER_EOC;
+}
+
+/* Gives the two bytes that `rest` starts with, or 0 if it has fewer. */
+j2kcuda_status j2kcuda_peek_marker(struct reader *reader, struct range rest, uint32_t *marker,
+                                   j2kcuda_error *error);
+
+/* Passes the next marker and its segment, if it has one. A read, if one is needed, is for `stride` bytes or
+ * more. */
+j2kcuda_status j2kcuda_find_segment(struct reader *reader, struct range *rest, uint64_t stride,
+                                    struct segment *segment, j2kcuda_error *error);
+
+/* The same, and gives its body, for as long as `arena`. */
+j2kcuda_status j2kcuda_take_segment(struct reader *reader, struct range *rest, struct arena *arena,
+                                    struct segment *segment, j2kcuda_error *error);
+
+struct listed_segment {
+    struct listed_segment *next;
+    struct span body;
+};
+
+/* The segments of one kind in a header, in the file's order. All zero: none yet. */
+struct segment_list {
+    struct listed_segment *first, *last;
+};
+
+j2kcuda_status j2kcuda_segment_list_add(struct segment_list *list, const struct segment *segment,
+                                        struct arena *arena, j2kcuda_error *error);
 
 /* Refuses, by name, a segment of another part of the standard that changes the samples. Others pass. */
 j2kcuda_status j2kcuda_check_skippable(const struct segment *segment, j2kcuda_error *error);

@@ -1,140 +1,214 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The framing of packets: where header and body are, the markers around them, and whose bytes are whose. */
 #include "codestream/packet.h"
 
 #include <inttypes.h>
 
-void j2kcuda_packet_reader_open(struct packet_reader *reader, struct tile *tile)
+#define FEWEST_HEADER_BYTES 32U /* to have at hand before starting on a packet */
+
+/* One packet while it is read. */
+struct framing {
+    struct packet_reader *reader;
+    struct packet_cursor *cursor;
+    bool is_packed; /* its header is in PPM or PPT */
+    j2kcuda_error *error;
+};
+
+struct packet_cursor j2kcuda_first_packet(const struct part_data *parts)
 {
-    *reader = (struct packet_reader){.tile = tile};
-    if (tile->parts) {
-        reader->body = (struct part_cursor){tile->parts, tile->parts->body};
-        reader->packed = (struct part_cursor){tile->parts, tile->parts->packed_headers};
-    }
+    if (!parts)
+        return (struct packet_cursor){.part = NULL};
+    return (struct packet_cursor){parts, parts->body.start, parts, parts->packed_headers, 0};
 }
 
-static void skip_spent_parts(struct part_cursor *cursor, bool is_packed)
+static struct range rest_of_part(const struct packet_cursor *cursor)
 {
-    while (cursor->rest.length == 0 && cursor->part && cursor->part->next) {
+    return (struct range){cursor->offset, cursor->part->body.end};
+}
+
+static void skip_spent_bodies(struct packet_cursor *cursor)
+{
+    while (cursor->offset == cursor->part->body.end && cursor->part->next) {
         cursor->part = cursor->part->next;
-        cursor->rest = is_packed ? cursor->part->packed_headers : cursor->part->body;
+        cursor->offset = cursor->part->body.start;
     }
 }
 
-static size_t body_offset(const struct packet_reader *reader)
+static void skip_spent_packed_headers(struct packet_cursor *cursor)
 {
-    return (size_t)(reader->body.rest.data - reader->tile->request->stream->file);
+    while (cursor->packed_headers.length == 0 && cursor->packed_part->next) {
+        cursor->packed_part = cursor->packed_part->next;
+        cursor->packed_headers = cursor->packed_part->packed_headers;
+    }
 }
 
 /* Running out of a tile-part that has all the bytes that it declared is damage, not truncation. */
-static j2kcuda_status ran_out(const struct packet_reader *reader, const struct part_cursor *cursor,
-                              const char *what, j2kcuda_error *error)
+static j2kcuda_status ran_out(const struct framing *packet, const struct part_data *part, uint64_t bytes_left,
+                              const char *what)
 {
-    if (cursor->part->is_open || (cursor->rest.length == 0 && !cursor->part->next))
-        return FAIL(error, TRUNCATED, "the data ends inside the %s of packet %" PRIu64 ", at byte %zu", what,
-                    reader->packets_read, body_offset(reader));
-    return FAIL(error, CORRUPT, "the %s of packet %" PRIu64 " runs past its tile-part, at byte %zu", what,
-                reader->packets_read, body_offset(reader));
+    const struct packet_cursor *cursor = packet->cursor;
+    if (part->is_open || (bytes_left == 0 && !part->next))
+        return FAIL(packet->error, TRUNCATED,
+                    "the data ends inside the %s of packet %" PRIu64 ", at byte %" PRIu64, what,
+                    cursor->number, cursor->offset);
+    return FAIL(packet->error, CORRUPT,
+                "the %s of packet %" PRIu64 " runs past its tile-part, at byte %" PRIu64, what,
+                cursor->number, cursor->offset);
 }
 
-static j2kcuda_status skip_sop(struct packet_reader *reader, j2kcuda_error *error)
+static j2kcuda_status body_ran_out(const struct framing *packet, const char *what)
 {
-    if (!starts_with_marker(reader->body.rest, MARKER_SOP))
+    return ran_out(packet, packet->cursor->part, range_length(rest_of_part(packet->cursor)), what);
+}
+
+static j2kcuda_status header_ran_out(const struct framing *packet)
+{
+    const struct packet_cursor *cursor = packet->cursor;
+    return packet->is_packed ? ran_out(packet, cursor->packed_part, cursor->packed_headers.length, "header")
+                             : body_ran_out(packet, "header");
+}
+
+static j2kcuda_status look_at_body(const struct framing *packet, uint64_t least, struct span *bytes)
+{
+    struct reader *reader = packet->reader->bytes;
+    const uint64_t wish = reader_stride(reader, packet->cursor->offset, reader->source->gap_bytes);
+    return reader_look(reader, rest_of_part(packet->cursor), least, wish, bytes, packet->error);
+}
+
+static j2kcuda_status look_at_header(const struct framing *packet, uint64_t least, struct span *bytes)
+{
+    *bytes = packet->cursor->packed_headers;
+    return packet->is_packed ? J2KCUDA_OK : look_at_body(packet, least, bytes);
+}
+
+static void pass_header_bytes(const struct framing *packet, size_t length)
+{
+    if (packet->is_packed)
+        span_take(&packet->cursor->packed_headers, length);
+    else
+        packet->cursor->offset += length;
+}
+
+static j2kcuda_status pass_sop(const struct framing *packet)
+{
+    struct span bytes;
+    TRY(look_at_body(packet, FEWEST_HEADER_BYTES, &bytes));
+    if (packet->cursor->part->is_open && !packet->is_packed && starts_with_marker(bytes, MARKER_EOC))
+        return body_ran_out(packet, "header");
+    if (!starts_with_marker(bytes, MARKER_SOP))
         return J2KCUDA_OK;
-    if (reader->body.rest.length < SOP_BYTES)
-        return ran_out(reader, &reader->body, "SOP segment", error);
-    span_take(&reader->body.rest, SOP_BYTES);
+    if (bytes.length < SOP_BYTES)
+        return body_ran_out(packet, "SOP segment");
+    span_take(&bytes, SOP_BYTES - 2U);
+    if (packet->reader->is_strict && span_peek(bytes, 2) != (uint16_t)packet->cursor->number)
+        return FAIL(packet->error, CORRUPT, "the SOP segment at byte %" PRIu64 " has the wrong counter",
+                    packet->cursor->offset);
+    packet->cursor->offset += SOP_BYTES;
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status read_header(struct packet_reader *reader, struct part_cursor *cursor,
-                                  struct precinct *precinct, struct contribution **first,
-                                  j2kcuda_error *error)
+static j2kcuda_status pass_eph(const struct framing *packet)
 {
-    size_t length;
+    struct span bytes;
+    TRY(look_at_header(packet, 2, &bytes));
+    if (bytes.length < 2)
+        return header_ran_out(packet);
+    pass_header_bytes(packet, 2);
+    if (!starts_with_marker(bytes, MARKER_EPH))
+        return FAIL(packet->error, CORRUPT,
+                    "the header of packet %" PRIu64 ", at byte %" PRIu64 ", does not end in an EPH marker",
+                    packet->cursor->number, packet->cursor->offset);
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_header(const struct framing *packet, const struct packet_name *name,
+                                  struct packet_header *header)
+{
+    struct packet_reader *reader = packet->reader;
+    const struct packet_cursor *cursor = packet->cursor;
+    struct header_supply supply = {.reader = reader->bytes, .range = rest_of_part(cursor)};
+    struct header_bits bits = {.supply = packet->is_packed ? NULL : &supply};
+    j2kcuda_error read_error;
+    supply.error = &read_error;
+    TRY(look_at_header(packet, FEWEST_HEADER_BYTES - SOP_BYTES, &bits.bytes));
     const j2kcuda_status status =
-        j2kcuda_read_packet_header(reader, precinct, cursor->rest, &length, first, error);
-    if (length > cursor->rest.length)
-        return ran_out(reader, cursor, "header", error);
-    if (status == J2KCUDA_ERROR_CORRUPT)
-        j2kcuda_error_prefix(error, "packet %" PRIu64 ", at byte %zu: ", reader->packets_read,
-                             body_offset(reader));
-    TRY(status);
-    span_take(&cursor->rest, length);
-    if (!reader->tile->parameters.has_eph)
-        return J2KCUDA_OK;
-    if (cursor->rest.length < 2)
-        return ran_out(reader, cursor, "header", error);
-    if (span_number(&cursor->rest, 2) != MARKER_EPH)
-        return FAIL(error, CORRUPT,
-                    "the header of packet %" PRIu64 ", at byte %zu, does not end in an EPH marker",
-                    reader->packets_read, body_offset(reader));
-    return J2KCUDA_OK;
-}
-
-static j2kcuda_status read_body(struct packet_reader *reader, struct precinct *precinct,
-                                struct contribution *next, bool is_wanted, j2kcuda_error *error)
-{
-    struct span rest = reader->body.rest;
-    uint32_t bands = 0;
-    size_t kept = 0;
-    while (next && next->length <= rest.length) {
-        struct contribution *contribution = next;
-        next = contribution->next;
-        contribution->data = span_take(&rest, contribution->length).data;
-        if (!is_wanted)
-            continue;
-        contribution->next = contribution->block->newest;
-        contribution->block->newest = contribution;
-        bands |= 1U << contribution->band;
-        kept++;
+        j2kcuda_read_packet_header(reader->store, &reader->spare_tags, name, bits, header, packet->error);
+    if (supply.status != J2KCUDA_OK) {
+        *packet->error = read_error;
+        return supply.status;
     }
-    reader->body.rest = rest;
-    reader->tile->contribution_count += kept;
-    precinct->resolution->bands_with_data |= (uint8_t)bands;
-    return next ? ran_out(reader, &reader->body, "body", error) : J2KCUDA_OK;
+    if (header->length > (packet->is_packed ? cursor->packed_headers.length : range_length(supply.range)))
+        return header_ran_out(packet);
+    if (status == J2KCUDA_ERROR_CORRUPT)
+        j2kcuda_error_prefix(packet->error, "packet %" PRIu64 ", at byte %" PRIu64 ": ", cursor->number,
+                             cursor->offset);
+    TRY(status);
+    if (reader->is_strict && !header->is_padded_with_zeros)
+        return FAIL(packet->error, CORRUPT, "the header at byte %" PRIu64 " ends in stray bits",
+                    cursor->offset);
+    pass_header_bytes(packet, header->length);
+    return reader->store->tile->parameters.has_eph ? pass_eph(packet) : J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct precinct *precinct,
-                                   j2kcuda_error *error)
+j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct packet_cursor *cursor,
+                                   const struct packet_name *name, j2kcuda_error *error)
 {
-    struct tile *tile = reader->tile;
-    struct part_cursor *header = tile->has_packed_headers ? &reader->packed : &reader->body;
-    if (!tile->parts)
+    const struct framing packet = {reader, cursor, reader->store->tile->has_packed_headers, error};
+    if (!cursor->part)
         return FAIL(error, TRUNCATED, "the file has no data for it");
-    skip_spent_parts(&reader->body, false);
-    if (tile->has_packed_headers)
-        skip_spent_parts(&reader->packed, true);
+    skip_spent_bodies(cursor);
+    if (packet.is_packed)
+        skip_spent_packed_headers(cursor);
 
-    const bool is_wanted = precinct->is_wanted && precinct->next_layer < wanted_layers(tile);
-    struct contribution *first;
-    TRY(skip_sop(reader, error));
-    TRY(read_header(reader, header, precinct, &first, error));
-    TRY(read_body(reader, precinct, first, is_wanted, error));
-    precinct->next_layer++;
-    reader->packets_read++;
-    tile->wanted_packets -= is_wanted ? 1U : 0U;
+    struct packet_header header;
+    TRY(pass_sop(&packet));
+    TRY(read_header(&packet, name, &header));
+    /* No precinct has the samples for 4 GiB, and contributions have 32-bit offsets. */
+    const uint64_t length =
+        min_u64(min_u64(header.body_length, range_length(rest_of_part(cursor))), UINT32_MAX - 1U);
+    if (header.body)
+        *header.body = (struct packet_body){cursor->offset, (uint32_t)length, name->layer};
+    if (length < header.body_length)
+        return body_ran_out(&packet, "body");
+    cursor->offset += length;
+    cursor->number++;
     return J2KCUDA_OK;
 }
 
-/* Zeros, and then EOC. A part of unknown length may also end in a comment, or in half of EOC. */
-static bool is_padding(struct span rest, bool is_open)
+static j2kcuda_status skip_zeros(struct reader *reader, struct range *rest, j2kcuda_error *error)
 {
-    while (rest.length > 0 && rest.data[0] == 0)
-        span_take(&rest, 1);
+    struct span bytes = {NULL, 0};
+    for (; rest->start < rest->end; rest->start++) {
+        if (bytes.length == 0)
+            TRY(reader_look(reader, *rest, 1, reader_stride(reader, rest->start, reader->source->gap_bytes),
+                            &bytes, error));
+        if (span_byte(&bytes) != 0)
+            break;
+    }
+    return J2KCUDA_OK;
+}
+
+/* Padding is zeros, and then EOC. A part of unknown length may also end in a comment, or in half of EOC. */
+static bool ends_padding(struct span rest, bool is_open)
+{
     if (is_open && (starts_with_marker(rest, MARKER_COM) || (rest.length == 1 && rest.data[0] == 0xFF)))
         return true;
     return rest.length == 0 || starts_with_marker(rest, MARKER_EOC);
 }
 
-j2kcuda_status j2kcuda_packet_reader_close(struct packet_reader *reader, j2kcuda_error *error)
+j2kcuda_status j2kcuda_check_nothing_left(struct reader *bytes, struct packet_cursor *cursor,
+                                          j2kcuda_error *error)
 {
-    struct part_cursor *body = &reader->body;
-    for (skip_spent_parts(body, false); body->rest.length > 0; skip_spent_parts(body, false)) {
-        if (!is_padding(body->rest, body->part->is_open))
-            return FAIL(error, CORRUPT, "%zu bytes are left after the last packet, at byte %zu",
-                        body->rest.length, body_offset(reader));
-        body->rest.length = 0;
+    if (!cursor->part)
+        return J2KCUDA_OK;
+    for (skip_spent_bodies(cursor); cursor->offset < cursor->part->body.end; skip_spent_bodies(cursor)) {
+        struct range rest = rest_of_part(cursor);
+        struct span after_zeros;
+        TRY(skip_zeros(bytes, &rest, error));
+        TRY(reader_look(bytes, rest, 2, 0, &after_zeros, error));
+        if (!ends_padding(after_zeros, cursor->part->is_open))
+            return FAIL(error, CORRUPT, "%" PRIu64 " bytes are left after the last packet, at byte %" PRIu64,
+                        rest.end - cursor->offset, cursor->offset);
+        cursor->offset = rest.end;
     }
     return J2KCUDA_OK;
 }

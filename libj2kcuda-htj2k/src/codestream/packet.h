@@ -1,40 +1,35 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Reads one packet after another. */
+/* The framing of packets (B.9): where header and body are, and the markers around them. */
 #ifndef J2KCUDA_CODESTREAM_PACKET_H
 #define J2KCUDA_CODESTREAM_PACKET_H
 
-#include "codestream/tile.h"
+#include "codestream/packet_header.h"
 
-/* A place in a tile's bodies, or in its packed headers. A packet never straddles two tile-parts. */
-struct part_cursor {
+/* A place in a tile's bodies, and in its packed headers. A packet never straddles two tile-parts. */
+struct packet_cursor {
     const struct part_data *part;
-    struct span rest;
+    uint64_t offset;
+    const struct part_data *packed_part;
+    struct span packed_headers;
+    uint64_t number; /* of the next packet in its tile */
 };
 
 struct packet_reader {
-    struct tile *tile;
-    struct part_cursor body, packed;
-    uint64_t packets_read;
-    struct contribution *spare; /* records are taken from the arena many at a time */
-    size_t spare_count;
+    struct precinct_store *store;
+    struct reader *bytes;
+    struct spare_tags spare_tags;
+    bool is_strict; /* also check the counter of SOP and the padding of a header, which decoding ignores */
 };
 
-void j2kcuda_packet_reader_open(struct packet_reader *reader, struct tile *tile);
+/* The cursor at the start of `parts`, which may be NULL. */
+struct packet_cursor j2kcuda_first_packet(const struct part_data *parts);
 
-/* Reads the precinct's next packet. If it is cut short, the contributions that are whole still count. */
-j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct precinct *precinct,
-                                   j2kcuda_error *error);
+/* Reads the packet at the cursor. If it is cut short, the contributions that are whole still count. */
+j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct packet_cursor *cursor,
+                                   const struct packet_name *name, j2kcuda_error *error);
 
 /* After the last packet: bytes left over mean that some header was misread. */
-j2kcuda_status j2kcuda_packet_reader_close(struct packet_reader *reader, j2kcuda_error *error);
-
-/*
- * Reads the header at the start of `bytes`, and gives its length and its contributions in order. A length
- * past the end of `bytes` means that the header does not fit, and is reported before anything else wrong with
- * it.
- */
-j2kcuda_status j2kcuda_read_packet_header(struct packet_reader *reader, struct precinct *precinct,
-                                          struct span bytes, size_t *length, struct contribution **first,
+j2kcuda_status j2kcuda_check_nothing_left(struct reader *bytes, struct packet_cursor *cursor,
                                           j2kcuda_error *error);
 
 #endif

@@ -1,71 +1,80 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/*
- * What a packet header says about each code-block: whether it takes part, with which passes and how many
- * bytes.
- */
-#include "codestream/header_bits.h"
-#include "codestream/packet.h"
+#include "codestream/packet_header.h"
 
 #define FIRST_LENGTH_BITS 3U
 #define MAX_LENGTH_BITS 32U
-#define MAX_PASSES 255U
 #define MAX_MISSING_PLANES 255U
-#define RECORDS_AT_A_TIME 128U
+#define MAX_TAG_LEVELS 16U
+
+/* A node of a tag tree (B.10.2). A tree's nodes lie level by level from the leaves, and row by row. */
+struct tag_node {
+    uint16_t lowest; /* the value is at least this */
+    bool is_known;
+};
 
 struct header_reader {
     struct header_bits bits;
-    struct packet_reader *packets;
-    struct contribution **link;
+    struct precinct_store *store;
+    struct precinct *precinct;
+    struct packet_body *packet;
+    uint64_t body_length;
+    uint32_t contribution_count;
     uint32_t layer;
-    uint8_t band;
     uint32_t style;
     j2kcuda_error *error;
 };
 
-static uint32_t tag_level_width(const struct precinct_band *band, uint32_t level)
+/* One subband of a precinct while its part of a header is read. */
+struct band_reader {
+    struct code_block *blocks;
+    struct tag_node *inclusion, *missing_planes;
+    uint32_t width, height; /* in blocks */
+    uint32_t root_level, node_count;
+    uint32_t level_starts[MAX_TAG_LEVELS];
+};
+
+static uint32_t tag_level_side(uint32_t blocks, uint32_t level)
 {
-    return ((rect_width(band->cells) - 1U) >> level) + 1U;
+    return ((blocks - 1U) >> level) + 1U;
 }
 
-static j2kcuda_status open_band(struct tile *tile, struct precinct_band *band, j2kcuda_error *error)
+static void measure_tag_tree(struct band_reader *band)
 {
-    const uint64_t count = rect_area(band->cells);
-    if (count == 0)
-        return J2KCUDA_OK;
-    uint32_t nodes = 0;
+    band->node_count = 0;
     for (band->root_level = 0;; band->root_level++) {
-        const uint32_t level = band->root_level;
-        const uint32_t size =
-            tag_level_width(band, level) * (((rect_height(band->cells) - 1U) >> level) + 1U);
-        band->level_starts[level] = nodes;
-        nodes += size;
-        if (size == 1)
-            break;
+        const uint32_t nodes =
+            tag_level_side(band->width, band->root_level) * tag_level_side(band->height, band->root_level);
+        band->level_starts[band->root_level] = band->node_count;
+        band->node_count += nodes;
+        if (nodes == 1)
+            return;
     }
-    band->blocks = ARENA_ZEROED(tile->arena, struct code_block, count);
-    band->inclusion = ARENA_ZEROED(tile->arena, struct tag_node, (uint64_t)2 * nodes);
-    if (!band->blocks || !band->inclusion)
-        return OUT_OF_MEMORY(error);
-    band->missing_planes = band->inclusion + nodes;
-    return J2KCUDA_OK;
 }
 
-static j2kcuda_status open_precinct(struct tile *tile, struct precinct *precinct, j2kcuda_error *error)
+static struct tag_node *borrow_tags(struct spare_tags *spare, uint64_t count)
 {
-    const struct resolution *resolution = precinct->resolution;
-    struct precinct_band *bands = ARENA_NEW(tile->arena, struct precinct_band, resolution->band_count);
-    if (!bands)
-        return OUT_OF_MEMORY(error);
-    uint64_t blocks = 0;
-    for (uint32_t band = 0; band < resolution->band_count; band++) {
-        bands[band].cells = precinct_block_cells(precinct, &resolution->bands[band]);
-        blocks += rect_area(bands[band].cells);
+    if (count > spare->capacity) {
+        spare->capacity = max_u64(count, 2U * spare->capacity);
+        spare->nodes = ARENA_NEW(spare->arena, struct tag_node, spare->capacity);
     }
-    TRY(j2kcuda_spend_blocks(tile, blocks, error));
-    for (uint32_t band = 0; band < resolution->band_count; band++)
-        TRY(open_band(tile, &bands[band], error));
-    precinct->bands = bands;
-    return J2KCUDA_OK;
+    return spare->nodes ? memset(spare->nodes, 0, (size_t)count * sizeof *spare->nodes) : NULL;
+}
+
+/* Gives a band its memory, in the packet of `layer`, which is the first to include one of its blocks. */
+static bool open_band(struct precinct_store *store, struct spare_tags *spare, struct precinct_band *kept,
+                      const struct band_reader *band, uint32_t layer)
+{
+    const uint64_t block_count = (uint64_t)band->width * band->height;
+    const uint64_t tag_count = (uint64_t)2 * band->node_count;
+    kept->tags = layer + 1U == store->tile->parameters.layers
+                     ? borrow_tags(spare, tag_count)
+                     : ARENA_ZEROED(store->arena, struct tag_node, tag_count);
+    kept->blocks = kept->tags ? ARENA_ZEROED(store->arena, struct code_block, block_count) : NULL;
+    if (!kept->blocks)
+        return false;
+    kept->tags[band->node_count - 1U].lowest = (uint16_t)kept->first_layer;
+    store->block_count += block_count;
+    return true;
 }
 
 /* One row of a precinct's blocks, and where the rows of nodes above it start in either tag tree. */
@@ -75,12 +84,13 @@ struct block_row {
     uint32_t node_starts[MAX_TAG_LEVELS];
 };
 
-INLINE void open_row(struct block_row *row, const struct precinct_band *band, uint32_t y)
+INLINE void open_row(struct block_row *row, const struct band_reader *band, uint32_t y)
 {
-    row->blocks = band->blocks + (size_t)y * rect_width(band->cells);
+    row->blocks = band->blocks + (size_t)y * band->width;
     row->root_level = band->root_level;
     for (uint32_t level = 0; level <= band->root_level; level++)
-        row->node_starts[level] = band->level_starts[level] + (y >> level) * tag_level_width(band, level);
+        row->node_starts[level] =
+            band->level_starts[level] + (y >> level) * tag_level_side(band->width, level);
 }
 
 INLINE struct tag_node *tag_node(const struct block_row *row, struct tag_node *tree, uint32_t level,
@@ -130,22 +140,48 @@ INLINE uint32_t read_pass_count(struct header_bits *bits)
     return value < 31 ? 6U + value : 37U + header_bits_read(bits, 7);
 }
 
+static bool add_to_list(struct arena *arena, const struct precinct *precinct, struct code_block *block,
+                        struct contribution contribution)
+{
+    struct contribution *records = ARENA_NEW(arena, struct contribution, block->sole_passes > 0 ? 2U : 1U);
+    if (!records)
+        return false;
+    if (block->sole_passes > 0) {
+        records[1] = sole_contribution(precinct, block);
+        contribution.older = &records[1];
+    } else {
+        contribution.older = block->newest;
+    }
+    records[0] = contribution;
+    block->newest = records;
+    block->sole_passes = 0;
+    return true;
+}
+
+/* Returns where in the packet's body the next `length` bytes start. */
+INLINE uint32_t take_body_bytes(struct header_reader *reader, uint32_t length)
+{
+    const uint32_t offset = (uint32_t)min_u64(reader->body_length, UINT32_MAX);
+    reader->body_length += length;
+    reader->contribution_count++;
+    return offset;
+}
+
 /* Records that the block's next `passes` passes have `length` bytes. */
 INLINE j2kcuda_status contribute(struct header_reader *reader, struct code_block *block, uint32_t passes,
                                  uint32_t length)
 {
-    struct packet_reader *packets = reader->packets;
-    if (packets->spare_count == 0) {
-        packets->spare = ARENA_NEW(packets->tile->arena, struct contribution, RECORDS_AT_A_TIME);
-        if (!packets->spare)
-            return OUT_OF_MEMORY(reader->error);
-        packets->spare_count = RECORDS_AT_A_TIME;
+    const uint32_t offset = take_body_bytes(reader, length);
+    if (reader->packet == &reader->precinct->first_packet && block->sole_passes == 0 && !block->newest) {
+        block->sole.offset = offset;
+        block->sole.length = length;
+        block->sole_first_pass = block->passes;
+        block->sole_passes = (uint8_t)passes;
+    } else if (!add_to_list(reader->store->arena, reader->precinct, block,
+                            (struct contribution){NULL, reader->packet, offset, length, block->passes,
+                                                  (uint8_t)passes})) {
+        return OUT_OF_MEMORY(reader->error);
     }
-    struct contribution *record = packets->spare++;
-    packets->spare_count--;
-    *record = (struct contribution){NULL, block, NULL, length, block->passes, (uint8_t)passes, reader->band};
-    *reader->link = record;
-    reader->link = &record->next;
     block->passes = (uint8_t)(block->passes + passes);
     return J2KCUDA_OK;
 }
@@ -213,7 +249,7 @@ INLINE j2kcuda_status read_included_block(struct header_reader *reader, struct c
 }
 
 /* Gives the level of the tag tree's node that keeps the block out of this packet, or 0. */
-INLINE j2kcuda_status read_block(struct header_reader *reader, const struct precinct_band *band,
+INLINE j2kcuda_status read_block(struct header_reader *reader, const struct band_reader *band,
                                  const struct block_row *row, uint32_t x, uint32_t *absent_level)
 {
     struct code_block *block = &row->blocks[x];
@@ -238,16 +274,16 @@ INLINE j2kcuda_status read_block(struct header_reader *reader, const struct prec
 /*
  * Most HT blocks arrive whole: included at once, with one cleanup pass. If the nodes above the block are
  * known, that is a 1, zeros and a 1 for the missing planes, a 0, ones and a 0 to widen the length field, and
- * the length. Reading those at one go halves the time for a header. Returns 0, and reads nothing, for any
- * other block.
+ * the length. Reading those at one go halves the time for a header. Returns false, and reads nothing, for
+ * any other block.
  */
-INLINE uint32_t read_whole_ht_block(struct header_reader *reader, const struct precinct_band *band,
-                                    const struct block_row *row, uint32_t x)
+INLINE bool read_whole_ht_block(struct header_reader *reader, const struct band_reader *band,
+                                const struct block_row *row, uint32_t x)
 {
     const struct tag_node *included = tag_node(row, band->inclusion, 1, x);
     const struct tag_node *missing = tag_node(row, band->missing_planes, 1, x);
     if (!included->is_known || !missing->is_known)
-        return 0;
+        return false;
     header_bits_fill(&reader->bits);
     const uint32_t bits = (uint32_t)(reader->bits.bits >> 32);
     const uint32_t zeros = leading_zeros(bits << 1 | 0x400000U);
@@ -256,31 +292,33 @@ INLINE uint32_t read_whole_ht_block(struct header_reader *reader, const struct p
     const uint32_t used = zeros + 2U * ones + FIRST_LENGTH_BITS + 4U;
     if (!(bits >> 31) || zeros > 8 || after_planes >> 31 || used > 32 ||
         missing->lowest + zeros >= MAX_MISSING_PLANES)
-        return 0;
+        return false;
     const uint32_t length = after_planes << (ones + 2U) >> (32U - FIRST_LENGTH_BITS - ones);
     if (length == 0)
-        return 0;
+        return false;
     header_bits_skip(&reader->bits, used);
-    row->blocks[x].coder = CODER_HT;
-    row->blocks[x].missing_planes = (uint8_t)(missing->lowest + zeros);
-    row->blocks[x].length_bits = (uint8_t)(FIRST_LENGTH_BITS + ones);
-    return length;
+    row->blocks[x] = (struct code_block){.sole = {take_body_bytes(reader, length), length},
+                                         .sole_passes = 1,
+                                         .coder = CODER_HT,
+                                         .missing_planes = (uint8_t)(missing->lowest + zeros),
+                                         .length_bits = (uint8_t)(FIRST_LENGTH_BITS + ones),
+                                         .passes = 1};
+    return true;
 }
 
 /* Steps over whole absent subtrees, or one bit for each of many layers could cost a visit to every block. */
-INLINE j2kcuda_status read_band(struct header_reader *reader, const struct precinct_band *band)
+INLINE j2kcuda_status read_blocks(struct header_reader *reader, const struct band_reader *band)
 {
-    const bool may_be_whole = reader->layer == 0 && (reader->style & (STYLE_HT | STYLE_MIXED)) == STYLE_HT &&
-                              rect_area(band->cells) > 1;
-    for (uint32_t y = 0; y < rect_height(band->cells);) {
+    const bool may_be_whole =
+        reader->layer == 0 && (reader->style & (STYLE_HT | STYLE_MIXED)) == STYLE_HT && band->root_level > 0;
+    for (uint32_t y = 0; y < band->height;) {
         struct block_row row;
         open_row(&row, band, y);
         uint32_t row_level = MAX_TAG_LEVELS;
-        for (uint32_t x = 0; x < rect_width(band->cells);) {
-            const uint32_t length = may_be_whole ? read_whole_ht_block(reader, band, &row, x) : 0U;
+        for (uint32_t x = 0; x < band->width;) {
             uint32_t level = 0;
-            TRY(length ? contribute(reader, &row.blocks[x], 1, length)
-                       : read_block(reader, band, &row, x, &level));
+            if (!may_be_whole || !read_whole_ht_block(reader, band, &row, x))
+                TRY(read_block(reader, band, &row, x, &level));
             row_level = min_u32(row_level, level);
             x = (x | low_mask(level)) + 1U;
         }
@@ -289,29 +327,88 @@ INLINE j2kcuda_status read_band(struct header_reader *reader, const struct preci
     return J2KCUDA_OK;
 }
 
-INLINE j2kcuda_status read_bands(struct header_reader *reader, struct precinct *precinct)
+/*
+ * A band without memory is just the root of its inclusion tree. Reads that root's zeros, and tells whether a
+ * 1 follows them, which is left for the tree.
+ */
+INLINE bool has_first_block(struct header_reader *reader, struct precinct_band *kept)
 {
-    if (!header_bits_read(&reader->bits, 1))
+    const uint32_t bound = reader->layer + 1U;
+    kept->first_layer += header_bits_run(&reader->bits, false, bound - kept->first_layer);
+    if (kept->first_layer == bound)
+        return false;
+    header_bits_unread_one(&reader->bits);
+    return true;
+}
+
+INLINE j2kcuda_status read_band(struct header_reader *reader, struct spare_tags *spare,
+                                struct precinct_band *kept, struct rect cells)
+{
+    if (rect_is_empty(cells) || (!kept->blocks && !has_first_block(reader, kept)))
         return J2KCUDA_OK;
-    if (!precinct->bands)
-        TRY(open_precinct(reader->packets->tile, precinct, reader->error));
-    for (reader->band = 0; reader->band < precinct->resolution->band_count; reader->band++)
-        TRY(read_band(reader, &precinct->bands[reader->band]));
+    struct band_reader band;
+    band.width = rect_width(cells);
+    band.height = rect_height(cells);
+    measure_tag_tree(&band);
+    if (!kept->blocks && !open_band(reader->store, spare, kept, &band, reader->layer))
+        return OUT_OF_MEMORY(reader->error);
+    band.blocks = kept->blocks;
+    band.inclusion = kept->tags;
+    band.missing_planes = kept->tags + band.node_count;
+    return read_blocks(reader, &band);
+}
+
+/* Returns the record for a packet that is not empty, and sets `*precinct`. NULL if memory has run out. */
+static struct packet_body *open_packet(struct precinct_store *store, const struct packet_name *name,
+                                       struct precinct **precinct)
+{
+    const struct tile_component *component = &store->tile->components[name->component];
+    const struct rect cells = component->resolutions[name->resolution].precinct_cells;
+    struct precinct_table *table = &store->tables[component->first_resolution + name->resolution];
+    if (!table->precincts)
+        table->precincts = ARENA_ZEROED(store->arena, struct precinct *, rect_area(cells));
+    if (!table->precincts)
+        return NULL;
+    struct precinct **entry = &table->precincts[rect_index(cells, name->i, name->j)];
+    struct packet_body *packet;
+    if (*entry) {
+        packet = ARENA_NEW(store->arena, struct packet_body, 1);
+    } else {
+        *entry = ARENA_ZEROED(store->arena, struct precinct, 1);
+        packet = *entry ? &(*entry)->first_packet : NULL;
+    }
+    if (packet)
+        *packet = (struct packet_body){.layer = NO_LAYER};
+    *precinct = *entry;
+    return packet;
+}
+
+INLINE j2kcuda_status read_bands(struct header_reader *reader, struct spare_tags *spare,
+                                 const struct packet_name *name)
+{
+    const struct resolution *resolution =
+        &reader->store->tile->components[name->component].resolutions[name->resolution];
+    struct precinct *precinct;
+    reader->packet = open_packet(reader->store, name, &precinct);
+    if (!reader->packet)
+        return OUT_OF_MEMORY(reader->error);
+    reader->precinct = precinct;
+    reader->style = resolution->block_style;
+    for (uint32_t i = 0; i < resolution->band_count; i++)
+        TRY(read_band(reader, spare, &precinct->bands[i],
+                      block_cells(resolution, resolution->bands[i].area, name->i, name->j)));
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_read_packet_header(struct packet_reader *reader, struct precinct *precinct,
-                                          struct span bytes, size_t *length, struct contribution **first,
-                                          j2kcuda_error *error)
+j2kcuda_status j2kcuda_read_packet_header(struct precinct_store *store, struct spare_tags *spare,
+                                          const struct packet_name *name, struct header_bits bits,
+                                          struct packet_header *header, j2kcuda_error *error)
 {
-    struct header_reader header = {.bits = {.bytes = bytes},
-                                   .packets = reader,
-                                   .link = first,
-                                   .layer = precinct->next_layer,
-                                   .style = precinct->resolution->block_style,
-                                   .error = error};
-    *first = NULL;
-    const j2kcuda_status status = read_bands(&header, precinct);
-    *length = header_bits_close(&header.bits);
+    struct header_reader reader = {.bits = bits, .store = store, .layer = name->layer, .error = error};
+    const bool is_empty = !header_bits_read(&reader.bits, 1);
+    const j2kcuda_status status = is_empty ? J2KCUDA_OK : read_bands(&reader, spare, name);
+    const struct header_end end = header_bits_end(&reader.bits);
+    *header = (struct packet_header){end.length, end.padding == 0, reader.body_length, reader.packet};
+    store->contribution_count += reader.contribution_count;
     return status;
 }

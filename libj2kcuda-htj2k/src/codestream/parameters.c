@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "codestream/parameters.h"
 
-#include "jobs/block_job.h"
+#include "jobs/standard.h"
+
+#include <inttypes.h>
+
+#define LARGEST_PRECINCTS 0xFFU
 
 enum coding_flag {
     CODING_PRECINCTS = 0x01,
@@ -12,7 +16,7 @@ enum coding_flag {
 static j2kcuda_status malformed(const char *name, const char *fault, const struct segment *segment,
                                 j2kcuda_error *error)
 {
-    return FAIL(error, CORRUPT, "the %s segment at byte %zu %s", name, segment->offset, fault);
+    return FAIL(error, CORRUPT, "the %s segment at byte %" PRIu64 " %s", name, segment->offset, fault);
 }
 
 static size_t component_index_bytes(const struct parameters *parameters)
@@ -26,10 +30,22 @@ static j2kcuda_status take_component(struct parameters *parameters, struct segme
 {
     const size_t bytes = component_index_bytes(parameters);
     if (segment->body.length <= bytes || span_peek(segment->body, bytes) >= parameters->component_count)
-        return FAIL(error, CORRUPT, "the %s segment at byte %zu names no component of the image", name,
-                    segment->offset);
+        return FAIL(error, CORRUPT, "the %s segment at byte %" PRIu64 " names no component of the image",
+                    name, segment->offset);
     *component = &parameters->components[span_number(&segment->body, bytes)];
     return J2KCUDA_OK;
+}
+
+struct partitions j2kcuda_partitions(const struct coding_style *coding, uint32_t resolution)
+{
+    const uint8_t sizes = coding->precincts ? coding->precincts[resolution] : LARGEST_PRECINCTS;
+    const struct cell_size precinct = {sizes & 0xFU, (uint8_t)(sizes >> 4)};
+    const uint8_t halved = resolution > 0;
+    const struct cell_size in_band = {(uint8_t)(precinct.x - halved), (uint8_t)(precinct.y - halved)};
+    return (struct partitions){
+        precinct,
+        in_band,
+        {(uint8_t)min_u32(coding->block.x, in_band.x), (uint8_t)min_u32(coding->block.y, in_band.y)}};
 }
 
 static bool precincts_are_valid(const struct coding_style *coding, struct span sizes)
@@ -72,7 +88,7 @@ static j2kcuda_status read_coding_style(struct segment *segment, const char *nam
     if ((flags & CODING_PRECINCTS) && !precincts_are_valid(coding, *body))
         return malformed(name, "lacks a valid precinct size for each resolution", segment, error);
     coding->block = (struct cell_size){(uint8_t)(block_x + 2U), (uint8_t)(block_y + 2U)};
-    coding->reversible = wavelet == 1;
+    coding->filter = wavelet == 1 ? filter_5_3() : filter_9_7();
     coding->precincts = flags & CODING_PRECINCTS ? body->data : NULL;
     return J2KCUDA_OK;
 }
@@ -150,11 +166,13 @@ static j2kcuda_status read_poc(struct parameters *parameters, struct segment *se
     const size_t index_bytes = component_index_bytes(parameters);
     if (body->length == 0 || body->length % (5 + 2 * index_bytes) != 0)
         return malformed("POC", "does not hold whole entries", segment, error);
-    if (parameters->progression_source != source)
-        parameters->last_progression = NULL;
-    parameters->progression_source = source;
+    if (parameters->change_source != source) { /* a tile's changes replace the main header's */
+        parameters->last_change = NULL;
+        parameters->change_count = 0;
+    }
+    parameters->change_source = source;
     while (body->length > 0) {
-        struct progression *entry = ARENA_ZEROED(arena, struct progression, 1);
+        struct order_change *entry = ARENA_ZEROED(arena, struct order_change, 1);
         if (!entry)
             return OUT_OF_MEMORY(error);
         entry->first_resolution = span_byte(body);
@@ -166,9 +184,12 @@ static j2kcuda_status read_poc(struct parameters *parameters, struct segment *se
         if (body->data[0] > J2KCUDA_PROGRESSION_CPRL)
             return malformed("POC", "has an unknown progression order", segment, error);
         entry->order = (j2kcuda_progression)span_byte(body);
-        *(parameters->last_progression ? &parameters->last_progression->next : &parameters->progressions) =
-            entry;
-        parameters->last_progression = entry;
+        if (parameters->last_change)
+            parameters->last_change->next = entry;
+        else
+            parameters->changes = entry;
+        parameters->last_change = entry;
+        parameters->change_count++;
     }
     return J2KCUDA_OK;
 }

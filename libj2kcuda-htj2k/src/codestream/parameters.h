@@ -4,6 +4,7 @@
 #define J2KCUDA_CODESTREAM_PARAMETERS_H
 
 #include "codestream/markers.h"
+#include "jobs/filter.h"
 #include "support/rect.h"
 
 #include <j2kcuda/probe.h>
@@ -14,9 +15,16 @@ struct coding_style {
     uint8_t levels;
     struct cell_size block;
     uint8_t block_style; /* enum block_style */
-    bool reversible;
+    struct filter filter;
     const uint8_t *precincts; /* a byte for each resolution; NULL for the largest precincts */
 };
+
+/* The sizes of a resolution's precincts, of those in its subbands, and of its code-blocks (B.6, B.7). */
+struct partitions {
+    struct cell_size precinct, band_precinct, block;
+};
+
+struct partitions j2kcuda_partitions(const struct coding_style *coding, uint32_t resolution);
 
 enum quantisation_style {
     QUANTISATION_NONE,
@@ -47,8 +55,8 @@ struct component_parameters {
 };
 
 /* The packets that one entry of POC, or COD alone, puts in order. Ends are exclusive. */
-struct progression {
-    struct progression *next;
+struct order_change {
+    struct order_change *next;
     j2kcuda_progression order;
     uint32_t first_resolution, resolution_end, first_component, component_end, layer_end;
 };
@@ -60,8 +68,9 @@ struct parameters {
     j2kcuda_progression order;
     uint32_t layers;
     bool component_transform, has_eph;
-    struct progression *progressions, *last_progression;
-    enum precedence progression_source;
+    struct order_change *changes, *last_change;
+    uint64_t change_count;
+    enum precedence change_source;
 };
 
 /* Applies a segment of a header. Any but COD, COC, QCD, QCC, RGN and POC is skipped, or refused. */

@@ -1,180 +1,192 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/*
- * The order of a tile's packets. Each of the five is a sort of the precincts, with the layers looped
- * somewhere.
- */
-#include "codestream/packet.h"
+#include "codestream/progression.h"
 
-struct sorted_precinct {
-    uint64_t major, minor;
-    struct precinct *precinct;
+/* The packets of one resolution of one component. */
+struct sequence {
+    uint64_t major, minor;   /* the place of `next` in the present order */
+    struct packet_name next; /* between orders: the first precinct, and the layer that all have reached */
+    uint32_t first_layer;    /* in the present order */
 };
 
-struct packet_walk {
-    struct packet_reader reader;
-    struct sorted_precinct *order, *spare;
-    size_t count;
-    uint64_t unread; /* packets of the tile */
-};
-
-/* Within a resolution of a component, position order is raster order. */
-static struct sorted_precinct keyed(struct precinct *precinct, j2kcuda_progression order)
+static bool loops_over_layers_outside(j2kcuda_progression order)
 {
-    const uint64_t resolution = precinct->resolution->number;
-    const uint64_t component = precinct->resolution->component;
-    const uint64_t x = precinct->x;
-    const uint64_t y = precinct->y;
-    switch (order) {
-    case J2KCUDA_PROGRESSION_RPCL:
-        return (struct sorted_precinct){resolution << 32 | y, x << 32 | component, precinct};
-    case J2KCUDA_PROGRESSION_PCRL:
-        return (struct sorted_precinct){y << 32 | x, component << 32 | resolution, precinct};
-    case J2KCUDA_PROGRESSION_CPRL:
-        return (struct sorted_precinct){component << 32 | y, x << 32 | resolution, precinct};
-    default:
-        return (struct sorted_precinct){resolution << 32 | component, y << 32 | x, precinct};
+    return order == J2KCUDA_PROGRESSION_LRCP || order == J2KCUDA_PROGRESSION_RLCP;
+}
+
+static const struct resolution *resolution_of(const struct tile *tile, const struct packet_name *packet)
+{
+    return &tile->components[packet->component].resolutions[packet->resolution];
+}
+
+/* A precinct comes at its top left corner on the reference grid, or at the tile's edge if that is later. */
+static void place_by_position(const struct progression *progression, struct sequence *sequence)
+{
+    const struct tile *tile = progression->tile;
+    const struct packet_name *next = &sequence->next;
+    const struct component *component = &tile->stream->components[next->component];
+    const struct cell_size size = resolution_of(tile, next)->sizes.precinct;
+    const uint32_t levels = tile->components[next->component].levels - next->resolution;
+    const uint64_t x = clamp_coordinate(((uint64_t)next->i << (size.x + levels)) * component->dx,
+                                        tile->area.x0, tile->area.x1);
+    const uint64_t y = clamp_coordinate(((uint64_t)next->j << (size.y + levels)) * component->dy,
+                                        tile->area.y0, tile->area.y1);
+    const uint64_t r = next->resolution;
+    const uint64_t c = next->component;
+    if (progression->order == J2KCUDA_PROGRESSION_RPCL) {
+        sequence->major = r << 32 | y;
+        sequence->minor = x << 32 | c;
+    } else if (progression->order == J2KCUDA_PROGRESSION_PCRL) {
+        sequence->major = y << 32 | x;
+        sequence->minor = c << 32 | r;
+    } else {
+        sequence->major = c << 32 | y;
+        sequence->minor = x << 32 | r;
     }
 }
 
-static bool comes_before(const struct sorted_precinct *a, const struct sorted_precinct *b)
+static void place(const struct progression *progression, struct sequence *sequence)
+{
+    const uint64_t l = sequence->next.layer;
+    const uint64_t r = sequence->next.resolution;
+    if (!loops_over_layers_outside(progression->order)) {
+        place_by_position(progression, sequence);
+        return;
+    }
+    sequence->major = progression->order == J2KCUDA_PROGRESSION_LRCP ? l << 32 | r : r << 32 | l;
+    sequence->minor = sequence->next.component;
+}
+
+static bool comes_before(const struct sequence *a, const struct sequence *b)
 {
     return a->major != b->major ? a->major < b->major : a->minor < b->minor;
 }
 
-static size_t sorted_run_end(const struct sorted_precinct *items, size_t start, size_t count)
+static void sift_down(struct progression *progression, uint32_t at)
 {
-    size_t end = start + (start < count);
-    while (end < count && !comes_before(&items[end], &items[end - 1]))
-        end++;
-    return end;
-}
-
-/* Each resolution's precincts arrive sorted, so merging runs takes few rounds; and qsort() would allocate. */
-static void sort_precincts(struct packet_walk *walk)
-{
-    while (sorted_run_end(walk->order, 0, walk->count) < walk->count) {
-        struct sorted_precinct *from = walk->order;
-        for (size_t out = 0; out < walk->count;) {
-            const size_t middle = sorted_run_end(from, out, walk->count);
-            const size_t end = sorted_run_end(from, middle, walk->count);
-            for (size_t left = out, right = middle; out < end; out++) {
-                const bool take_right =
-                    left == middle || (right < end && comes_before(&from[right], &from[left]));
-                walk->spare[out] = from[take_right ? right++ : left++];
-            }
-        }
-        walk->order = walk->spare;
-        walk->spare = from;
+    struct sequence **queue = progression->queue;
+    struct sequence *moving = queue[at];
+    for (uint32_t child; (child = 2U * at + 1U) < progression->queue_length; at = child) {
+        if (child + 1U < progression->queue_length && comes_before(queue[child + 1U], queue[child]))
+            child++;
+        if (!comes_before(queue[child], moving))
+            break;
+        queue[at] = queue[child];
     }
+    queue[at] = moving;
 }
 
-static void select_precincts(struct packet_walk *walk, const struct progression *progression,
-                             uint32_t layer_end)
+static void start_order(struct progression *progression, const struct order_change *change)
 {
-    const struct tile *tile = walk->reader.tile;
-    walk->count = 0;
-    for (size_t i = 0; i < tile->precinct_count; i++) {
-        struct precinct *precinct = &tile->precincts[i];
-        const struct resolution *resolution = precinct->resolution;
-        if (resolution->number >= progression->first_resolution &&
-            resolution->number < progression->resolution_end &&
-            resolution->component >= progression->first_component &&
-            resolution->component < progression->component_end && precinct->next_layer < layer_end)
-            walk->order[walk->count++] = keyed(precinct, progression->order);
-    }
-}
-
-/* The end of the precincts, from `first` on, that share one loop over the layers. */
-static size_t layer_group_end(const struct packet_walk *walk, j2kcuda_progression order, size_t first)
-{
-    if (order == J2KCUDA_PROGRESSION_LRCP)
-        return walk->count;
-    size_t end = first + 1;
-    while (order == J2KCUDA_PROGRESSION_RLCP && end < walk->count &&
-           walk->order[end].precinct->resolution->number == walk->order[first].precinct->resolution->number)
-        end++;
-    return end;
-}
-
-/*
- * Whether the request needs none of the packets that are left. A whole decode reads all, to check the last.
- */
-static bool can_stop_early(const struct packet_walk *walk)
-{
-    return walk->reader.tile->wanted_packets == 0 && walk->unread > 0 &&
-           walk->reader.tile->request->is_selective;
-}
-
-static j2kcuda_status read_layer_group(struct packet_walk *walk, size_t first, size_t end, uint32_t layer_end,
-                                       j2kcuda_error *error)
-{
-    uint32_t layer = layer_end;
-    for (size_t i = first; i < end; i++)
-        layer = min_u32(layer, walk->order[i].precinct->next_layer);
-    for (; layer < layer_end; layer++) {
-        for (size_t i = first; i < end; i++) {
-            if (can_stop_early(walk))
-                return J2KCUDA_OK;
-            if (walk->order[i].precinct->next_layer != layer)
+    const struct tile *tile = progression->tile;
+    const uint32_t component_end = min_u32(change->component_end, tile->parameters.component_count);
+    progression->order = change->order;
+    progression->layer_end = min_u32(change->layer_end, tile->parameters.layers);
+    for (uint32_t c = change->first_component; c < component_end; c++) {
+        const struct tile_component *component = &tile->components[c];
+        for (uint32_t r = change->first_resolution; r < change->resolution_end && r <= component->levels;
+             r++) {
+            struct sequence *sequence = &progression->sequences[component->first_resolution + r];
+            if (sequence->first_layer >= progression->layer_end ||
+                rect_is_empty(component->resolutions[r].precinct_cells))
                 continue;
-            TRY(j2kcuda_read_packet(&walk->reader, walk->order[i].precinct, error));
-            walk->unread--;
+            place(progression, sequence);
+            progression->queue[progression->queue_length++] = sequence;
         }
     }
-    return J2KCUDA_OK;
+    for (uint32_t at = progression->queue_length / 2U; at-- > 0;)
+        sift_down(progression, at);
 }
 
-static j2kcuda_status follow_progression(struct packet_walk *walk, const struct progression *progression,
-                                         j2kcuda_error *error)
+static void follow_changes(struct progression *progression)
 {
-    const uint32_t layer_end = min_u32(progression->layer_end, walk->reader.tile->parameters.layers);
-    select_precincts(walk, progression, layer_end);
-    sort_precincts(walk);
-    for (size_t first = 0; first < walk->count && !can_stop_early(walk);) {
-        const size_t end = layer_group_end(walk, progression->order, first);
-        TRY(read_layer_group(walk, first, end, layer_end, error));
-        first = end;
-    }
-    return J2KCUDA_OK;
+    for (; progression->queue_length == 0 && progression->next_change;
+         progression->next_change = progression->next_change->next)
+        start_order(progression, progression->next_change);
 }
 
-/*
- * Later tile-parts bring their own changes of order, so a lost one looks like a progression that ends early.
- */
-static bool may_lack_parts(const struct tile *tile)
-{
-    uint32_t found = 0;
-    uint32_t declared = 0;
-    for (const struct tile_part *part = tile->request->stream->tiles[tile->index]; part; part = part->next) {
-        found++;
-        declared = max_u32(declared, part->declared_count);
-    }
-    return found == 0 || found < declared || !tile->request->stream->has_eoc;
-}
-
-j2kcuda_status j2kcuda_read_packets(struct tile *tile, j2kcuda_error *error)
+j2kcuda_status j2kcuda_progression_open(struct progression *progression, const struct tile *tile,
+                                        struct arena *arena, j2kcuda_error *error)
 {
     const struct parameters *parameters = &tile->parameters;
-    const struct progression everything = {.order = parameters->order,
-                                           .resolution_end = MAX_LEVELS + 1U,
-                                           .component_end = parameters->component_count,
-                                           .layer_end = parameters->layers};
-    struct packet_walk walk = {.order = ARENA_NEW(tile->arena, struct sorted_precinct, tile->precinct_count),
-                               .spare = ARENA_NEW(tile->arena, struct sorted_precinct, tile->precinct_count),
-                               .unread = (uint64_t)tile->precinct_count * parameters->layers};
-    if (!walk.order || !walk.spare)
+    *progression =
+        (struct progression){.tile = tile,
+                             .next_change = parameters->changes,
+                             .sequences = ARENA_NEW(arena, struct sequence, tile->resolution_count),
+                             .queue = ARENA_NEW(arena, struct sequence *, tile->resolution_count)};
+    if (!progression->sequences || !progression->queue)
         return OUT_OF_MEMORY(error);
-    j2kcuda_packet_reader_open(&walk.reader, tile);
-    const struct progression *next = parameters->progressions ? parameters->progressions : &everything;
-    for (; next && walk.unread > 0 && !can_stop_early(&walk); next = next->next) {
-        TRY(follow_progression(&walk, next, error));
-        if (next->next) /* every change of order looks at every precinct again */
-            TRY(j2kcuda_spend_packets(tile, tile->precinct_count, error));
+    struct sequence *sequence = progression->sequences;
+    for (uint32_t c = 0; c < parameters->component_count; c++) {
+        for (uint32_t r = 0; r <= tile->components[c].levels; r++) {
+            const struct rect cells = tile->components[c].resolutions[r].precinct_cells;
+            *sequence++ = (struct sequence){.next = {c, r, cells.x0, cells.y0, 0}};
+        }
     }
-    if (can_stop_early(&walk))
-        return J2KCUDA_OK;
-    TRY(j2kcuda_packet_reader_close(&walk.reader, error));
-    if (tile->wanted_packets > 0 && may_lack_parts(tile))
-        return FAIL(error, TRUNCATED, "the data ends before its progression has reached all packets");
+    if (!parameters->changes)
+        start_order(progression, &(struct order_change){.order = parameters->order,
+                                                        .resolution_end = MAX_LEVELS + 1U,
+                                                        .component_end = parameters->component_count,
+                                                        .layer_end = parameters->layers});
+    follow_changes(progression);
     return J2KCUDA_OK;
+}
+
+const struct packet_name *j2kcuda_next_packet(const struct progression *progression)
+{
+    return progression->queue_length > 0 ? &progression->queue[0]->next : NULL;
+}
+
+/* Goes on to the next precinct, row by row. After the last it goes back to the first, and returns false. */
+static bool step_precinct(struct packet_name *packet, struct rect cells)
+{
+    if (++packet->i < cells.x1)
+        return true;
+    packet->i = cells.x0;
+    if (++packet->j < cells.y1)
+        return true;
+    packet->j = cells.y0;
+    return false;
+}
+
+/* Returns false if the sequence has no more packets in the present order. */
+static bool step(const struct progression *progression, struct sequence *sequence)
+{
+    struct packet_name *next = &sequence->next;
+    const struct rect cells = resolution_of(progression->tile, next)->precinct_cells;
+    if (loops_over_layers_outside(progression->order))
+        return step_precinct(next, cells) || ++next->layer < progression->layer_end;
+    if (++next->layer < progression->layer_end)
+        return true;
+    if (!step_precinct(next, cells))
+        return false;
+    next->layer = sequence->first_layer;
+    return true;
+}
+
+void j2kcuda_pass_packet(struct progression *progression)
+{
+    struct sequence *sequence = progression->queue[0];
+    if (step(progression, sequence)) {
+        place(progression, sequence);
+    } else {
+        sequence->first_layer = progression->layer_end;
+        progression->queue[0] = progression->queue[--progression->queue_length];
+    }
+    sift_down(progression, 0);
+    follow_changes(progression);
+}
+
+bool j2kcuda_is_packet_passed(const struct progression *progression, const struct packet_name *packet)
+{
+    const struct sequence *sequence =
+        &progression->sequences[progression->tile->components[packet->component].first_resolution +
+                                packet->resolution];
+    const struct packet_name *next = &sequence->next;
+    const uint64_t precinct = (uint64_t)packet->j << 32 | packet->i;
+    const uint64_t next_precinct = (uint64_t)next->j << 32 | next->i;
+    if (loops_over_layers_outside(progression->order))
+        return packet->layer < next->layer + (precinct < next_precinct ? 1U : 0U);
+    if (precinct == next_precinct)
+        return packet->layer < next->layer;
+    return packet->layer < (precinct < next_precinct ? progression->layer_end : sequence->first_layer);
 }

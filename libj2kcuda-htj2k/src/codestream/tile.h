@@ -1,178 +1,75 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* One tile while it is parsed: its geometry, which of it is wanted, and where each code-block's bytes are. */
+/* What the headers say of one tile: its parameters, where its packets are, and its geometry (B.3 to B.7). */
 #ifndef J2KCUDA_CODESTREAM_TILE_H
 #define J2KCUDA_CODESTREAM_TILE_H
 
-#include "codestream/codestream.h"
-#include "jobs/block_job.h"
-
-#include <stdatomic.h>
-
-/*
- * One of the decoder's limits. It holds for each tile, which bounds memory. It also holds for a slice's tiles
- * together, which bounds time, but there the file's bytes raise it: a long file has paid for long work.
- */
-struct allowance {
-    uint64_t tile_limit, slice_limit;
-    _Atomic uint64_t spent; /* by the slice's tiles, on any threads */
-};
-
-/* What one tile has taken from an allowance. */
-struct spending {
-    uint64_t total;
-    uint64_t unreported; /* not yet in the allowance's `spent` */
-};
-
-/* A precinct's or a resolution's record is about as large as this many blocks'. */
-#define BLOCKS_PER_RECORD 4U
-
-struct tile_request {
-    const struct codestream *stream;
-    uint32_t reduce;
-    uint32_t layers;           /* 0 for all */
-    const struct rect *wanted; /* for each component, on its reduced grid; may be empty */
-    bool is_selective;         /* something is left out, so the tile need not be read to its end */
-    bool accept_partial;
-    struct allowance *blocks, *packets;
-};
-
-/* Consecutive passes of a block whose bytes come in one packet and belong to one codeword segment. */
-struct contribution {
-    struct contribution *next; /* within its packet at first, and then the block's next older one */
-    struct code_block *block;
-    const uint8_t *data;
-    uint32_t length;
-    uint8_t first_pass, passes;
-    uint8_t band; /* of its resolution */
-};
-
-enum block_coder {
-    CODER_ABSENT, /* not in any packet yet */
-    CODER_UNDECIDED,
-    CODER_HT,
-    CODER_CLASSIC
-};
-
-struct code_block {
-    struct contribution *newest; /* of those that are wanted and complete */
-    uint8_t coder;               /* enum block_coder */
-    uint8_t missing_planes;
-    uint8_t length_bits;
-    uint8_t passes;
-};
-
-struct tag_node {
-    uint16_t lowest; /* the value is at least this */
-    bool is_known;
-};
-
-#define MAX_TAG_LEVELS 16U
-
-/* The blocks of one subband in one precinct. */
-struct precinct_band {
-    struct rect cells; /* the blocks' indices in the subband */
-    struct code_block *blocks;
-    struct tag_node *inclusion, *missing_planes;
-    uint32_t root_level;
-    uint32_t level_starts[MAX_TAG_LEVELS];
-};
-
-struct precinct {
-    struct resolution *resolution;
-    struct precinct_band *bands; /* NULL until a packet is not empty */
-    uint32_t i, j;               /* its indices */
-    uint32_t x, y;               /* its position on the reference grid, for the progression */
-    uint16_t next_layer;
-    bool is_wanted;
-};
-
-struct band {
-    struct rect area;
-    struct rect wanted;
-    enum band_orientation orientation;
-    int32_t planes; /* of magnitude, the region of interest's included */
-    float step;
-
-    /* Set when its jobs are planned. */
-    uint8_t format;  /* enum block_format */
-    uint32_t stride; /* 0 if nothing is stored */
-    uint32_t x0, y0; /* the coordinates of the coefficient at `offset` */
-    uint64_t offset;
-};
-
-struct resolution {
-    struct rect area;
-    struct rect wanted; /* of its samples; empty above the wanted resolution */
-    struct rect window; /* of interleaved coefficients that those depend on */
-    struct rect precinct_cells;
-    struct cell_size precinct_size, band_precinct_size, block_size;
-    struct precinct *precincts;
-    uint32_t band_count;
-    struct band bands[3];
-    uint16_t component;
-    uint8_t number;
-    uint8_t block_style;
-    uint8_t bands_with_data; /* a bit for each */
-};
-
-struct tile_component {
-    struct resolution *resolutions;
-    uint32_t resolution_count;
-    uint32_t top; /* the resolution that is output */
-    uint8_t roi_shift;
-    bool reversible;
-};
+#include "codestream/main_header.h"
+#include "jobs/standard.h"
 
 /* What is left of a tile-part once its header is read. */
 struct part_data {
     struct part_data *next;
-    struct span body, packed_headers;
+    struct range body;
+    struct span packed_headers;
+    struct segment_list packet_lengths; /* PLT */
     bool is_open;
 };
 
-struct tile {
-    const struct tile_request *request;
-    struct arena *arena;
-    uint32_t index;
+struct band {
     struct rect area;
+    enum band_orientation orientation;
+    int32_t planes; /* of magnitude, the region of interest's included */
+    float step;
+};
+
+struct resolution {
+    struct rect area;
+    struct rect precinct_cells;
+    struct partitions sizes;
+    uint8_t band_count;
+    uint8_t block_style;
+    struct band bands[3];
+};
+
+struct tile_component {
+    const struct resolution *resolutions; /* lowest first. Components that are coded alike share them. */
+    struct filter filter;
+    uint32_t levels;
+    uint32_t first_resolution; /* its number among the resolutions of all components */
+    uint8_t roi_shift;
+};
+
+struct tile {
+    const struct codestream *stream;
+    uint32_t number;
+    struct rect area;
+
+    /* From the headers. */
     struct parameters parameters;
     struct part_data *parts;
     bool has_packed_headers;
+    bool may_lack_parts;
+
+    /* From the geometry. */
     struct tile_component *components;
-    struct precinct *precincts;
-    size_t precinct_count;
-    uint64_t wanted_packets; /* that have not been read yet */
-    struct spending blocks_spent, packets_spent;
-    size_t contribution_count;
-    bool is_partial;
+    uint32_t resolution_count;
+    uint64_t precinct_count, packet_count;
 };
 
-/*
- * Reads tile `index` as far as the request needs. If it is truncated and that is accepted, what there is of
- * it stands and `is_partial` is set. Everything lives in `arena`.
- */
-j2kcuda_status j2kcuda_read_tile(const struct tile_request *request, uint32_t index, struct arena *arena,
-                                 struct tile *tile, j2kcuda_error *error);
-
-/* Its steps after the headers. */
-j2kcuda_status j2kcuda_build_geometry(struct tile *tile, j2kcuda_error *error);
-j2kcuda_status j2kcuda_read_packets(struct tile *tile, j2kcuda_error *error);
-
-j2kcuda_status j2kcuda_spend_blocks(struct tile *tile, uint64_t count, j2kcuda_error *error);
-j2kcuda_status j2kcuda_spend_packets(struct tile *tile, uint64_t count, j2kcuda_error *error);
-
-static inline uint32_t wanted_layers(const struct tile *tile)
+/* Low-pass samples come from even coordinates, and high-pass samples from odd ones. */
+static inline struct rect band_part(struct rect interleaved, enum band_orientation orientation)
 {
-    return tile->request->layers ? min_u32(tile->request->layers, tile->parameters.layers)
-                                 : tile->parameters.layers;
+    const uint64_t x = orientation == BAND_HL || orientation == BAND_HH ? 0 : 1;
+    const uint64_t y = orientation == BAND_LH || orientation == BAND_HH ? 0 : 1;
+    return (struct rect){(uint32_t)((interleaved.x0 + x) / 2), (uint32_t)((interleaved.y0 + y) / 2),
+                         (uint32_t)((interleaved.x1 + x) / 2), (uint32_t)((interleaved.y1 + y) / 2)};
 }
 
-/* The indices of a subband's blocks that lie in a precinct. */
-static inline struct rect precinct_block_cells(const struct precinct *precinct, const struct band *band)
+/* The indices of the blocks that touch `area` of a subband, and lie in the precinct (i, j). */
+static inline struct rect block_cells(const struct resolution *resolution, struct rect area, uint32_t i,
+                                      uint32_t j)
 {
-    const struct resolution *resolution = precinct->resolution;
-    return rect_cells(rect_of_cell(band->area, precinct->i, precinct->j, resolution->band_precinct_size),
-                      resolution->block_size);
+    return rect_cells(rect_of_cell(area, i, j, resolution->sizes.band_precinct), resolution->sizes.block);
 }
 
 #endif

@@ -1,20 +1,72 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The walk from one SOT to the next. */
-#include "codestream/codestream.h"
+#include "codestream/tile_parts.h"
+
+#include <inttypes.h>
 
 #define SOT_BODY_BYTES 8U
-#define SOT_BYTES 12U
 #define SOD_BYTES 2U
+#define HOP_BYTES 256U /* to read at an SOT, of which only the segment is of use */
 
-static void note_cut(struct codestream *stream)
+struct sot {
+    uint32_t tile, length;
+    uint8_t number, declared_count;
+};
+
+static struct sot parse_sot(struct span body)
 {
-    stream->cut_at = (size_t)(stream->tile_parts.data - stream->file) + stream->tile_parts.length;
+    struct sot sot;
+    sot.tile = span_number(&body, 2);
+    sot.length = span_number(&body, 4);
+    sot.number = span_byte(&body);
+    sot.declared_count = span_byte(&body);
+    return sot;
 }
+
+/* Until a table is finished, each tile's list has its newest part first. */
+static uint8_t next_number(const struct part_table *table, uint32_t tile)
+{
+    return table->tiles[tile] ? (uint8_t)(table->tiles[tile]->number + 1U) : 0;
+}
+
+static struct tile_part *add_part(struct part_table *table, uint32_t tile, struct range bytes,
+                                  struct arena *arena)
+{
+    struct tile_part *part = ARENA_NEW(arena, struct tile_part, 1);
+    if (!part)
+        return NULL;
+    *part =
+        (struct tile_part){.next = table->tiles[tile], .bytes = bytes, .number = next_number(table, tile)};
+    table->tiles[tile] = part;
+    return part;
+}
+
+static void finish_table(const struct codestream *stream, struct part_table *table)
+{
+    for (uint32_t tile = 0; tile < tile_count(stream); tile++) {
+        struct tile_part *first = NULL;
+        for (struct tile_part *part = table->tiles[tile], *older; part; part = older) {
+            older = part->next;
+            part->next = first;
+            first = part;
+        }
+        table->tiles[tile] = first;
+    }
+}
+
+struct part_walk {
+    const struct codestream *stream;
+    struct reader *reader;
+    struct arena *arena;
+    struct part_table table;
+    struct range rest;
+    struct span packed_headers; /* what is left of them */
+    bool is_cut;
+};
 
 /* PPM has a length and that many bytes for each tile-part, in file order. Empty last parts may lack one. */
 static j2kcuda_status take_packed_headers(struct span *packed, struct tile_part *part, j2kcuda_error *error)
 {
-    if (!packed->data || (packed->length == 0 && part->bytes.length <= SOD_BYTES))
+    if (!packed->data || (packed->length == 0 && range_length(part->bytes) <= SOD_BYTES))
         return J2KCUDA_OK;
     if (packed->length < 4 || packed->length - 4 < span_peek(*packed, 4))
         return FAIL(error, CORRUPT, "the PPM segments end before the last tile-part's headers");
@@ -23,71 +75,142 @@ static j2kcuda_status take_packed_headers(struct span *packed, struct tile_part 
     return J2KCUDA_OK;
 }
 
-/* Until the walk ends, a tile's list has its newest part first. */
-static j2kcuda_status add_part(struct codestream *stream, struct segment *sot, struct span *rest,
-                               struct tile_part *part, j2kcuda_error *error)
+static j2kcuda_status read_sot(struct part_walk *walk, const struct segment *segment, struct sot *sot,
+                               j2kcuda_error *error)
 {
-    if (sot->body.length != SOT_BODY_BYTES)
-        return FAIL(error, CORRUPT, "the SOT segment at byte %zu has the wrong length", sot->offset);
-    const uint32_t tile = span_number(&sot->body, 2);
-    const uint32_t length = span_number(&sot->body, 4);
-    part->number = span_byte(&sot->body);
-    part->declared_count = span_byte(&sot->body);
-    if (tile >= stream->tiles_across * stream->tiles_down || (length != 0 && length < SOT_BYTES))
-        return FAIL(error, CORRUPT, "the SOT segment at byte %zu has an impossible tile or length",
-                    sot->offset);
-    part->next = stream->tiles[tile];
-    if (part->number != (part->next ? (uint8_t)(part->next->number + 1U) : 0))
-        return FAIL(error, CORRUPT, "tile %u: part %u, at byte %zu, is out of sequence", tile, part->number,
-                    sot->offset);
-    const bool is_cut = length != 0 && length - SOT_BYTES > rest->length;
-    if (is_cut)
-        note_cut(stream);
-    part->is_open = length == 0 || is_cut;
-    part->bytes = span_take(rest, part->is_open ? rest->length : length - SOT_BYTES);
-    stream->tiles[tile] = part;
+    struct span body;
+    if (range_length(segment->place) != SOT_BODY_BYTES)
+        return FAIL(error, CORRUPT, "the SOT segment at byte %" PRIu64 " has the wrong length",
+                    segment->offset);
+    TRY(reader_look(walk->reader, segment->place, SOT_BODY_BYTES, 0, &body, error));
+    *sot = parse_sot(body);
+    if (sot->tile >= tile_count(walk->stream) || (sot->length != 0 && sot->length < SOT_BYTES))
+        return FAIL(error, CORRUPT, "the SOT segment at byte %" PRIu64 " has an impossible tile or length",
+                    segment->offset);
+    if (sot->number != next_number(&walk->table, sot->tile))
+        return FAIL(error, CORRUPT, "tile %u: part %u, at byte %" PRIu64 ", is out of sequence", sot->tile,
+                    sot->number, segment->offset);
     return J2KCUDA_OK;
 }
 
-static struct tile_part *reversed(struct tile_part *newest)
+static j2kcuda_status pass_part(struct part_walk *walk, const struct segment *segment, j2kcuda_error *error)
 {
-    struct tile_part *first = NULL;
-    while (newest) {
-        struct tile_part *older = newest->next;
-        newest->next = first;
-        first = newest;
-        newest = older;
-    }
-    return first;
+    struct sot sot;
+    TRY(read_sot(walk, segment, &sot, error));
+    walk->is_cut = sot.length != 0 && sot.length - SOT_BYTES > range_length(walk->rest);
+    const bool is_open = sot.length == 0 || walk->is_cut;
+    const struct range bytes = {walk->rest.start, is_open ? walk->rest.end : segment->offset + sot.length};
+    struct tile_part *part = add_part(&walk->table, sot.tile, bytes, walk->arena);
+    if (!part)
+        return OUT_OF_MEMORY(error);
+    part->declared_count = sot.declared_count;
+    part->is_open = is_open;
+    walk->rest.start = bytes.end;
+    return take_packed_headers(&walk->packed_headers, part, error);
 }
 
-j2kcuda_status j2kcuda_index_tile_parts(struct codestream *stream, struct arena *arena, j2kcuda_error *error)
+/* EOC or anything out of place ends the walk. If a tile then lacks packets, it says so itself. */
+static j2kcuda_status pass_parts(struct part_walk *walk, j2kcuda_error *error)
 {
-    const uint32_t tile_count = stream->tiles_across * stream->tiles_down;
-    struct span rest = stream->tile_parts;
-    struct span packed = stream->packed_headers;
-    stream->tiles = ARENA_ZEROED(arena, struct tile_part *, tile_count);
-    if (!stream->tiles)
-        return OUT_OF_MEMORY(error);
-
-    /* EOC or anything out of place ends the walk. If a tile then lacks packets, it says so itself. */
-    struct segment segment;
-    while (j2kcuda_take_segment(&rest, stream->file, &segment, NULL) == J2KCUDA_OK &&
-           segment.marker != MARKER_EOC && segment.marker != MARKER_SOD) {
-        if (segment.marker != MARKER_SOT)
-            continue;
-        struct tile_part *part = ARENA_ZEROED(arena, struct tile_part, 1);
-        if (!part)
-            return OUT_OF_MEMORY(error);
-        TRY(add_part(stream, &segment, &rest, part, error));
-        TRY(take_packed_headers(&packed, part, error));
+    while (range_length(walk->rest) > 0) {
+        struct segment segment;
+        const j2kcuda_status status =
+            j2kcuda_find_segment(walk->reader, &walk->rest, HOP_BYTES, &segment, error);
+        if (is_damage(status) || (status == J2KCUDA_OK && ends_header(segment.marker))) {
+            walk->table.is_complete = segment.marker == MARKER_EOC;
+            return J2KCUDA_OK;
+        }
+        TRY(status);
+        if (segment.marker == MARKER_SOT)
+            TRY(pass_part(walk, &segment, error));
     }
-    if (segment.marker == MARKER_SOT)
-        note_cut(stream);
-    const struct span last_two = {stream->tile_parts.data + stream->tile_parts.length - 2, 2};
-    stream->has_eoc =
-        segment.marker == MARKER_EOC || (rest.length == 0 && starts_with_marker(last_two, MARKER_EOC));
-    for (uint32_t tile = 0; tile < tile_count; tile++)
-        stream->tiles[tile] = reversed(stream->tiles[tile]);
+    uint32_t last_marker; /* which a part of unknown length has taken for its own */
+    TRY(j2kcuda_peek_marker(walk->reader, (struct range){walk->rest.end - 2U, walk->rest.end}, &last_marker,
+                            error));
+    walk->table.is_complete = !walk->is_cut && last_marker == MARKER_EOC;
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_walk_tile_parts(const struct codestream *stream, struct reader *reader,
+                                       struct arena *arena, struct part_table *table, j2kcuda_error *error)
+{
+    struct part_walk walk = {.stream = stream,
+                             .reader = reader,
+                             .arena = arena,
+                             .table = {.tiles = ARENA_ZEROED(arena, struct tile_part *, tile_count(stream))},
+                             .rest = stream->tile_parts,
+                             .packed_headers = stream->packed_headers};
+    if (!walk.table.tiles)
+        return OUT_OF_MEMORY(error);
+    TRY(pass_parts(&walk, error));
+    finish_table(stream, &walk.table);
+    *table = walk.table;
+    return J2KCUDA_OK;
+}
+
+struct part_listing {
+    const struct codestream *stream;
+    struct arena *arena;
+    struct part_table table;
+    struct range rest;
+    uint32_t count;
+};
+
+/* After Ztlm, Stlm says how many bytes each entry has for its tile, if any, and for its length. */
+static j2kcuda_status list_entries(struct part_listing *listing, struct span body, j2kcuda_error *error)
+{
+    if (body.length < 2)
+        return J2KCUDA_ERROR_CORRUPT;
+    const uint32_t sizes = span_number(&body, 2);
+    const size_t tile_bytes = sizes >> 4 & 3U;
+    const size_t length_bytes = sizes & 0x40U ? 4 : 2;
+    for (; body.length >= tile_bytes + length_bytes; listing->count++) {
+        const uint32_t tile = tile_bytes > 0 ? span_number(&body, tile_bytes) : listing->count;
+        const uint32_t length = span_number(&body, length_bytes);
+        if (tile >= tile_count(listing->stream) || length < SOT_BYTES || length > range_length(listing->rest))
+            return J2KCUDA_ERROR_CORRUPT;
+        const struct range bytes = {listing->rest.start + SOT_BYTES, listing->rest.start + length};
+        if (!add_part(&listing->table, tile, bytes, listing->arena))
+            return OUT_OF_MEMORY(error);
+        listing->rest.start = bytes.end;
+    }
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct arena *arena,
+                                       struct part_table *table, j2kcuda_error *error)
+{
+    if (!stream->part_lengths.first || stream->packed_headers.data) /* PPM goes by the true order of parts */
+        return J2KCUDA_OK;
+    struct part_listing listing = {
+        .stream = stream,
+        .arena = arena,
+        .table = {.tiles = ARENA_ZEROED(arena, struct tile_part *, tile_count(stream)), .is_listed = true},
+        .rest = stream->tile_parts};
+    if (!listing.table.tiles)
+        return OUT_OF_MEMORY(error);
+    for (const struct listed_segment *tlm = stream->part_lengths.first; tlm; tlm = tlm->next) {
+        const j2kcuda_status status = list_entries(&listing, tlm->body, error);
+        if (status != J2KCUDA_OK)
+            return is_damage(status) ? J2KCUDA_OK : status;
+    }
+    finish_table(stream, &listing.table);
+    *table = listing.table;
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_check_listed_part(struct reader *reader, uint32_t tile, const struct tile_part *part,
+                                         j2kcuda_error *error)
+{
+    const struct range whole = {part->bytes.start - SOT_BYTES, part->bytes.end};
+    struct span bytes;
+    TRY(reader_look(reader, whole, SOT_BYTES, reader->source->gap_bytes, &bytes, error));
+    const bool is_sot = span_number(&bytes, 2) == MARKER_SOT && span_number(&bytes, 2) == 2U + SOT_BODY_BYTES;
+    const struct sot sot = parse_sot(bytes);
+    /* A length of 0 means that the part is the last, and that only EOC may follow. */
+    const bool has_length =
+        sot.length == range_length(whole) || (sot.length == 0 && reader->source->length - whole.end <= 2U);
+    if (!is_sot || sot.tile != tile || sot.number != part->number || !has_length)
+        return FAIL(error, CORRUPT, "part %u is not where the TLM segments say", part->number);
     return J2KCUDA_OK;
 }

@@ -1,280 +1,276 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Turns a tile's wanted code-blocks into jobs, gathers their bytes, and gives each subband its place. */
-#include "work/block_jobs.h"
-#include "work/plan.h"
+#include "decode/block_plan.h"
 
 #define NARROW_BITS 15
 #define ROW_ALIGNMENT 8U /* in coefficients: sixteen bytes of narrow ones */
 #define MOST_ZEROS_IN_A_JOB 16384U
-#define MAX_CONTRIBUTIONS 255U /* a block has no more passes than this */
 
-struct block_planner {
-    struct plan *plan;
-    struct arena *arena;
-    size_t job_capacity;
-    struct block_job model; /* what the jobs of the present subband have in common */
-    uint8_t roi_shift;
-    j2kcuda_error *error;
+/* One subband of one precinct. */
+struct band_planner {
+    struct planner *planner;
+    const struct precinct *precinct;
+    const struct stored_band *stored;
+    struct block_job model; /* what its jobs have in common */
+    int32_t planes;
+    uint32_t row_length; /* in blocks */
 };
 
-/* Contributions of one block, oldest first. */
-struct history {
-    const struct contribution *items[MAX_CONTRIBUTIONS];
-    uint32_t first;
-};
-
-static j2kcuda_status reserve_jobs(struct block_planner *planner, uint32_t count)
+j2kcuda_status j2kcuda_reserve_blocks(struct planner *planner, uint64_t jobs, uint64_t contributions)
 {
     struct plan *plan = planner->plan;
-    if (plan->size.blocks + count <= planner->job_capacity)
+    struct arena *arena = planner->arena;
+    const uint64_t job_count = plan->size.blocks.jobs;
+    if (ARENA_GROW(arena, plan->blocks, job_count, jobs, &planner->block_capacity) &&
+        ARENA_GROW(arena, plan->block_ranks, job_count, jobs, &planner->rank_capacity) &&
+        ARENA_GROW(arena, plan->runs, plan->run_count, contributions, &planner->run_capacity) &&
+        ARENA_GROW(arena, plan->segment_lengths, plan->size.segments, contributions,
+                   &planner->segment_capacity))
         return J2KCUDA_OK;
-    const uint64_t capacity = 2U * (plan->size.blocks + count);
-    struct block_job *larger = ARENA_NEW(planner->arena, struct block_job, capacity);
-    if (!larger)
-        return OUT_OF_MEMORY(planner->error);
-    plan->blocks = memcpy(larger, plan->blocks, (size_t)plan->size.blocks * sizeof *larger);
-    planner->job_capacity = (size_t)capacity;
-    return J2KCUDA_OK;
-}
-
-INLINE void keep_job(struct plan *plan, struct block_job *job)
-{
-    job->status = plan->size.class_blocks[job->block_class]++;
-    job->state = (uint32_t)(plan->size.scratch_bytes / STATE_UNIT);
-    plan->size.scratch_bytes += (uint64_t)block_state_units(job) * STATE_UNIT;
-    plan->size.blocks++;
+    return OUT_OF_MEMORY(planner->error);
 }
 
 /* Bytes that follow one another in the file, as those of a packet do, are copied together. */
 INLINE void add_bytes(struct plan *plan, const struct contribution *contribution)
 {
+    const uint64_t from = contribution->packet->offset + contribution->offset;
     struct run *next = plan->runs + plan->run_count;
-    if (plan->run_count > 0 && next[-1].source + next[-1].length == contribution->data)
+    if (plan->run_count > 0 && next[-1].from + next[-1].length == from)
         next[-1].length += contribution->length;
     else
         plan->runs[plan->run_count++] =
-            (struct run){contribution->data, (uint32_t)plan->size.payload_bytes, contribution->length};
+            (struct run){from, (uint32_t)plan->size.payload_bytes, contribution->length};
     plan->size.payload_bytes += contribution->length;
 }
 
-/* Lists the contributions from `newest` back to `oldest`, which is left out. */
-static void recall(struct history *history, const struct contribution *newest,
-                   const struct contribution *oldest)
-{
-    for (history->first = MAX_CONTRIBUTIONS; newest != oldest; newest = newest->next)
-        history->items[--history->first] = newest;
-}
-
-/* Adds the SigProp and MagRef passes that directly follow `cleanup`. Without bytes they do not count. */
-static void add_refinement(struct plan *plan, const struct code_block *block,
-                           const struct contribution *cleanup, struct block_job *job)
-{
-    struct history history;
-    uint32_t passes = 1;
-    recall(&history, block->newest, cleanup);
-    for (uint32_t i = history.first; i < MAX_CONTRIBUTIONS && history.items[i]->first_pass % 3 != 0; i++) {
-        add_bytes(plan, history.items[i]);
-        job->refinement_length += history.items[i]->length;
-        passes += history.items[i]->passes;
-    }
-    job->passes = (uint8_t)(job->refinement_length ? passes : 1U);
-    plan->has_refinement |= job->passes > 1;
-}
-
-/*
- * A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
+/* A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
  */
-INLINE j2kcuda_status describe_ht(struct block_planner *planner, const struct code_block *block,
+INLINE j2kcuda_status describe_ht(struct planner *planner, const struct contribution *history, uint32_t count,
                                   int32_t first_plane, struct block_job *job)
 {
-    const struct contribution *cleanup = block->newest;
-    while (cleanup && (cleanup->length == 0 || cleanup->first_pass % 3 != 0))
-        cleanup = cleanup->next;
-    if (!cleanup)
+    uint32_t next = count;
+    while (next > 0 && (history[next - 1U].length == 0 || history[next - 1U].first_pass % 3 != 0))
+        next--;
+    if (next == 0)
         return J2KCUDA_OK;
+    const struct contribution *cleanup = &history[next - 1U];
     const int32_t plane = first_plane - cleanup->first_pass / 3;
+    uint32_t refinement_length = 0;
+    uint32_t passes = 1;
     add_bytes(planner->plan, cleanup);
-    job->length = cleanup->length;
-    job->passes = 1;
-    job->plane = (uint8_t)plane;
-    job->block_class = ht_block_class(job->width);
-    if (cleanup != block->newest)
-        add_refinement(planner->plan, block, cleanup, job);
-    if (plane < (job->passes > 1 ? 1 : 0))
+    for (; next < count && history[next].first_pass % 3 != 0; next++) { /* SigProp and MagRef */
+        add_bytes(planner->plan, &history[next]);
+        refinement_length += history[next].length;
+        passes += history[next].passes;
+    }
+    make_ht_job(job, plane, cleanup->length, refinement_length, passes);
+    if (!ht_passes_fit(plane, job->passes))
         return FAIL(planner->error, CORRUPT, "a code-block has a pass below its last bit plane");
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status describe_classic(struct block_planner *planner, const struct code_block *block,
-                                       int32_t first_plane, struct block_job *job)
+static j2kcuda_status describe_classic(struct planner *planner, const struct contribution *history,
+                                       uint32_t count, int32_t first_plane, struct block_job *job)
 {
     struct plan *plan = planner->plan;
-    struct history history;
-    recall(&history, block->newest, NULL);
-    job->first_segment = (uint32_t)plan->size.segments;
-    for (uint32_t i = history.first; i < MAX_CONTRIBUTIONS; i++) {
-        const struct contribution *contribution = history.items[i];
-        if (classic_starts_segment(job->style, contribution->first_pass))
-            plan->segment_lengths[plan->size.segments++] = 0;
-        plan->segment_lengths[plan->size.segments - 1U] += contribution->length;
-        add_bytes(plan, contribution);
-        job->length += contribution->length;
-        job->passes = (uint8_t)(job->passes + contribution->passes);
+    const uint32_t first_segment = (uint32_t)plan->size.segments;
+    uint32_t length = 0;
+    uint32_t passes = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        length += history[i].length;
+        passes += history[i].passes;
     }
-    if ((int32_t)classic_plane_count(job) > first_plane + 1)
+    if (count == 0 || ((job->style & STYLE_MIXED) && length == 0)) /* only a later layer told its coder */
+        return J2KCUDA_OK;
+    for (uint32_t i = 0; i < count; i++) {
+        if (classic_starts_segment(job->style, history[i].first_pass))
+            plan->segment_lengths[plan->size.segments++] = 0;
+        plan->segment_lengths[plan->size.segments - 1U] += history[i].length;
+        add_bytes(plan, &history[i]);
+    }
+    make_classic_job(job, first_plane, length, first_segment, passes);
+    if (!classic_passes_fit(first_plane, passes))
         return FAIL(planner->error, CORRUPT, "a code-block has more passes than its bit planes allow");
-    job->plane = (uint8_t)first_plane;
-    job->block_class = classic_block_class(job->length);
     return J2KCUDA_OK;
 }
 
-static bool has_bytes(const struct code_block *block)
-{
-    const struct contribution *contribution = block->newest;
-    while (contribution && contribution->length == 0)
-        contribution = contribution->next;
-    return contribution;
-}
-
-/* Leaves the job's class as CLASS_ZERO if the block has had only placeholder passes. */
-INLINE j2kcuda_status describe_block(struct block_planner *planner, const struct band *band,
-                                     const struct code_block *block, struct block_job *job)
+/* `history` is the block's usable contributions, oldest first. The job stays CLASS_ZERO if none has bytes. */
+INLINE j2kcuda_status describe_history(const struct band_planner *band, const struct code_block *block,
+                                       const struct contribution *history, uint32_t count,
+                                       struct block_job *job)
 {
     const int32_t first_plane = band->planes - 1 - block->missing_planes;
-    if ((job->style & STYLE_MIXED) && !has_bytes(block)) /* only an unwanted layer can have told its coder */
-        return J2KCUDA_OK;
-    job->data = (uint32_t)planner->plan->size.payload_bytes;
-    return block->coder == CODER_CLASSIC ? describe_classic(planner, block, first_plane, job)
-                                         : describe_ht(planner, block, first_plane, job);
+    job->data = (uint32_t)band->planner->plan->size.payload_bytes;
+    return block->coder == CODER_CLASSIC ? describe_classic(band->planner, history, count, first_plane, job)
+                                         : describe_ht(band->planner, history, count, first_plane, job);
+}
+
+static j2kcuda_status describe_listed_block(const struct band_planner *band, const struct code_block *block,
+                                            struct block_job *job)
+{
+    struct contribution history[MAX_PASSES];
+    uint32_t first = MAX_PASSES;
+    for (const struct contribution *next = block->newest; next; next = next->older)
+        if (is_usable(next, band->planner->layers))
+            history[--first] = *next;
+    TRY(j2kcuda_reserve_blocks(band->planner, 0, MAX_PASSES - first + band->row_length));
+    return describe_history(band, block, history + first, MAX_PASSES - first, job);
+}
+
+INLINE j2kcuda_status describe_block(const struct band_planner *band, const struct code_block *block,
+                                     struct block_job *job)
+{
+    if (block->sole_passes == 0)
+        return block->newest ? describe_listed_block(band, block, job) : J2KCUDA_OK;
+    const struct contribution sole = sole_contribution(band->precinct, block);
+    return is_usable(&sole, band->planner->layers) ? describe_history(band, block, &sole, 1, job)
+                                                   : J2KCUDA_OK;
 }
 
 /* Plans the row of blocks that covers `area`. `blocks` is the first, or NULL if all are empty. */
-INLINE j2kcuda_status plan_row(struct block_planner *planner, const struct band *band,
-                               const struct code_block *blocks, struct rect area, uint32_t width_log2)
+INLINE j2kcuda_status plan_row(const struct band_planner *band, const struct code_block *blocks,
+                               struct rect area, uint32_t width_log2)
 {
-    struct plan *plan = planner->plan;
+    struct plan *plan = band->planner->plan;
     struct block_job *zeros = NULL; /* the job on the left, if it is one that may grow */
-    uint64_t output = coefficient_offset(band, area.x0, area.y0);
+    uint64_t output = coefficient_offset(band->stored, area.x0, area.y0);
     for (uint32_t x = area.x0, i = 0; x < area.x1; i++) {
-        const uint32_t width = min_u32((~x & low_mask(width_log2)) + 1U, area.x1 - x);
-        struct block_job *job = &plan->blocks[plan->size.blocks];
-        *job = planner->model;
+        const uint32_t to_cell_end = (~x & low_mask(width_log2)) + 1U;
+        const uint32_t width = min_u32(to_cell_end, area.x1 - x);
+        const uint64_t number = plan->size.blocks.jobs;
+        struct block_job *job = &plan->blocks[number];
+        *job = band->model;
         job->output = output;
         job->width = width;
         job->height = rect_height(area);
-        if (blocks && blocks[i].newest)
-            TRY(describe_block(planner, band, &blocks[i], job));
+        if (blocks)
+            TRY(describe_block(band, &blocks[i], job));
         if (job->block_class == CLASS_ZERO && zeros &&
             (zeros->width + width) * job->height <= MOST_ZEROS_IN_A_JOB) {
             zeros->width += width;
         } else {
             zeros = job->block_class == CLASS_ZERO ? job : NULL;
-            keep_job(plan, job);
+            plan->block_ranks[number] = count_block_job(&plan->size.blocks, job);
         }
         x += width;
-        output += (uint64_t)width * coefficient_bytes(band->format);
+        output += (uint64_t)width * coefficient_bytes(band->stored->format);
     }
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status plan_precinct_band(struct block_planner *planner, const struct precinct *precinct,
-                                         uint32_t index)
+/* One subband of one resolution of a component. */
+struct band_place {
+    const struct precinct_table *table;
+    const struct resolution *resolution;
+    uint32_t index;
+    struct rect wanted;
+};
+
+static j2kcuda_status plan_precinct(struct band_planner *band, const struct band_place *place, uint32_t i,
+                                    uint32_t j)
 {
-    const struct resolution *resolution = precinct->resolution;
-    const struct band *band = &resolution->bands[index];
-    const struct precinct_band *coded = precinct->bands ? &precinct->bands[index] : NULL;
-    const struct rect cells =
-        rect_cells(rect_of_cell(band->wanted, precinct->i, precinct->j, resolution->band_precinct_size),
-                   resolution->block_size);
-    planner->model = (struct block_job){.stride = band->stride,
-                                        .top_plane = (uint8_t)(band->planes - 1),
-                                        .roi_shift = planner->roi_shift,
-                                        .style = resolution->block_style,
-                                        .format = band->format,
-                                        .orientation = (uint8_t)band->orientation,
-                                        .block_class = CLASS_ZERO};
-    if (band->planes > (int32_t)MAX_BLOCK_PLANES)
-        return FAIL(planner->error, UNSUPPORTED,
-                    "a subband of %d bit planes needs wider coefficients than 32 bits", band->planes);
-    for (uint32_t j = cells.y0; j < cells.y1; j++) {
+    const struct resolution *resolution = place->resolution;
+    const struct rect band_area = resolution->bands[place->index].area;
+    const struct rect all = block_cells(resolution, band_area, i, j);
+    const struct rect cells = block_cells(resolution, place->wanted, i, j);
+    band->precinct = find_precinct(place->table, resolution, i, j);
+    band->row_length = rect_width(cells);
+    const struct code_block *blocks = band->precinct ? band->precinct->bands[place->index].blocks : NULL;
+    for (uint32_t y = cells.y0; y < cells.y1; y++) {
         const struct rect area =
-            rect_of_cells(band->area, (struct rect){cells.x0, j, cells.x1, j + 1U}, resolution->block_size);
-        const struct code_block *blocks =
-            coded ? &coded->blocks[(size_t)(j - coded->cells.y0) * rect_width(coded->cells) +
-                                   (cells.x0 - coded->cells.x0)]
-                  : NULL;
-        TRY(reserve_jobs(planner, rect_width(cells)));
-        TRY(plan_row(planner, band, blocks, area, resolution->block_size.x));
+            rect_of_cells(band_area, (struct rect){cells.x0, y, cells.x1, y + 1U}, resolution->sizes.block);
+        TRY(j2kcuda_reserve_blocks(band->planner, band->row_length, band->row_length));
+        TRY(plan_row(band, blocks ? &blocks[rect_index(all, cells.x0, y)] : NULL, area,
+                     resolution->sizes.block.x));
     }
     return J2KCUDA_OK;
 }
 
-/*
- * Stored magnitudes have the region of interest's shift undone. If 31 planes remain, half a step is
- * negligible.
- */
-static bool has_fraction(const struct band *band, const struct tile_component *component)
+static bool has_data(const struct band_place *place, struct rect precincts, uint32_t layers)
 {
-    return !component->reversible && component->roi_shift < MAX_BLOCK_PLANES &&
-           band->planes - component->roi_shift < (int32_t)MAX_BLOCK_PLANES;
+    for (uint32_t j = precincts.y0; place->table->precincts && j < precincts.y1; j++) {
+        for (uint32_t i = precincts.x0; i < precincts.x1; i++) {
+            const struct precinct *precinct = find_precinct(place->table, place->resolution, i, j);
+            if (precinct && precinct->bands[place->index].blocks &&
+                precinct->bands[place->index].first_layer < layers)
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Room for the whole blocks that touch the wanted part, with block edges on aligned addresses. */
-static void place_bands(struct plan *plan, struct resolution *resolution,
-                        const struct tile_component *component)
+static void store_band(struct plan *plan, const struct band_place *place, struct stored_band *stored)
 {
-    bool is_narrow = resolution->number > 0;
-    for (uint32_t i = 0; i < resolution->band_count; i++)
-        is_narrow &=
-            resolution->bands[i].planes + has_fraction(&resolution->bands[i], component) <= NARROW_BITS;
-    for (uint32_t i = 0; i < resolution->band_count; i++) {
-        struct band *band = &resolution->bands[i];
-        band->format = (uint8_t)((is_narrow ? FORMAT_NARROW : 0) |
-                                 (has_fraction(band, component) ? FORMAT_FRACTION : 0));
-        if (!(resolution->bands_with_data & 1U << i) || rect_is_empty(band->wanted))
-            continue;
-        const struct rect stored = rect_of_cells(band->area, rect_cells(band->wanted, resolution->block_size),
-                                                 resolution->block_size);
-        band->x0 = stored.x0 / ROW_ALIGNMENT * ROW_ALIGNMENT;
-        band->y0 = stored.y0;
-        band->stride = (uint32_t)size_align(stored.x1 - band->x0, ROW_ALIGNMENT);
-        band->offset =
-            size_append(&plan->size.scratch_bytes,
-                        (uint64_t)band->stride * rect_height(stored) * coefficient_bytes(band->format),
-                        SCRATCH_ALIGNMENT);
-    }
+    const struct cell_size block_size = place->resolution->sizes.block;
+    const struct rect area = rect_of_cells(place->resolution->bands[place->index].area,
+                                           rect_cells(place->wanted, block_size), block_size);
+    stored->x0 = area.x0 / ROW_ALIGNMENT * ROW_ALIGNMENT;
+    stored->y0 = area.y0;
+    stored->stride = (uint32_t)size_align(area.x1 - stored->x0, ROW_ALIGNMENT);
+    stored->offset = size_append(
+        &plan->size.scratch_bytes,
+        (uint64_t)stored->stride * rect_height(area) * coefficient_bytes(stored->format), SCRATCH_ALIGNMENT);
 }
 
-static j2kcuda_status plan_resolution(struct block_planner *planner, struct resolution *resolution,
-                                      const struct tile_component *component)
+static j2kcuda_status plan_band(struct planner *planner, const struct band_place *place, uint8_t roi_shift,
+                                struct stored_band *stored)
 {
-    const struct precinct *const end = resolution->precincts + rect_area(resolution->precinct_cells);
-    place_bands(planner->plan, resolution, component);
-    for (const struct precinct *precinct = resolution->precincts; precinct < end; precinct++)
-        for (uint32_t band = 0; precinct->is_wanted && band < resolution->band_count; band++)
-            if (resolution->bands[band].stride != 0)
-                TRY(plan_precinct_band(planner, precinct, band));
+    const struct band *coded = &place->resolution->bands[place->index];
+    const struct rect precincts = rect_cells(place->wanted, place->resolution->sizes.band_precinct);
+    if (!has_data(place, precincts, planner->layers))
+        return J2KCUDA_OK;
+    if (!planes_fit(coded->planes, false))
+        return FAIL(planner->error, UNSUPPORTED,
+                    "a subband of %d bit planes needs wider coefficients than 32 bits", coded->planes);
+    store_band(planner->plan, place, stored);
+    struct band_planner band = {.planner = planner,
+                                .stored = stored,
+                                .model = {.stride = stored->stride,
+                                          .top_plane = (uint8_t)(coded->planes - 1),
+                                          .roi_shift = (uint8_t)min_u32(roi_shift, MAX_BLOCK_PLANES),
+                                          .style = place->resolution->block_style,
+                                          .format = stored->format,
+                                          .orientation = (uint8_t)coded->orientation,
+                                          .block_class = CLASS_ZERO},
+                                .planes = coded->planes};
+    for (uint32_t j = precincts.y0; j < precincts.y1; j++)
+        for (uint32_t i = precincts.x0; i < precincts.x1; i++)
+            TRY(plan_precinct(&band, place, i, j));
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_plan_blocks(struct plan *plan, struct tile *tile, struct arena *arena,
-                                   j2kcuda_error *error)
+/* Stored magnitudes have the region of interest's shift undone. If 31 planes remain, half a step is
+ * negligible. */
+static bool has_fraction(const struct band *band, const struct tile_component *component)
 {
-    struct block_planner planner = {.plan = plan,
-                                    .arena = arena,
-                                    .job_capacity =
-                                        tile->contribution_count + tile->contribution_count / 4 + 8,
-                                    .error = error};
-    plan->blocks = ARENA_NEW(arena, struct block_job, planner.job_capacity);
-    plan->runs = ARENA_NEW(arena, struct run, tile->contribution_count);
-    plan->segment_lengths = ARENA_NEW(arena, uint32_t, tile->contribution_count);
-    if (!plan->blocks || !plan->runs || !plan->segment_lengths)
-        return OUT_OF_MEMORY(error);
-    for (uint32_t index = 0; index < tile->parameters.component_count; index++) {
-        const struct tile_component *component = &tile->components[index];
-        planner.roi_shift = (uint8_t)min_u32(component->roi_shift, MAX_BLOCK_PLANES);
-        for (uint32_t number = 0; number <= component->top; number++)
-            TRY(plan_resolution(&planner, &component->resolutions[number], component));
+    return component->filter.sample_type == FLOAT_SAMPLES && component->roi_shift < MAX_BLOCK_PLANES &&
+           planes_fit(band->planes - component->roi_shift, true);
+}
+
+static void choose_formats(const struct tile_component *component, uint32_t number,
+                           struct stored_band *stored)
+{
+    const struct resolution *resolution = &component->resolutions[number];
+    bool is_narrow = number > 0;
+    for (uint32_t i = 0; i < resolution->band_count; i++)
+        is_narrow &=
+            resolution->bands[i].planes + has_fraction(&resolution->bands[i], component) <= NARROW_BITS;
+    for (uint32_t i = 0; i < resolution->band_count; i++)
+        stored[i] = (struct stored_band){
+            .format = (uint8_t)((is_narrow ? FORMAT_NARROW : 0) |
+                                (has_fraction(&resolution->bands[i], component) ? FORMAT_FRACTION : 0))};
+}
+
+j2kcuda_status j2kcuda_plan_blocks(struct planner *planner, struct component_plan *component)
+{
+    for (uint32_t number = 0; number <= component->wanted.top; number++) {
+        const struct resolution *resolution = &component->coded->resolutions[number];
+        choose_formats(component->coded, number, component->bands[number]);
+        for (uint32_t i = 0; i < resolution->band_count; i++) {
+            const struct band_place place = {index_precincts(planner->index, component->number, number),
+                                             resolution, i, component->wanted.resolutions[number].bands[i]};
+            TRY(plan_band(planner, &place, component->coded->roi_shift, &component->bands[number][i]));
+        }
     }
     return J2KCUDA_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_DECODE_CHANNELS_H
 #define J2KCUDA_DECODE_CHANNELS_H
 
-#include "codestream/codestream.h"
+#include "codestream/main_header.h"
 #include "jobs/pixel_job.h"
 
 #define NO_COLUMN UINT32_MAX

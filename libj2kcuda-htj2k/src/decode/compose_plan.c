@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The jobs that make a slice's stored channels out of its components' planes. The payload is the palette. */
-#include "work/plan.h"
+#include "decode/compose_plan.h"
 
 static void use_palette(struct compose_source *source, const struct codestream *stream,
                         const struct channel *channel)
@@ -21,14 +20,15 @@ static void use_palette(struct compose_source *source, const struct codestream *
 /*
  * How `channel` supplies the samples of `part`, an area on a grid with one sample every `stored_step` pixels.
  */
-static struct compose_source source_of(const struct slice *slice, const struct channel *channel,
-                                       struct rect part, struct sample_step stored_step)
+static struct compose_source source_of(const struct slice *slice, const struct aim *aim,
+                                       const struct channel *channel, struct rect part,
+                                       struct sample_step stored_step)
 {
-    const struct codestream *stream = &slice->image->stream;
-    const struct rect plane = slice->request.wanted[channel->component];
+    const struct codestream *stream = &slice->decoding->image->stream;
+    const struct rect plane = aim->samples[channel->component];
     const struct sample_step own = component_step(stream, channel->component);
     const struct sample_step step = {own.x / stored_step.x, own.y / stored_step.y};
-    struct compose_source source = {.address = slice->component_sinks[channel->component].address,
+    struct compose_source source = {.address = aim->component_sinks[channel->component].address,
                                     .width = rect_width(plane),
                                     .height = rect_height(plane),
                                     .step_x = step.x,
@@ -40,39 +40,41 @@ static struct compose_source source_of(const struct slice *slice, const struct c
     return source;
 }
 
-static void plan_channel(struct plan *plan, const struct unit_shape *shape, uint32_t index)
+static void plan_channel(const struct slice *slice, const struct aim *aim, const struct unit_shape *shape,
+                         struct plan *plan, uint32_t index)
 {
-    const struct slice *slice = plan->slice;
-    const struct output *output = &slice->image->output;
+    const struct output *output = &slice->decoding->output;
     const struct stored_channel *channel = &output->channels[index];
     const struct rect part = rect_subsample(slice->area, channel->step.x, channel->step.y);
     if (rect_is_empty(part))
         return;
     struct compose_job *job = &plan->composes[plan->size.composes++];
     *job = (struct compose_job){
-        .sink = slice->channel_sinks[index],
+        .sink = aim->channel_sinks[index],
         .units = j2kcuda_plan_units(plan, shape, STAGE_COMPOSE, 0, rect_width(part), rect_height(part)),
         .width = rect_width(part),
         .height = rect_height(part),
         .mode = channel->source->mode};
     if (job->mode == COMPOSE_COPY)
-        job->sources[0] = source_of(slice, channel->source, part, channel->step);
+        job->sources[0] = source_of(slice, aim, channel->source, part, channel->step);
     for (uint32_t i = 0; job->mode != COMPOSE_COPY && i < 3; i++)
-        job->sources[i] = source_of(slice, &output->offered.channels[i], part, channel->step);
+        job->sources[i] = source_of(slice, aim, &output->offered.channels[i], part, channel->step);
 }
 
-j2kcuda_status j2kcuda_plan_composition(struct plan *plan, const struct unit_shape *shape,
+j2kcuda_status j2kcuda_plan_composition(const struct slice *slice, const struct aim *aim,
+                                        const struct unit_shape *shape, struct plan *plan,
                                         struct arena *arena, j2kcuda_error *error)
 {
-    const struct image *image = plan->slice->image;
-    const struct span palette = image->stream.container.palette.entries;
-    plan->composes = ARENA_NEW(arena, struct compose_job, image->output.channel_count);
+    const uint32_t channel_count = slice->decoding->output.channel_count;
+    const struct span palette = slice->decoding->image->stream.container.palette.entries;
+    plan->composes = ARENA_NEW(arena, struct compose_job, channel_count);
     plan->runs = ARENA_NEW(arena, struct run, 1);
     if (!plan->composes || !plan->runs)
         return OUT_OF_MEMORY(error);
-    plan->runs[plan->run_count++] = (struct run){palette.data, 0, (uint32_t)palette.length};
+    plan->source = palette.data;
+    plan->runs[plan->run_count++] = (struct run){0, 0, (uint32_t)palette.length};
     plan->size.payload_bytes = palette.length;
-    for (uint32_t index = 0; index < image->output.channel_count; index++)
-        plan_channel(plan, shape, index);
+    for (uint32_t index = 0; index < channel_count; index++)
+        plan_channel(slice, aim, shape, plan, index);
     return J2KCUDA_OK;
 }

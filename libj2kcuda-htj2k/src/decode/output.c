@@ -98,6 +98,7 @@ static j2kcuda_status choose_channels(const struct codestream *stream, const j2k
                         output->offered.count);
         store_channel(stream, request, output, &output->offered.channels[chosen], &output->channels[i]);
     }
+    output->uses_all_components = !memchr(output->uses_component, false, stream->parameters.component_count);
     return J2KCUDA_OK;
 }
 
@@ -187,12 +188,12 @@ static j2kcuda_status place_channel(const j2kcuda_request *request, struct outpu
                                     uint64_t *next_offset, j2kcuda_error *error)
 {
     struct stored_channel *channel = &output->channels[index];
-    struct sink *sink = &channel->sink;
+    struct sink *sink = &channel->form;
     const bool is_planar = request->layout == J2KCUDA_LAYOUT_PLANAR;
     *sink = channel_sink(request, output, index);
     const uint64_t row_bytes = (uint64_t)rect_width(channel->area) * sink->pixel_pitch;
     sink->row_pitch = request->row_pitch ? request->row_pitch : row_bytes;
-    sink->address = *next_offset;
+    channel->offset = *next_offset;
     const uint64_t extent =
         rect_is_empty(channel->area)
             ? 0
@@ -205,7 +206,7 @@ static j2kcuda_status place_channel(const j2kcuda_request *request, struct outpu
         return FAIL(error, INVALID_ARGUMENT, "the pitches are too small for the rows or planes of channel %u",
                     index);
     if (extent > 0)
-        output->bytes = max_u64(output->bytes, is_planar ? size_add(sink->address, extent) : extent);
+        output->bytes = max_u64(output->bytes, is_planar ? size_add(channel->offset, extent) : extent);
     const uint64_t plane = request->plane_pitch ? request->plane_pitch
                                                 : size_multiply(rect_height(channel->area), sink->row_pitch);
     *next_offset = size_add(*next_offset, is_planar ? plane : output->sample_bytes);

@@ -12,7 +12,8 @@ struct stored_channel {
     struct sample_step step;
     bool is_signed;   /* after any override */
     struct rect area; /* on its own grid */
-    struct sink sink; /* whose address is an offset in the destination */
+    struct sink form; /* all but the address */
+    uint64_t offset;  /* of its first sample in the destination */
 };
 
 struct output {
@@ -22,6 +23,7 @@ struct output {
     struct stored_channel *channels;
     uint32_t channel_count;
     bool *uses_component;
+    bool uses_all_components;
     bool is_composed; /* some channel is not just a component, so all go through planes of their own */
     j2kcuda_sample_type sample_type;
     uint8_t sample_bytes;
@@ -33,6 +35,11 @@ struct output {
  */
 j2kcuda_status j2kcuda_describe_output(const struct codestream *stream, const j2kcuda_request *request,
                                        struct arena *arena, struct output *output, j2kcuda_error *error);
+
+static inline uint64_t destination_address(const j2kcuda_request *request)
+{
+    return request->device_pixels | (uintptr_t)request->host_pixels;
+}
 
 /* A sink that clamps to `depth` bits and stores them as 32-bit integers, with no level shift. */
 static inline struct sink plain_sink(uint8_t depth)

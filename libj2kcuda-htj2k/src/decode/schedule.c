@@ -1,150 +1,368 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/*
- * Takes a batch from requests to plans. Images are opened a group at a time, and their slices are planned a
- * window at a time, which bounds the host's memory. Each window is planned in the background while the one
- * before it is staged and launched, so that no thread idles through the launches.
- */
-#include "window.h"
+#include "decode/schedule.h"
 
-#define GROUP_IMAGES WINDOW_SLICES
+#include "decode/group.h"
 
-struct opened_image {
-    struct image image;
+#include <inttypes.h>
+
+#define GROUP_PLANS 8192U
+#define GROUP_SAMPLES ((uint64_t)256 << 20)
+#define MOST_GROUP_SAMPLES ((uint64_t)1 << 30)
+#define EARLY_SAMPLES ((uint64_t)32 << 20) /* worth starting on an idle GPU while the rest is planned */
+#define GROUPS_IN_BOUND 6U /* two are held at once, beside indexes, and estimates can be low */
+#define BOUND_BYTES_PER_REQUEST ((uint64_t)64 << 10)
+
+/* A request from its opening until all its slices are planned. */
+struct entry {
+    struct cutter cutter;
     j2kcuda_status status;
-    const j2kcuda_error *error;
+    const j2kcuda_error *error; /* from opening */
+    bool is_cut_anew;           /* so the rest of its slices in the group under review do not count */
+    struct decoding decoding;
 };
 
-struct parser {
-    j2kcuda_decoder *decoder;
-    j2kcuda_batch *batch;
-    const j2kcuda_request *requests;
-    struct image_rules rules;
+struct schedule {
+    struct submission *submission;
+    struct pipeline *pipeline;
+    struct workspace *workspace;
+    struct slice_bounds bounds;
     j2kcuda_extent known_memory; /* the allocation that the last device destination was in */
+    bool is_alone;
+    uint64_t refusals; /* by the workspace's limit, before the present step */
 
     size_t first_image;
-    struct opened_image *images;
-    uint32_t image_side;
+    struct entry *entries;
+    size_t entry_count;
+    size_t next_entry; /* none before it has slices left */
 
-    struct window *filling;
-    struct window *planning; /* has no slices at first */
+    struct group groups[2];
+    struct group *planned; /* waits to be started; may be empty */
 };
+
+static bool is_out_of_room(const struct schedule *schedule, j2kcuda_status status)
+{
+    return status == J2KCUDA_ERROR_HOST_NOMEM &&
+           atomic_load(&schedule->workspace->heap.refusals) != schedule->refusals;
+}
+
+static void note_failure(const struct schedule *schedule, size_t image, j2kcuda_status status,
+                         const j2kcuda_error *error)
+{
+    struct outcomes *outcomes = schedule->submission->outcomes;
+    j2kcuda_error own;
+    if (schedule->is_alone && is_out_of_room(schedule, status)) {
+        status = FAIL(&own, LIMIT, "planning the image takes more memory than the limit of %" PRIu64 " bytes",
+                      schedule->workspace->heap.limit);
+        error = &own;
+    } else if (status == J2KCUDA_ERROR_HOST_NOMEM) {
+        (void)OUT_OF_MEMORY(&own);
+        error = &own;
+    }
+    if (!schedule->is_alone && (status == J2KCUDA_ERROR_HOST_NOMEM || status == J2KCUDA_ERROR_LIMIT))
+        outcomes->images[image].is_put_off = true;
+    else
+        j2kcuda_note_outcome(outcomes, image, status, error);
+}
+
+static void fail_entry(struct schedule *schedule, struct entry *entry, j2kcuda_status status,
+                       const j2kcuda_error *error)
+{
+    entry->status = status;
+    note_failure(schedule, schedule->first_image + (size_t)(entry - schedule->entries), status, error);
+}
+
+static bool has_slices_left(const struct entry *entry)
+{
+    return entry->status == J2KCUDA_OK && !rect_is_empty(entry->cutter.next.area);
+}
+
+static void drop_borrowed_indexes(struct entry *entry)
+{
+    if (entry->decoding.borrowed.tiles)
+        (void)j2kcuda_image_drop_indexes(&entry->decoding.borrowed);
+}
 
 static void open_task(void *shared, size_t index, uint32_t worker)
 {
-    const struct parser *parser = shared;
-    struct arena *arena = &parser->decoder->threads[worker].images[parser->image_side];
-    struct opened_image *opened = &parser->images[index];
+    const struct schedule *schedule = shared;
+    const struct submission *submission = schedule->submission;
+    struct arena *arena = &schedule->workspace->workers[worker].images;
+    struct entry *entry = &schedule->entries[index];
+    struct decoding *decoding = &entry->decoding;
     j2kcuda_error error;
-    opened->image = (struct image){.index = parser->first_image + index,
-                                   .request = &parser->requests[parser->first_image + index]};
-    opened->status = j2kcuda_open_image(&opened->image, &parser->rules, arena, &error);
-    opened->error = keep_error(arena, opened->status, &error);
-}
-
-/* Moves the filled window on to planning, and the one that was being planned on to the engine. */
-static j2kcuda_status advance_windows(struct parser *parser, j2kcuda_error *error)
-{
-    struct window *filled = parser->filling;
-    struct window *planned = parser->planning;
-    const uint64_t began = now_ns();
-    j2kcuda_workers_finish(parser->decoder->workers, LOOP_BACKGROUND);
-    filled->image_side = parser->image_side;
-    TRY(j2kcuda_window_plan(filled, planned->slice_count > 0, error));
-    parser->decoder->stats.parse_ns += now_ns() - began;
-    parser->filling = planned;
-    parser->planning = filled;
-    return j2kcuda_window_start(planned, error);
+    decoding->borrowed.tiles = NULL;
+    entry->is_cut_anew = false;
+    entry->status = submission->requests->copy(submission->requests, schedule->first_image + index,
+                                               &decoding->request, &error);
+    if (entry->status == J2KCUDA_OK)
+        entry->status = j2kcuda_decoding_open(decoding, submission->options,
+                                              schedule->pipeline->backend->context != NULL, arena, &error);
+    if (entry->status == J2KCUDA_OK)
+        j2kcuda_cutter_start(&entry->cutter, decoding, &schedule->bounds);
+    entry->error = keep_error(arena, entry->status, &error);
 }
 
 /* A wrong address that reached a kernel would end all CUDA work in the process. */
-static j2kcuda_status check_device_destination(struct parser *parser, const struct image *image,
+static j2kcuda_status check_device_destination(struct schedule *schedule, struct entry *entry,
                                                j2kcuda_error *error)
 {
-    if (!image->request->device_pixels || image->output.bytes == 0)
+    const struct decoding *decoding = &entry->decoding;
+    if (!decoding->request.device_pixels || decoding->output.bytes == 0)
         return J2KCUDA_OK;
     const j2kcuda_status status = j2kcuda_external_check(
-        parser->decoder->engine->context, image->request->device_pixels, (size_t)image->output.bytes,
-        image->output.sample_bytes, &parser->known_memory, error);
+        schedule->pipeline->backend->context, decoding->request.device_pixels, (size_t)decoding->output.bytes,
+        decoding->output.sample_bytes, &schedule->known_memory, error);
     if (status != J2KCUDA_ERROR_INVALID_ARGUMENT)
         return status;
-    j2kcuda_batch_note(parser->batch, image->index, status, error);
+    fail_entry(schedule, entry, status, error);
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status queue_image(struct parser *parser, const struct opened_image *opened,
-                                  j2kcuda_error *error)
+static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size_t count,
+                                   j2kcuda_error *error)
 {
-    const struct image *image = &opened->image;
-    if (opened->status != J2KCUDA_OK) {
-        j2kcuda_batch_note(parser->batch, image->index, opened->status, opened->error);
-        return J2KCUDA_OK;
-    }
-    if (image->stream.cut_at) {
-        j2kcuda_error_set(error, J2KCUDA_PARTIAL, "the data ends inside a tile-part, at byte %zu",
-                          image->stream.cut_at);
-        j2kcuda_batch_note(parser->batch, image->index, J2KCUDA_PARTIAL, error);
-    }
-    TRY(check_device_destination(parser, image, error));
-    for (size_t i = 0; i < image->slice_count && !is_failure(parser->batch->outcomes[image->index].status);
-         i++) {
-        j2kcuda_window_add(parser->filling, &image->slices[i]);
-        if (image->is_in_waves || j2kcuda_window_is_full(parser->filling))
-            TRY(advance_windows(parser, error));
+    const uint64_t began = now_ns();
+    schedule->refusals = atomic_load(&schedule->workspace->heap.refusals);
+    schedule->first_image = first;
+    schedule->next_entry = 0;
+    schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, count);
+    schedule->entry_count = schedule->entries ? count : 0;
+    for (size_t i = schedule->entry_count; i < count; i++)
+        note_failure(schedule, first + i, J2KCUDA_ERROR_HOST_NOMEM, NULL);
+    j2kcuda_workers_run(schedule->pipeline->workers, schedule->entry_count, open_task, schedule);
+    schedule->submission->parse_ns += now_ns() - began;
+    for (size_t i = 0; i < schedule->entry_count; i++) {
+        struct entry *entry = &schedule->entries[i];
+        if (entry->status == J2KCUDA_OK)
+            TRY(check_device_destination(schedule, entry, error));
+        else
+            fail_entry(schedule, entry, entry->status, entry->error);
     }
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status start_group(struct parser *parser, size_t count, j2kcuda_error *error)
+static void close_entries(struct schedule *schedule)
 {
-    j2kcuda_decoder *decoder = parser->decoder;
-    const uint64_t began = now_ns();
-    parser->image_side = parser->planning->slice_count > 0 ? 1U - parser->planning->image_side : 0U;
-    for (uint32_t i = 0; i < decoder->options.threads; i++)
-        j2kcuda_arena_reset(&decoder->threads[i].images[parser->image_side]);
-    parser->images = ARENA_NEW(&decoder->threads[0].images[parser->image_side], struct opened_image, count);
-    if (!parser->images)
-        return OUT_OF_MEMORY(error);
-    j2kcuda_workers_run(decoder->workers, count, open_task, parser);
-    decoder->stats.parse_ns += now_ns() - began;
-    for (size_t i = 0; i < count; i++)
-        TRY(queue_image(parser, &parser->images[i], error));
-    return parser->filling->slice_count > 0 ? advance_windows(parser, error) : J2KCUDA_OK;
+    for (size_t i = 0; i < schedule->entry_count; i++)
+        drop_borrowed_indexes(&schedule->entries[i]);
+    for (uint32_t i = 0; i < schedule->workspace->worker_count; i++)
+        j2kcuda_arena_reset(&schedule->workspace->workers[i].images);
 }
 
-static j2kcuda_status start_groups(struct parser *parser, j2kcuda_error *error)
+/* Threads plan a tile each, so a group of large tiles waits until it has enough for them. */
+static bool is_full(const struct schedule *schedule, const struct group *group, const struct slice *next,
+                    bool is_idle)
 {
-    const size_t count = parser->batch->count;
-    for (; parser->first_image < count; parser->first_image += GROUP_IMAGES)
-        TRY(start_group(parser, (size_t)min_u64(count - parser->first_image, GROUP_IMAGES), error));
-    const uint64_t began = now_ns();
-    j2kcuda_workers_finish(parser->decoder->workers, LOOP_BACKGROUND);
-    parser->decoder->stats.parse_ns += now_ns() - began;
-    return j2kcuda_window_start(parser->planning, error);
+    const uint32_t threads = schedule->workspace->worker_count;
+    const uint64_t samples = group->shape.samples;
+    if (group->slice_count == 0)
+        return false;
+    return schedule->is_alone || group->slice_count == GROUP_SLICES || group->plan_count >= GROUP_PLANS ||
+           group->planning_bytes + next->planning_bytes > schedule->bounds.planning_bytes ||
+           samples >= (group->plan_count < threads ? MOST_GROUP_SAMPLES : GROUP_SAMPLES) ||
+           (is_idle && samples >= EARLY_SAMPLES && 2U * group->plan_count >= threads);
 }
 
-j2kcuda_status j2kcuda_start_requests(j2kcuda_batch *batch, const j2kcuda_request *requests,
-                                      j2kcuda_error *error)
+/* Slices that share a tile share its index too. */
+static bool add_slice(struct schedule *schedule, struct group *group, struct entry *entry)
 {
-    j2kcuda_decoder *decoder = batch->decoder;
-    struct window windows[2] = {{.batch = batch, .side = 0, .shape = decoder->engine->unit_shape},
-                                {.batch = batch, .side = 1, .shape = decoder->engine->unit_shape}};
-    const bool on_device = decoder->engine->context != NULL;
-    struct parser parser = {
-        .decoder = decoder,
-        .batch = batch,
-        .requests = requests,
-        .rules = {.options = &decoder->options,
-                  .slice_working_bytes = lane_working_bytes(decoder),
-                  .slice_staging_bytes = lane_staging_bytes(decoder),
-                  .on_device = on_device,
-                  .is_alone = on_device && batch->count == 1 && j2kcuda_lanes_are_idle(decoder)},
-        .filling = &windows[0],
-        .planning = &windows[1]};
-    const j2kcuda_status status = start_groups(&parser, error);
+    const struct slice *slice = &entry->cutter.next;
+    const bool is_part = !rect_equals(slice->area, entry->decoding.output.area);
+    if (is_part && j2kcuda_image_keep_indexes(entry->decoding.image, &schedule->workspace->workers[0].images,
+                                              NULL) != J2KCUDA_OK)
+        return false;
+    return j2kcuda_group_add(group, slice, schedule->first_image + schedule->next_entry);
+}
+
+static void fill_group(struct schedule *schedule, struct group *group)
+{
+    const bool is_idle = schedule->pipeline->backend->context && j2kcuda_pipeline_is_idle(schedule->pipeline);
+    schedule->refusals = atomic_load(&schedule->workspace->heap.refusals);
+    while (schedule->next_entry < schedule->entry_count) {
+        struct entry *entry = &schedule->entries[schedule->next_entry];
+        entry->is_cut_anew = false;
+        if (!has_slices_left(entry))
+            schedule->next_entry++;
+        else if (is_full(schedule, group, &entry->cutter.next, is_idle))
+            return;
+        else if (add_slice(schedule, group, entry))
+            j2kcuda_cutter_advance(&entry->cutter);
+        else
+            fail_entry(schedule, entry, J2KCUDA_ERROR_HOST_NOMEM, NULL);
+    }
+}
+
+static bool cut_finer(struct schedule *schedule, struct entry *entry, const struct slice *slice,
+                      uint32_t factor)
+{
+    entry->is_cut_anew = j2kcuda_cutter_refine(&entry->cutter, slice, factor);
+    if (entry->is_cut_anew)
+        schedule->next_entry = (size_t)min_u64(schedule->next_entry, (size_t)(entry - schedule->entries));
+    return entry->is_cut_anew;
+}
+
+/* Only a slice that gets no smaller may take more than a slot's share. */
+static void check_cost(struct schedule *schedule, struct entry *entry, const struct planned_slice *planned)
+{
+    const struct pipeline *pipeline = schedule->pipeline;
+    const struct cost cost = planned->cost;
+    if (j2kcuda_cost_fits(cost, pipeline->share) || cut_finer(schedule, entry, &planned->slice, 2) ||
+        j2kcuda_cost_fits(cost, pipeline->bounds))
+        return;
+    j2kcuda_error error;
+    entry->status =
+        FAIL(&error, LIMIT,
+             "the smallest slice of the image needs %" PRIu64 " bytes of working memory and %" PRIu64
+             " of staging, and the bounds are %" PRIu64 " and %" PRIu64,
+             cost.working_bytes + PIECE_SLACK, cost.host_bytes + PIECE_SLACK, pipeline->bounds.working_bytes,
+             pipeline->bounds.host_bytes);
+    j2kcuda_note_outcome(schedule->submission->outcomes, planned->image, entry->status, &error);
+}
+
+static void review_slice(struct schedule *schedule, const struct group *group, struct entry *entry,
+                         struct planned_slice *planned)
+{
+    const struct plan_result result = j2kcuda_group_result(group, planned);
+    if (result.status == J2KCUDA_PARTIAL)
+        j2kcuda_note_outcome(schedule->submission->outcomes, planned->image, result.status, result.error);
+    if (!is_failure(result.status)) {
+        check_cost(schedule, entry, planned);
+    } else if (schedule->is_alone && is_out_of_room(schedule, result.status) &&
+               cut_finer(schedule, entry, &planned->slice, 16)) {
+        drop_borrowed_indexes(entry);
+    } else {
+        fail_entry(schedule, entry, result.status, result.error);
+    }
+}
+
+/* Gives failures to their images, and marks the slices that are not to be started. */
+static void review_group(struct schedule *schedule, struct group *group)
+{
+    for (size_t i = 0; i < group->slice_count; i++) {
+        struct planned_slice *planned = &group->slices[i];
+        struct entry *entry = &schedule->entries[planned->image - schedule->first_image];
+        if (entry->status == J2KCUDA_OK && !entry->is_cut_anew)
+            review_slice(schedule, group, entry, planned);
+        planned->is_dropped = entry->status != J2KCUDA_OK || entry->is_cut_anew;
+        if (!has_slices_left(entry))
+            drop_borrowed_indexes(entry);
+    }
+}
+
+static j2kcuda_status start_group(struct schedule *schedule, struct group *group, j2kcuda_error *error)
+{
+    struct feed *feed = schedule->submission->feed;
+    for (size_t i = 0; i < group->slice_count; i++) {
+        const struct planned_slice *planned = &group->slices[i];
+        if (!planned->is_dropped)
+            TRY(j2kcuda_feed_add(feed, group->plans + planned->first_plan, planned->slice.plan_count,
+                                 planned->cost, error));
+    }
+    TRY(j2kcuda_feed_flush(feed, error));
+    j2kcuda_group_empty(group);
+    return J2KCUDA_OK;
+}
+
+/* Starts the group that is waiting meanwhile, so that no thread idles through the launches. */
+static j2kcuda_status plan_group(struct schedule *schedule, struct group *group, j2kcuda_error *error)
+{
+    struct workers *workers = schedule->pipeline->workers;
+    const size_t tasks = j2kcuda_group_prepare(group);
+    struct loop *loop = NULL;
+    j2kcuda_status status = J2KCUDA_OK;
+    const bool is_overlapped = schedule->planned->slice_count > 0;
+    if (is_overlapped) {
+        loop = j2kcuda_workers_start(workers, IN_SPARE_TIME, tasks, j2kcuda_plan_task, group);
+        status = start_group(schedule, schedule->planned, error);
+    }
+    const uint64_t began = now_ns();
+    if (is_overlapped)
+        j2kcuda_workers_finish(workers, loop);
+    else if (!schedule->is_alone)
+        j2kcuda_workers_run(workers, tasks, j2kcuda_plan_task, group);
+    for (size_t i = 0; schedule->is_alone && i < tasks; i++)
+        j2kcuda_plan_task(group, i, 0);
+    schedule->submission->parse_ns += now_ns() - began;
+    return status;
+}
+
+static j2kcuda_status plan_entries(struct schedule *schedule, j2kcuda_error *error)
+{
+    for (;;) {
+        struct group *group = &schedule->groups[schedule->planned == &schedule->groups[0] ? 1 : 0];
+        fill_group(schedule, group);
+        if (group->slice_count == 0)
+            return J2KCUDA_OK;
+        TRY(plan_group(schedule, group, error));
+        review_group(schedule, group);
+        schedule->planned = group;
+        if (schedule->is_alone)
+            TRY(start_group(schedule, group, error));
+    }
+}
+
+static j2kcuda_status plan_requests(struct schedule *schedule, size_t first, size_t count,
+                                    j2kcuda_error *error)
+{
+    j2kcuda_status status = open_entries(schedule, first, count, error);
     if (status == J2KCUDA_OK)
-        return status;
-    j2kcuda_workers_finish(decoder->workers, LOOP_BACKGROUND); /* it reads the requests and the windows */
-    j2kcuda_window_empty(&windows[0]);
-    j2kcuda_window_empty(&windows[1]);
+        status = plan_entries(schedule, error);
+    close_entries(schedule);
+    return status;
+}
+
+static j2kcuda_status start_together(struct schedule *schedule, j2kcuda_error *error)
+{
+    const size_t count = schedule->submission->requests->count;
+    const size_t step =
+        (size_t)min_u64(schedule->workspace->heap.limit / BOUND_BYTES_PER_REQUEST + 1U, GROUP_SLICES);
+    for (size_t first = 0; first < count; first += step)
+        TRY(plan_requests(schedule, first, (size_t)min_u64(count - first, step), error));
+    return start_group(schedule, schedule->planned, error);
+}
+
+static j2kcuda_status start_each_alone(struct schedule *schedule, j2kcuda_error *error)
+{
+    const struct outcomes *outcomes = schedule->submission->outcomes;
+    for (size_t image = 0; image < outcomes->count; image++) {
+        if (!outcomes->images[image].is_put_off)
+            continue;
+        schedule->is_alone = true;
+        j2kcuda_group_empty(&schedule->groups[0]);
+        j2kcuda_group_empty(&schedule->groups[1]);
+        j2kcuda_workspace_empty(schedule->workspace);
+        TRY(plan_requests(schedule, image, 1, error));
+    }
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *error)
+{
+    struct pipeline *pipeline = submission->feed->pipeline;
+    struct workspace *workspace = submission->workspace;
+    const struct unit_shape shape = pipeline->backend->unit_shape;
+    struct schedule schedule = {.submission = submission,
+                                .pipeline = pipeline,
+                                .workspace = workspace,
+                                .bounds = {.working_bytes = pipeline->share.working_bytes,
+                                           .staging_bytes = pipeline->share.host_bytes,
+                                           .planning_bytes = workspace->heap.limit / GROUPS_IN_BOUND,
+                                           .tiled_samples = EARLY_SAMPLES},
+                                .groups = {{.workspace = workspace, .number = 0, .shape = shape},
+                                           {.workspace = workspace, .number = 1, .shape = shape}},
+                                .planned = &schedule.groups[1]};
+    j2kcuda_status status = start_together(&schedule, error);
+    if (status == J2KCUDA_OK)
+        status = start_each_alone(&schedule, error);
+    j2kcuda_group_empty(&schedule.groups[0]);
+    j2kcuda_group_empty(&schedule.groups[1]);
+    for (uint32_t i = 0; i < workspace->worker_count; i++) {
+        submission->packets_read += workspace->workers[i].packets_read;
+        workspace->workers[i].packets_read = 0;
+    }
+    if (schedule.is_alone) /* it has been at its limit, which is not the measure of batches to come */
+        j2kcuda_workspace_empty(workspace);
+    else
+        j2kcuda_workspace_settle(workspace);
     return status;
 }

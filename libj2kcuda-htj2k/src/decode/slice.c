@@ -1,140 +1,191 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Which samples and tiles a slice needs, and where its samples go. */
-#include "decode/image.h"
+#include "decode/slice.h"
 
-#define PLANE_ALIGNMENT 16U
-#define BLOCKS_PER_FILE_BYTE 16U /* an empty packet takes a byte, for a precinct and its few blocks */
+#include "work/plan.h"
 
-static struct rect channel_part(const struct slice *slice, const struct stored_channel *channel)
+/* Working bytes for a decoded sample, generously: its coefficient, the levels below it, and block scratch. */
+#define HT_BYTES_PER_SAMPLE 7.0
+#define CLASSIC_BYTES_PER_SAMPLE 10.0
+#define PLANE_BYTES_PER_SAMPLE 4.0
+#define MOST_CODED_BYTES_PER_SAMPLE 4.0
+#define UNEVENNESS 1.25 /* how much more than its share of the file a slice may have */
+
+#define STAGED_BYTES_PER_BLOCK ((double)(sizeof(struct block_job) + sizeof(struct block_status)))
+#define PLANNED_BYTES_PER_BLOCK                                                                              \
+    (2.0 * (sizeof(struct block_job) + sizeof(struct run))) /* in growing arrays */
+
+#define SMALLEST_SIDE 64U
+#define LOWEST_BAND 512U /* below this, the overlap between slices costs too much */
+#define LARGEST_SIDE (1U << 24)
+#define MOST_PIXELS 0x1p30 /* so that the kernels can index a plane with 32 bits */
+
+static double lesser(double a, double b)
 {
-    return rect_subsample(slice->area, channel->step.x, channel->step.y);
+    return a < b ? a : b;
 }
 
-static void aim_at_destination(struct slice *slice)
+/* How far apart a picture's pixels are on the reference grid, and where its tiles are, along one axis. */
+struct axis {
+    uint64_t unit;
+    uint32_t tile_origin, tile_size;
+};
+
+static struct axis axis_across(const struct decoding *decoding)
 {
-    const struct output *output = &slice->image->output;
-    const j2kcuda_request *request = slice->image->request;
-    for (uint32_t i = 0; i < output->channel_count; i++) {
-        const struct stored_channel *channel = &output->channels[i];
-        slice->channel_sinks[i] = sink_moved(channel->sink, channel->area, channel_part(slice, channel));
-        slice->channel_sinks[i].address += request->device_pixels | (uintptr_t)request->host_pixels;
+    const struct codestream *stream = &decoding->image->stream;
+    return (struct axis){(uint64_t)stream->common_dx << decoding->request.reduce, stream->tile_x0,
+                         stream->tile_width};
+}
+
+static struct axis axis_down(const struct decoding *decoding)
+{
+    const struct codestream *stream = &decoding->image->stream;
+    return (struct axis){(uint64_t)stream->common_dy << decoding->request.reduce, stream->tile_y0,
+                         stream->tile_height};
+}
+
+/* Where a slice from `start` ends: after at most `most` pixels, and at a tile's edge if there is one. */
+static uint32_t cut_position(struct axis axis, uint32_t start, uint32_t end, uint64_t most)
+{
+    const uint64_t furthest = start + min_u64(max_u64(most, SMALLEST_SIDE), LARGEST_SIDE);
+    if (end <= furthest)
+        return end;
+    const uint64_t past_edge = (furthest * axis.unit - axis.tile_origin) % axis.tile_size;
+    const uint64_t edge = divide_up64(furthest * axis.unit - past_edge, axis.unit);
+    return (uint32_t)(edge > start ? edge : furthest);
+}
+
+static uint64_t square_side(uint64_t pixels)
+{
+    uint64_t side = SMALLEST_SIDE;
+    while (4U * side * side <= pixels)
+        side *= 2U;
+    return side;
+}
+
+static uint64_t slice_width(const struct cutter *cutter, struct rect whole)
+{
+    const uint64_t lowest =
+        min_u64(min_u64(rect_height(whole), LOWEST_BAND), square_side(cutter->most_pixels));
+    return max_u64(min_u64(rect_width(whole), cutter->most_pixels / lowest), 1);
+}
+
+static void cut_at(struct cutter *cutter, uint32_t x, uint32_t y)
+{
+    struct decoding *decoding = cutter->next.decoding;
+    const struct rect whole = decoding->output.area;
+    if (y == whole.y1) {
+        cutter->next.area = (struct rect){0, 0, 0, 0};
+        return;
     }
+    const uint64_t width = slice_width(cutter, whole);
+    const uint64_t height = min_u64(cutter->most_pixels / width, cutter->most_rows);
+    const struct rect area = {x, y, cut_position(axis_across(decoding), x, whole.x1, width),
+                              cut_position(axis_down(decoding), y, whole.y1, height)};
+    const struct rect tiles =
+        rect_equals(area, whole) ? decoding->tiles : j2kcuda_tiles_under(decoding, area);
+    const double pixels = (double)rect_area(area);
+    cutter->next =
+        (struct slice){.decoding = decoding,
+                       .area = area,
+                       .tiles = tiles,
+                       .plan_count = (uint32_t)rect_area(tiles) + (decoding->output.is_composed ? 1U : 0U),
+                       .samples = (uint64_t)(pixels * cutter->samples_per_pixel),
+                       .planning_bytes = (uint64_t)(pixels * cutter->planning_per_pixel +
+                                                    (double)rect_area(tiles) * cutter->planning_per_tile)};
 }
 
-/* Turns the sinks to tightly packed staging memory, and lists the copies from there to the destination. */
-static j2kcuda_status aim_at_staging(struct slice *slice, struct arena *arena, j2kcuda_error *error)
+/* The samples in a code-block of the largest wanted resolution, by the main header. */
+static double block_samples(const struct decoding *decoding)
 {
-    const struct output *output = &slice->image->output;
-    const bool is_planar = slice->image->request->layout == J2KCUDA_LAYOUT_PLANAR;
-    slice->copies = ARENA_NEW(arena, struct pixel_copy, is_planar ? output->channel_count : 1U);
-    if (!slice->copies)
-        return OUT_OF_MEMORY(error);
-    for (uint32_t i = 0; i < output->channel_count; i++) {
-        struct sink *sink = &slice->channel_sinks[i];
-        const struct rect part = channel_part(slice, &output->channels[i]);
-        const uint64_t row_bytes = (uint64_t)rect_width(part) * sink->pixel_pitch;
-        if (is_planar || i == 0) {
-            const uint64_t offset =
-                size_append(&slice->pixel_bytes, row_bytes * rect_height(part), PLANE_ALIGNMENT);
-            slice->copies[slice->copy_count++] = (struct pixel_copy){
-                AT(uint8_t, sink->address), sink->row_pitch, offset, row_bytes, rect_height(part)};
-        }
-        sink->address = is_planar ? slice->copies[i].offset : (uint64_t)i * sink->sample_bytes;
-        sink->row_pitch = row_bytes;
+    const struct coding_style *coding = coding_of(&decoding->image->stream.parameters, 0);
+    const struct partitions sizes =
+        j2kcuda_partitions(coding, coding->levels - min_u32(coding->levels, decoding->request.reduce));
+    return (double)(1U << (sizes.block.x + sizes.block.y));
+}
+
+/* A tile has a wavelet job for each level, and at least one block for each subband. */
+static double record_bytes_per_tile(const struct decoding *decoding, double bytes_per_block)
+{
+    const struct parameters *parameters = &decoding->image->stream.parameters;
+    const double resolutions =
+        (double)min_u32(parameters->component_count, 3U * decoding->output.channel_count) *
+        (coding_of(parameters, 0)->levels + 1U);
+    return resolutions * (sizeof(struct wavelet_job) + 3.0 * bytes_per_block);
+}
+
+static uint64_t pixels_in_a_slice(struct cutter *cutter, const struct decoding *decoding,
+                                  const struct slice_bounds *bounds)
+{
+    const struct output *output = &decoding->output;
+    const struct image *image = decoding->image;
+    const bool is_ht =
+        (image->stream.parameters.general.coding.block_style & (STYLE_HT | STYLE_MIXED)) == STYLE_HT;
+
+    /* All of these are for one pixel. */
+    const double samples = (double)decoding->samples / (double)rect_area(output->area);
+    const double blocks = samples / block_samples(decoding);
+    const double tiles = (tile_count(&image->stream) - 1U) / (double)rect_area(output->picture);
+    const double coded =
+        lesser(UNEVENNESS * (double)image->source.length / (double)rect_area(output->picture),
+               samples * MOST_CODED_BYTES_PER_SAMPLE);
+    const double staging = coded + blocks * STAGED_BYTES_PER_BLOCK +
+                           tiles * record_bytes_per_tile(decoding, STAGED_BYTES_PER_BLOCK) +
+                           (decoding->is_staged ? (double)output->channel_count * output->sample_bytes : 0.0);
+    const double working = staging + samples * ((is_ht ? HT_BYTES_PER_SAMPLE : CLASSIC_BYTES_PER_SAMPLE) +
+                                                (output->is_composed ? PLANE_BYTES_PER_SAMPLE : 0.0));
+    cutter->samples_per_pixel = samples;
+    cutter->planning_per_pixel = blocks * PLANNED_BYTES_PER_BLOCK + (image->source.read ? coded : 0.0);
+    cutter->planning_per_tile =
+        sizeof(struct plan) + record_bytes_per_tile(decoding, PLANNED_BYTES_PER_BLOCK);
+    const double planning = cutter->planning_per_pixel + tiles * cutter->planning_per_tile;
+
+    const double share =
+        lesser(lesser((double)bounds->working_bytes / working, (double)bounds->staging_bytes / staging),
+               (double)bounds->planning_bytes / planning);
+    return (uint64_t)lesser(share, MOST_PIXELS);
+}
+
+/* Whole rows of tiles, so many that they have at least `samples`. */
+static uint32_t rows_of_tiles(const struct decoding *decoding, uint64_t samples)
+{
+    const uint32_t height = rect_height(decoding->output.area);
+    if (decoding->samples <= samples || rect_height(decoding->tiles) < 2)
+        return height;
+    const struct axis down = axis_down(decoding);
+    const uint64_t rows = samples / divide_up64(decoding->samples, height);
+    return (uint32_t)min_u64(rows + divide_up64(down.tile_size, down.unit), height);
+}
+
+void j2kcuda_cutter_start(struct cutter *cutter, struct decoding *decoding, const struct slice_bounds *bounds)
+{
+    const struct rect whole = decoding->output.area;
+    *cutter = (struct cutter){.next = {.decoding = decoding}};
+    if (decoding->output.bytes == 0 || decoding->samples == 0) {
+        cutter->most_pixels = (uint64_t)MOST_PIXELS;
+        cutter->most_rows = rect_height(whole);
+    } else {
+        cutter->most_pixels = pixels_in_a_slice(cutter, decoding, bounds);
+        cutter->most_rows = rows_of_tiles(decoding, bounds->tiled_samples);
     }
-    return J2KCUDA_OK;
+    cut_at(cutter, whole.x0, decoding->output.bytes == 0 ? whole.y1 : whole.y0);
 }
 
-/*
- * The samples that cover the slice's pixels. The picture's first pixels may lie before any, and use the
- * first.
- */
-static struct rect covering_samples(const struct slice *slice, struct sample_step step)
+void j2kcuda_cutter_advance(struct cutter *cutter)
 {
-    const struct rect all = rect_subsample(slice->image->output.picture, step.x, step.y);
-    if (rect_is_empty(all))
-        return all;
-    return (struct rect){clamp_coordinate(slice->area.x0 / step.x, all.x0, all.x1 - 1U),
-                         clamp_coordinate(slice->area.y0 / step.y, all.y0, all.y1 - 1U),
-                         clamp_coordinate((slice->area.x1 - 1U) / step.x, all.x0, all.x1 - 1U) + 1U,
-                         clamp_coordinate((slice->area.y1 - 1U) / step.y, all.y0, all.y1 - 1U) + 1U};
+    const struct rect whole = cutter->next.decoding->output.area;
+    const struct rect last = cutter->next.area;
+    if (last.x1 < whole.x1)
+        cut_at(cutter, last.x1, last.y0);
+    else
+        cut_at(cutter, whole.x0, last.y1);
 }
 
-/* Widens the slice's range of tiles to hold `samples` of a component. */
-static void include_tiles(struct slice *slice, const struct component *component, struct rect samples)
+bool j2kcuda_cutter_refine(struct cutter *cutter, const struct slice *too_large, uint32_t factor)
 {
-    const struct codestream *stream = &slice->image->stream;
-    const uint64_t dx = (uint64_t)component->dx << slice->request.reduce;
-    const uint64_t dy = (uint64_t)component->dy << slice->request.reduce;
-    struct rect tiles = {(uint32_t)((samples.x0 * dx - stream->tile_x0) / stream->tile_width),
-                         (uint32_t)((samples.y0 * dy - stream->tile_y0) / stream->tile_height),
-                         (uint32_t)(((samples.x1 - 1U) * dx - stream->tile_x0) / stream->tile_width) + 1U,
-                         (uint32_t)(((samples.y1 - 1U) * dy - stream->tile_y0) / stream->tile_height) + 1U};
-    if (!rect_is_empty(slice->tiles))
-        tiles = (struct rect){min_u32(tiles.x0, slice->tiles.x0), min_u32(tiles.y0, slice->tiles.y0),
-                              max_u32(tiles.x1, slice->tiles.x1), max_u32(tiles.y1, slice->tiles.y1)};
-    slice->tiles = tiles;
-}
-
-static struct rect want_component(struct slice *slice, uint32_t index)
-{
-    const struct image *image = slice->image;
-    const struct component *component = &image->stream.components[index];
-    const struct sample_step step = component_step(&image->stream, index);
-    struct sink *sink = &slice->component_sinks[index];
-    *sink = plain_sink(component->depth);
-    if (!image->output.uses_component[index]) {
-        sink->pixel_pitch = 0;
-        slice->request.is_selective = true;
-        return (struct rect){0, 0, 0, 0};
-    }
-    const struct rect samples = image->output.is_composed ? covering_samples(slice, step)
-                                                          : rect_subsample(slice->area, step.x, step.y);
-    if (image->output.is_composed) {
-        sink->row_pitch = (uint64_t)rect_width(samples) * sink->sample_bytes;
-        sink->address =
-            size_append(&slice->plane_bytes, sink->row_pitch * rect_height(samples), PLANE_ALIGNMENT);
-    }
-    if (!rect_is_empty(samples))
-        include_tiles(slice, component, samples);
-    slice->samples += rect_area(samples);
-    return samples;
-}
-
-j2kcuda_status j2kcuda_open_slice(struct slice *slice, const struct image *image, struct rect area,
-                                  const j2kcuda_decoder_options *options, struct arena *arena,
-                                  j2kcuda_error *error)
-{
-    const j2kcuda_request *request = image->request;
-    const struct output *output = &image->output;
-    const uint32_t component_count = image->stream.parameters.component_count;
-    struct rect *wanted = ARENA_NEW(arena, struct rect, component_count);
-    *slice = (struct slice){
-        .image = image,
-        .area = area,
-        .request = {.stream = &image->stream,
-                    .reduce = request->reduce,
-                    .layers = request->layers,
-                    .wanted = wanted,
-                    .is_selective = request->reduce || request->layers || !rect_equals(area, output->picture),
-                    .accept_partial = request->flags & J2KCUDA_ACCEPT_PARTIAL,
-                    .blocks = &slice->blocks,
-                    .packets = &slice->packets},
-        .blocks = {.tile_limit = options->max_blocks,
-                   .slice_limit =
-                       size_add(options->max_blocks, size_multiply(request->length, BLOCKS_PER_FILE_BYTE))},
-        .packets = {.tile_limit = options->max_packets,
-                    .slice_limit = size_add(options->max_packets, request->length)},
-        .component_sinks = ARENA_NEW(arena, struct sink, component_count),
-        .channel_sinks = ARENA_NEW(arena, struct sink, output->channel_count)};
-    if (!wanted || !slice->component_sinks || !slice->channel_sinks)
-        return OUT_OF_MEMORY(error);
-    aim_at_destination(slice);
-    if (image->is_staged)
-        TRY(aim_at_staging(slice, arena, error));
-    for (uint32_t index = 0; index < component_count; index++)
-        wanted[index] = want_component(slice, index);
-    for (uint32_t i = 0; !output->is_composed && i < output->channel_count; i++)
-        slice->component_sinks[output->channels[i].source->component] = slice->channel_sinks[i];
-    return J2KCUDA_OK;
+    if (max_u32(rect_width(too_large->area), rect_height(too_large->area)) <= SMALLEST_SIDE)
+        return false;
+    cutter->most_pixels = min_u64(cutter->most_pixels, rect_area(too_large->area)) / factor;
+    cut_at(cutter, too_large->decoding->output.area.x0, too_large->area.y0);
+    return true;
 }

@@ -1,167 +1,303 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Packs planned slices into pieces, and starts each in a lane. */
-#include "decoder_state.h"
+#include "pipeline/pipeline.h"
 
-#include <inttypes.h>
+#define SMALLEST_ALLOCATION ((uint64_t)1 << 20)
 
-#define LAYOUT_SLACK 4096U /* for the alignment of a piece's sections */
-#define COPY_TASK_BYTES ((uint64_t)256 << 10)
-
-struct packer {
-    j2kcuda_batch *batch;
-    struct slice **slices;
-    size_t slice_count;
-    struct slice_cost cost;
-    struct piece piece;
-};
-
-static uint32_t rows_in_a_copy_task(const struct pixel_copy *copy)
+void j2kcuda_pipeline_init(struct pipeline *pipeline, struct backend *backend, struct workers *workers,
+                           struct memory_sizes bounds, struct heap *heap)
 {
-    return (uint32_t)(COPY_TASK_BYTES / max_u64(copy->row_bytes, 1)) + 1U;
+    *pipeline = (struct pipeline){
+        .backend = backend,
+        .workers = workers,
+        .bounds = bounds,
+        .share = {bounds.host_bytes / backend->slot_count, bounds.working_bytes / backend->slot_count},
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER};
+    for (uint32_t i = 0; i < MAX_SLOTS; i++)
+        pipeline->slots[i] = (struct slot){.number = i, .completions = {.arena = {.heap = heap}}};
 }
 
-static size_t count_loose_ends(const struct slice *slice)
+void j2kcuda_pipeline_destroy(struct pipeline *pipeline)
 {
-    size_t count = slice->plan_count;
-    for (uint32_t i = 0; i < slice->copy_count; i++)
-        count += divide_up(slice->copies[i].rows, rows_in_a_copy_task(&slice->copies[i]));
-    return count;
+    if (!pipeline->backend)
+        return;
+    pipeline->backend->calls->destroy(pipeline->backend);
+    for (uint32_t i = 0; i < MAX_SLOTS; i++)
+        j2kcuda_arena_free(&pipeline->slots[i].completions.arena);
+    pthread_cond_destroy(&pipeline->changed);
+    pthread_mutex_destroy(&pipeline->lock);
 }
 
-static struct loose_end *list_loose_ends(const struct piece *piece, const struct slice *slice,
-                                         struct loose_end *next)
+/* The functions from here to the public ones are called with the lock, and give it up while they wait. */
+
+static bool is_within(struct memory_sizes sizes, struct memory_sizes most)
 {
-    const struct block_status *statuses = (const struct block_status *)(piece->host + piece->at.statuses);
-    for (const struct plan *plan = slice->plans; plan < slice->plans + slice->plan_count; plan++)
-        *next++ = (struct loose_end){.image = slice->image->index,
-                                     .tile = plan->tile,
-                                     .statuses = statuses + plan->start.blocks,
-                                     .status_count = (size_t)plan->size.blocks};
-    for (uint32_t i = 0; i < slice->copy_count; i++) {
-        const struct pixel_copy *copy = &slice->copies[i];
-        const uint32_t step = rows_in_a_copy_task(copy);
-        for (uint32_t row = 0; row < copy->rows; row += step)
-            *next++ = (struct loose_end){
-                .image = slice->image->index,
-                .copy = {copy->target + row * copy->target_pitch, copy->target_pitch,
-                         piece->at.pixels + slice->pixels_at + copy->offset + row * copy->row_bytes,
-                         copy->row_bytes, min_u32(step, copy->rows - row)}};
+    return sizes.host_bytes <= most.host_bytes && sizes.working_bytes <= most.working_bytes;
+}
+
+static struct memory_sizes memory_in_use(const struct pipeline *pipeline)
+{
+    struct memory_sizes total = {0, 0};
+    for (const struct slot *slot = pipeline->slots; slot < pipeline->slots + MAX_SLOTS; slot++) {
+        total.host_bytes += slot->sizes.host_bytes;
+        total.working_bytes += slot->sizes.working_bytes;
     }
-    return next;
+    return total;
 }
 
-/* The plans will be gone when the piece ends, so the lane keeps its own record of what to do then. */
-static j2kcuda_status record_loose_ends(const struct packer *packer, struct lane *lane, j2kcuda_error *error)
+static struct memory_sizes memory_left(const struct pipeline *pipeline)
 {
-    lane->loose_end_count = 0;
-    for (size_t i = 0; i < packer->slice_count; i++)
-        lane->loose_end_count += count_loose_ends(packer->slices[i]);
-    j2kcuda_arena_reset(&lane->arena);
-    lane->loose_ends = ARENA_NEW(&lane->arena, struct loose_end, lane->loose_end_count);
-    if (!lane->loose_ends)
-        return OUT_OF_MEMORY(error);
-    struct loose_end *next = lane->loose_ends;
-    for (size_t i = 0; i < packer->slice_count; i++)
-        next = list_loose_ends(&packer->piece, packer->slices[i], next);
-    return J2KCUDA_OK;
+    const struct memory_sizes used = memory_in_use(pipeline);
+    return (struct memory_sizes){pipeline->bounds.host_bytes - used.host_bytes,
+                                 pipeline->bounds.working_bytes - used.working_bytes};
 }
 
-static j2kcuda_status list_plans(struct packer *packer, struct lane *lane, j2kcuda_error *error)
+static bool has_memory(const struct slot *slot)
 {
-    const struct plan **next = ARENA_NEW(&lane->arena, const struct plan *, packer->piece.plan_count);
-    if (!next)
-        return OUT_OF_MEMORY(error);
-    packer->piece.plans = next;
-    for (size_t i = 0; i < packer->slice_count; i++)
-        for (uint32_t k = 0; k < packer->slices[i]->plan_count; k++)
-            *next++ = &packer->slices[i]->plans[k];
-    return J2KCUDA_OK;
+    return slot->sizes.working_bytes > 0;
 }
 
-static j2kcuda_status stage_and_start(j2kcuda_decoder *decoder, uint32_t lane, const struct piece *piece,
-                                      j2kcuda_error *error)
+static void empty_slot(struct pipeline *pipeline, struct slot *slot)
 {
-    TRY(j2kcuda_stage_piece(decoder, lane, piece, error));
+    pthread_mutex_unlock(&pipeline->lock);
+    pipeline->backend->calls->release(pipeline->backend, slot->number);
+    pthread_mutex_lock(&pipeline->lock);
+    slot->last_sizes = slot->sizes;
+    slot->sizes = (struct memory_sizes){0, 0};
+}
+
+static void put_back(struct pipeline *pipeline, struct slot *slot, enum slot_state state)
+{
+    slot->state = state;
+    pthread_cond_broadcast(&pipeline->changed);
+}
+
+static j2kcuda_status await_piece(struct pipeline *pipeline, const struct slot *slot, j2kcuda_error *error)
+{
+    struct backend *backend = pipeline->backend;
+    struct pipeline_counts *counts = &pipeline->counts;
+    struct piece_report report = {0};
+    if (!backend->calls->finish)
+        return J2KCUDA_OK;
     const uint64_t began = now_ns();
-    TRY(decoder->engine->calls->start(decoder->engine, lane, piece, error));
-    decoder->stats.launch_ns += now_ns() - began;
-    decoder->stats.staged_bytes += piece->at.upload_bytes;
-    decoder->stats.blocks += piece->size.blocks - piece->size.class_blocks[CLASS_ZERO];
-    return J2KCUDA_OK;
+    const j2kcuda_status status = backend->calls->finish(backend, slot->number, &report, error);
+    counts->wait_ns += now_ns() - began;
+    counts->launches += report.launches;
+    counts->upload_ns += report.upload_ns;
+    counts->blocks_ns += report.blocks_ns;
+    counts->wavelet_ns += report.wavelet_ns;
+    counts->download_ns += report.download_ns;
+    return status;
 }
 
-static j2kcuda_status run_piece(struct packer *packer, j2kcuda_error *error)
+/* Takes a slot that is not in hand, and completes its piece if it has one. */
+static void take_in_hand(struct pipeline *pipeline, struct slot *slot)
 {
-    j2kcuda_decoder *decoder = packer->batch->decoder;
-    uint32_t index;
-    TRY(j2kcuda_claim_lane(decoder, &packer->piece, &index, error));
-    struct lane *lane = &decoder->lanes[index];
-    TRY(record_loose_ends(packer, lane, error));
-    TRY(list_plans(packer, lane, error));
-    const j2kcuda_status status = stage_and_start(decoder, index, &packer->piece, error);
+    slot->state = SLOT_IN_HAND;
+    if (!slot->client)
+        return;
+    pthread_mutex_unlock(&pipeline->lock);
+    j2kcuda_error error;
+    const j2kcuda_status status = await_piece(pipeline, slot, &error);
+    const uint64_t began = now_ns();
+    if (status == J2KCUDA_OK)
+        j2kcuda_complete(&slot->completions, pipeline->workers, slot->client);
+    else
+        j2kcuda_abandon(&slot->completions, slot->client, &error);
+    pipeline->counts.stage_ns += now_ns() - began;
+    pthread_mutex_lock(&pipeline->lock);
+    slot->client = NULL;
+    pthread_cond_broadcast(&pipeline->changed);
+    if (status != J2KCUDA_OK)
+        empty_slot(pipeline, slot);
+}
+
+/* A slot that is over its share crowds out the others, so it serves only pieces that are over it too. */
+static bool suits(const struct pipeline *pipeline, const struct slot *slot, struct memory_sizes needed)
+{
+    return has_memory(slot) && is_within(needed, slot->sizes) &&
+           (is_within(slot->sizes, pipeline->share) || !is_within(needed, pipeline->share));
+}
+
+/*
+ * An idle slot that suits, else one that can be given other memory, else the one that has run longest. The
+ * GPU's timing plays no part, so memory settles.
+ */
+static struct slot *choose_slot(struct pipeline *pipeline, struct memory_sizes needed)
+{
+    const bool has_room = is_within(needed, memory_left(pipeline));
+    struct slot *idle = NULL;
+    struct slot *oldest = NULL;
+    for (struct slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->backend->slot_count;
+         slot++) {
+        if (slot->state == SLOT_IDLE && suits(pipeline, slot, needed))
+            return slot;
+        if (slot->state == SLOT_IDLE && !idle && (has_room || has_memory(slot)))
+            idle = slot;
+        if (slot->state == SLOT_RUNNING && (!oldest || slot->serial < oldest->serial))
+            oldest = slot;
+    }
+    return idle ? idle : oldest;
+}
+
+/* Sizes double, and do not shrink, so that a slot is reallocated only a few times in its life. */
+static uint64_t grown_size(uint64_t last, uint64_t needed, uint64_t most)
+{
+    uint64_t size = SMALLEST_ALLOCATION;
+    while (size < needed)
+        size *= 2U;
+    return max_u64(needed, min_u64(max_u64(size, last), most));
+}
+
+static struct memory_sizes grown_sizes(const struct pipeline *pipeline, const struct slot *slot,
+                                       struct memory_sizes needed)
+{
+    const struct memory_sizes left = memory_left(pipeline);
+    return (struct memory_sizes){grown_size(slot->last_sizes.host_bytes, needed.host_bytes,
+                                            min_u64(pipeline->share.host_bytes, left.host_bytes)),
+                                 grown_size(slot->last_sizes.working_bytes, needed.working_bytes,
+                                            min_u64(pipeline->share.working_bytes, left.working_bytes))};
+}
+
+static j2kcuda_status fill_slot(struct pipeline *pipeline, struct slot *slot, struct memory_sizes sizes,
+                                j2kcuda_error *error)
+{
+    slot->sizes = sizes;
+    slot->memory = (struct slot_memory){.host_bytes = sizes.host_bytes, .working_bytes = sizes.working_bytes};
+    pthread_mutex_unlock(&pipeline->lock);
+    const j2kcuda_status status =
+        pipeline->backend->calls->allocate(pipeline->backend, slot->number, &slot->memory, error);
+    pthread_mutex_lock(&pipeline->lock);
     if (status != J2KCUDA_OK) {
-        j2kcuda_empty_lane(decoder, index);
-        j2kcuda_empty_ring(decoder);
+        slot->sizes = (struct memory_sizes){0, 0};
+        put_back(pipeline, slot, SLOT_IDLE);
         return status;
     }
-    lane->batch = packer->batch;
-    lane->serial = decoder->pieces_started++;
+    const struct memory_sizes used = memory_in_use(pipeline);
+    pipeline->peak = (struct memory_sizes){max_u64(pipeline->peak.host_bytes, used.host_bytes),
+                                           max_u64(pipeline->peak.working_bytes, used.working_bytes)};
     return J2KCUDA_OK;
 }
 
-/* Only a piece of one slice can be over the bounds, so refusing it harms no other image. */
-static j2kcuda_status flush_piece(struct packer *packer, j2kcuda_error *error)
+static j2kcuda_status claim(struct pipeline *pipeline, struct memory_sizes needed, bool adds_slack,
+                            struct slot **claimed, j2kcuda_error *error)
 {
-    const j2kcuda_decoder_options *options = &packer->batch->decoder->options;
-    const struct piece_layout *at = &packer->piece.at;
-    if (packer->slice_count == 0)
-        return J2KCUDA_OK;
-    if (j2kcuda_piece_lay_out(&packer->piece) && at->working_bytes <= options->working_bytes &&
-        at->host_bytes <= options->staging_bytes) {
-        TRY(run_piece(packer, error));
-    } else {
-        j2kcuda_error_set(error, J2KCUDA_ERROR_LIMIT,
-                          "the smallest slice of the image needs %" PRIu64
-                          " bytes of working memory and %" PRIu64 " of staging, and the bounds are %" PRIu64
-                          " and %" PRIu64,
-                          at->working_bytes, at->host_bytes, options->working_bytes, options->staging_bytes);
-        for (size_t i = 0; i < packer->slice_count; i++)
-            j2kcuda_batch_note(packer->batch, packer->slices[i]->image->index, J2KCUDA_ERROR_LIMIT, error);
+    for (;;) {
+        struct slot *slot = *claimed = choose_slot(pipeline, needed);
+        if (!slot) {
+            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+            continue;
+        }
+        take_in_hand(pipeline, slot);
+        if (suits(pipeline, slot, needed))
+            return J2KCUDA_OK;
+        if (has_memory(slot))
+            empty_slot(pipeline, slot);
+        if (is_within(needed, memory_left(pipeline)))
+            return fill_slot(pipeline, slot, adds_slack ? grown_sizes(pipeline, slot, needed) : needed,
+                             error);
+        put_back(pipeline, slot, SLOT_IDLE);
     }
-    *packer = (struct packer){.batch = packer->batch, .slices = packer->slices + packer->slice_count};
-    return J2KCUDA_OK;
 }
 
-static bool has_room(const struct packer *packer, struct slice_cost cost)
+static void empty_all_slots(struct pipeline *pipeline)
 {
-    const j2kcuda_decoder *decoder = packer->batch->decoder;
-    return packer->cost.upload_bytes + cost.upload_bytes <= PIECE_UPLOAD_BYTES &&
-           packer->cost.host_bytes + cost.host_bytes + LAYOUT_SLACK <= lane_staging_bytes(decoder) &&
-           packer->cost.working_bytes + cost.working_bytes + LAYOUT_SLACK <= lane_working_bytes(decoder);
-}
-
-bool j2kcuda_slice_fits(const j2kcuda_decoder *decoder, const struct slice *slice)
-{
-    const struct slice_cost cost = slice->cost;
-    return cost.upload_bytes + LAYOUT_SLACK <= MOST_UPLOAD_BYTES &&
-           cost.host_bytes + LAYOUT_SLACK <= decoder->options.staging_bytes &&
-           cost.working_bytes + LAYOUT_SLACK <= decoder->options.working_bytes;
-}
-
-j2kcuda_status j2kcuda_start_slices(j2kcuda_batch *batch, struct slice **slices, size_t count,
-                                    j2kcuda_error *error)
-{
-    struct packer packer = {.batch = batch, .slices = slices};
-    for (size_t i = 0; i < count; i++) {
-        struct slice *slice = slices[i];
-        const struct slice_cost cost = slice->cost;
-        if (!has_room(&packer, cost))
-            TRY(flush_piece(&packer, error));
-        j2kcuda_piece_add(&packer.piece, slice);
-        packer.slice_count++;
-        packer.cost = (struct slice_cost){packer.cost.upload_bytes + cost.upload_bytes,
-                                          packer.cost.host_bytes + cost.host_bytes,
-                                          packer.cost.working_bytes + cost.working_bytes};
+    for (struct slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->backend->slot_count;
+         slot++) {
+        while (slot->state == SLOT_IN_HAND)
+            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+        take_in_hand(pipeline, slot);
+        empty_slot(pipeline, slot);
+        put_back(pipeline, slot, SLOT_IDLE);
     }
-    return flush_piece(&packer, error);
+}
+
+static struct slot *oldest_slot_of(struct pipeline *pipeline, const struct client *client)
+{
+    struct slot *oldest = NULL;
+    for (struct slot *slot = pipeline->slots; slot < pipeline->slots + MAX_SLOTS; slot++)
+        if (slot->client == client && (!oldest || slot->serial < oldest->serial))
+            oldest = slot;
+    return oldest;
+}
+
+static bool is_out_of_memory(j2kcuda_status status)
+{
+    return status == J2KCUDA_ERROR_DEVICE_NOMEM || status == J2KCUDA_ERROR_HOST_NOMEM ||
+           status == J2KCUDA_ERROR_HOST_LIMIT;
+}
+
+j2kcuda_status j2kcuda_claim_slot(struct pipeline *pipeline, struct memory_sizes needed, struct slot **slot,
+                                  j2kcuda_error *error)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    j2kcuda_status status = claim(pipeline, needed, true, slot, error);
+    if (is_out_of_memory(status)) { /* give up overlap, and all slack, before giving up the batch */
+        empty_all_slots(pipeline);
+        status = claim(pipeline, needed, false, slot, error);
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+    return status;
+}
+
+void j2kcuda_let_slot_run(struct pipeline *pipeline, struct slot *slot, struct client *client)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    slot->client = client;
+    slot->serial = pipeline->pieces_started++;
+    put_back(pipeline, slot, SLOT_RUNNING);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+void j2kcuda_give_up_slot(struct pipeline *pipeline, struct slot *slot)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    empty_slot(pipeline, slot);
+    put_back(pipeline, slot, SLOT_IDLE);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+bool j2kcuda_pipeline_is_idle(struct pipeline *pipeline)
+{
+    bool is_idle = true;
+    pthread_mutex_lock(&pipeline->lock);
+    for (uint32_t i = 0; i < MAX_SLOTS; i++)
+        is_idle &= !pipeline->slots[i].client;
+    pthread_mutex_unlock(&pipeline->lock);
+    return is_idle;
+}
+
+bool j2kcuda_pipeline_is_done(struct pipeline *pipeline, const struct client *client)
+{
+    struct backend *backend = pipeline->backend;
+    bool is_done = true;
+    pthread_mutex_lock(&pipeline->lock);
+    for (const struct slot *slot = pipeline->slots; is_done && slot < pipeline->slots + MAX_SLOTS; slot++)
+        if (slot->client == client && backend->calls->is_done)
+            is_done = slot->state == SLOT_RUNNING && backend->calls->is_done(backend, slot->number);
+    pthread_mutex_unlock(&pipeline->lock);
+    return is_done;
+}
+
+/* Oldest first, so that one piece is completed while the next still runs. */
+void j2kcuda_pipeline_wait(struct pipeline *pipeline, const struct client *client)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    for (struct slot *slot; (slot = oldest_slot_of(pipeline, client));) {
+        if (slot->state == SLOT_IN_HAND) {
+            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+        } else {
+            take_in_hand(pipeline, slot);
+            put_back(pipeline, slot, SLOT_IDLE);
+        }
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+void j2kcuda_pipeline_memory(struct pipeline *pipeline, struct memory_sizes *now, struct memory_sizes *peak)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    *now = memory_in_use(pipeline);
+    *peak = pipeline->peak;
+    pthread_mutex_unlock(&pipeline->lock);
 }

@@ -3,9 +3,7 @@
 
 #include "support/basics.h"
 
-#include <stdlib.h>
-
-/* Under AddressSanitizer each piece gets a poisoned gap after it, or overruns would go unseen. */
+/* Under AddressSanitizer each part gets a poisoned gap after it, or overruns would go unseen. */
 #if !defined(__has_feature)
 #define __has_feature(feature) 0
 #endif
@@ -18,68 +16,81 @@
 #define GAP 0U
 #endif
 
-#define ALIGNMENT 16U
-#define SMALLEST_CHUNK ((size_t)64 << 10)
-#define MOST_KEPT ((size_t)32 << 20)
+#define FIRST_CAPACITY 1024U
 
-struct arena_chunk {
-    struct arena_chunk *older;
-    _Alignas(ALIGNMENT) uint8_t bytes[];
-};
-
-static bool add_chunk(struct arena *arena, uint64_t needed)
+static void poison(struct chunk *chunks)
 {
-    if (needed > SIZE_MAX / 4)
-        return false;
-    const size_t capacity =
-        (size_t)max_u64(max_u64(needed, SMALLEST_CHUNK), min_u64(arena->total, MOST_KEPT));
-    struct arena_chunk *chunk = aligned_alloc(ALIGNMENT, sizeof *chunk + capacity);
+    for (struct chunk *chunk = chunks; chunk; chunk = chunk->next)
+        ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->capacity);
+}
+
+/* Returns where `bytes` start in a new chunk. A large part has one to itself, behind the one in use. */
+static uint8_t *take_from_new_chunk(struct arena *arena, uint64_t bytes)
+{
+    const uint64_t next_capacity = min_u64(arena->chunks ? 2U * arena->chunks->capacity : FIRST_CAPACITY,
+                                           arena->heap->ordinary_capacity);
+    struct chunk *chunk = j2kcuda_heap_take(arena->heap, max_u64(bytes, next_capacity));
     if (!chunk)
-        return false;
-    ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity);
-    chunk->older = arena->chunks;
-    arena->total = (chunk->older ? arena->total : 0) + capacity;
-    arena->chunks = chunk;
-    arena->used = 0;
-    arena->capacity = capacity;
-    return true;
+        return NULL;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->capacity);
+    const bool is_large = arena->chunks && bytes > arena->heap->ordinary_capacity;
+    struct chunk **link = is_large ? &arena->chunks->next : &arena->chunks;
+    chunk->next = *link;
+    *link = chunk;
+    if (!is_large)
+        arena->used = (size_t)bytes;
+    return chunk->bytes;
 }
 
 void *j2kcuda_arena_take(struct arena *arena, uint64_t count, size_t size)
 {
     const uint64_t bytes = size_multiply(count, size);
-    const uint64_t padded = size_align(size_add(bytes, GAP), ALIGNMENT);
-    if ((!arena->chunks || padded > arena->capacity - arena->used) && !add_chunk(arena, padded))
-        return NULL;
-    uint8_t *piece = arena->chunks->bytes + arena->used;
-    arena->used += (size_t)padded;
-    ASAN_UNPOISON_MEMORY_REGION(piece, (size_t)bytes);
-    return piece;
+    const uint64_t padded = size_align(size_add(bytes, GAP), CHUNK_ALIGNMENT);
+    uint8_t *part;
+    if (arena->chunks && padded <= arena->chunks->capacity - arena->used) {
+        part = arena->chunks->bytes + arena->used;
+        arena->used += (size_t)padded;
+    } else {
+        part = take_from_new_chunk(arena, padded);
+    }
+    if (part)
+        ASAN_UNPOISON_MEMORY_REGION(part, (size_t)bytes);
+    return part;
 }
 
 void *j2kcuda_arena_take_zeroed(struct arena *arena, uint64_t count, size_t size)
 {
-    void *piece = j2kcuda_arena_take(arena, count, size);
-    return piece ? memset(piece, 0, (size_t)count * size) : NULL;
+    void *part = j2kcuda_arena_take(arena, count, size);
+    return part ? memset(part, 0, (size_t)count * size) : NULL;
+}
+
+void *j2kcuda_arena_enlarge(struct arena *arena, void *items, uint64_t count, uint64_t more, size_t size,
+                            size_t *capacity)
+{
+    const uint64_t enlarged = size_add(size_multiply(count, 2), more);
+    void *copy = j2kcuda_arena_take(arena, enlarged, size);
+    if (!copy)
+        return items;
+    *capacity = (size_t)enlarged;
+    return count > 0 ? memcpy(copy, items, (size_t)count * size) : copy;
 }
 
 void j2kcuda_arena_reset(struct arena *arena)
 {
-    if (!arena->chunks)
-        return;
-    if (arena->chunks->older || arena->capacity > MOST_KEPT) {
-        j2kcuda_arena_free(arena); /* `total` stays, so the next chunk is large enough by itself */
+    struct chunk *kept = arena->chunks;
+    if (!kept || kept->capacity > arena->heap->ordinary_capacity) {
+        j2kcuda_arena_free(arena);
         return;
     }
-    ASAN_POISON_MEMORY_REGION(arena->chunks->bytes, arena->used);
+    poison(kept);
+    j2kcuda_heap_give_back(arena->heap, kept->next);
+    kept->next = NULL;
     arena->used = 0;
 }
 
 void j2kcuda_arena_free(struct arena *arena)
 {
-    while (arena->chunks) {
-        struct arena_chunk *chunk = arena->chunks;
-        arena->chunks = chunk->older;
-        free(chunk);
-    }
+    poison(arena->chunks);
+    j2kcuda_heap_give_back(arena->heap, arena->chunks);
+    arena->chunks = NULL;
 }

@@ -31,6 +31,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static inline uint64_t or_default(uint64_t value, uint64_t fallback)
+{
+    return value ? value : fallback;
+}
+
 /* Sizes stop at UINT64_MAX instead of wrapping, so that one comparison at the end checks a whole formula. */
 static inline uint64_t size_add(uint64_t a, uint64_t b)
 {
@@ -70,17 +75,15 @@ static inline uint64_t now_ns(void)
     return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
 }
 
-/*
- * Checks the `size` that starts one of the caller's structs. Sizes of earlier releases are to be accepted
- * here when a struct grows, with the missing fields taken as zero.
- */
-static inline j2kcuda_status check_struct_size(size_t given, size_t known, const char *name,
-                                               j2kcuda_error *error)
+/* Whether the file is at fault, and not the reading of it or a lack of memory. */
+static inline bool is_damage(j2kcuda_status status)
 {
-    if (given != known)
-        return FAIL(error, INVALID_ARGUMENT,
-                    "the %s was not set up by %s_init() of this release or an earlier one", name, name);
-    return J2KCUDA_OK;
+    return status == J2KCUDA_ERROR_CORRUPT || status == J2KCUDA_ERROR_TRUNCATED;
+}
+
+static inline bool is_failure(j2kcuda_status status)
+{
+    return status != J2KCUDA_OK && status != J2KCUDA_PARTIAL;
 }
 
 #endif

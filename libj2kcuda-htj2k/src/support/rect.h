@@ -53,14 +53,23 @@ static inline struct rect rect_intersect(struct rect a, struct rect b)
     return rect_clip(a, b.x0, b.y0, b.x1, b.y1);
 }
 
-/* The first or the second half, cut across the longer side. */
-static inline struct rect rect_half(struct rect rect, bool is_second)
+static inline bool rect_contains(struct rect outer, struct rect inner)
 {
-    if (rect_width(rect) > rect_height(rect))
-        *(is_second ? &rect.x0 : &rect.x1) = rect.x0 + rect_width(rect) / 2U;
-    else
-        *(is_second ? &rect.y0 : &rect.y1) = rect.y0 + rect_height(rect) / 2U;
-    return rect;
+    return rect_is_empty(inner) || rect_equals(rect_intersect(outer, inner), inner);
+}
+
+/* The smallest rectangle around both. */
+static inline struct rect rect_around(struct rect a, struct rect b)
+{
+    if (rect_is_empty(a) || rect_is_empty(b))
+        return rect_is_empty(a) ? b : a;
+    return (struct rect){min_u32(a.x0, b.x0), min_u32(a.y0, b.y0), max_u32(a.x1, b.x1), max_u32(a.y1, b.y1)};
+}
+
+/* The number, row by row, of the element of `rect` at (x, y). */
+static inline uint64_t rect_index(struct rect rect, uint32_t x, uint32_t y)
+{
+    return (uint64_t)(y - rect.y0) * rect_width(rect) + (x - rect.x0);
 }
 
 /* The samples that lie in `rect` on a grid with one sample every `dx` by `dy`. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "support/workers.h"
 
+#include "jobs/portable.h"
 #include "support/basics.h"
 
 #include <pthread.h>
@@ -15,9 +16,15 @@
  */
 #define SHORT_SPIN_NS 300000U
 #define LONG_SPIN_NS 2000000U
+#define PATIENCE_NS 10000000U
+#define NAP_NS 100000
 #define SPINS_PER_YIELD 256U
 #define SHARES_PER_THREAD 8U
 #define CACHE_LINE 64
+
+/* Helpers serve loops in the order of their places, and the first half are for the urgent ones. */
+#define LOOP_PLACES 32U
+#define URGENT_PLACES 0x0000FFFFU
 
 struct helper {
     struct workers *workers;
@@ -37,15 +44,21 @@ struct loop {
 };
 
 struct workers {
-    struct loop loops[LOOP_COUNT];
-    _Atomic enum loop_name older; /* of the two in the foreground */
+    struct loop loops[LOOP_PLACES];
+    _Atomic uint32_t taken; /* a bit for each place */
     atomic_bool stopping;
-    _Atomic uint32_t sleepers;
+    _Alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     uint32_t helper_count;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     struct helper helpers[];
 };
+
+uint32_t j2kcuda_usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1U;
+}
 
 static uint32_t unclaimed_shares(uint64_t ticket)
 {
@@ -56,8 +69,8 @@ static uint32_t unclaimed_shares(uint64_t ticket)
 static uint32_t waiting_shares(struct workers *workers)
 {
     uint32_t shares = 0;
-    for (enum loop_name name = 0; name < LOOP_COUNT; name++)
-        shares += unclaimed_shares(atomic_load(&workers->loops[name].ticket));
+    for (uint32_t places = atomic_load(&workers->taken); places != 0; places &= places - 1U)
+        shares += unclaimed_shares(atomic_load(&workers->loops[lowest_one(places)].ticket));
     return shares;
 }
 
@@ -130,17 +143,12 @@ static uint64_t wait_for_work(struct workers *workers, uint64_t spin_ns)
     return spin_ns;
 }
 
-static enum loop_name other_loop(enum loop_name name)
-{
-    return name == LOOP_EVEN ? LOOP_ODD : LOOP_EVEN;
-}
-
 static bool run_most_urgent_share(struct workers *workers, uint32_t worker)
 {
-    const enum loop_name older = atomic_load(&workers->older);
-    return run_share(&workers->loops[older], worker) ||
-           run_share(&workers->loops[other_loop(older)], worker) ||
-           run_share(&workers->loops[LOOP_BACKGROUND], worker);
+    for (uint32_t places = atomic_load(&workers->taken); places != 0; places &= places - 1U)
+        if (run_share(&workers->loops[lowest_one(places)], worker))
+            return true;
+    return false;
 }
 
 static void *run_helper(void *argument)
@@ -155,38 +163,74 @@ static void *run_helper(void *argument)
     return NULL;
 }
 
-void j2kcuda_workers_start(struct workers *workers, enum loop_name name, size_t count, worker_task *task,
-                           void *shared)
+static struct loop *take_place(struct workers *workers, enum urgency urgency)
 {
-    struct loop *loop = &workers->loops[name];
+    const uint32_t suitable = urgency == URGENT ? URGENT_PLACES : ~URGENT_PLACES;
+    uint32_t taken = atomic_load(&workers->taken);
+    while (suitable & ~taken) {
+        const uint32_t place = lowest_one(suitable & ~taken);
+        if (atomic_compare_exchange_weak(&workers->taken, &taken, taken | 1U << place))
+            return &workers->loops[place];
+    }
+    return NULL;
+}
+
+static void run_alone(size_t count, worker_task *task, void *shared)
+{
+    for (size_t index = 0; index < count; index++)
+        task(shared, index, 0);
+}
+
+struct loop *j2kcuda_workers_start(struct workers *workers, enum urgency urgency, size_t count,
+                                   worker_task *task, void *shared)
+{
+    struct loop *loop = take_place(workers, urgency);
+    if (!loop) { /* so many callers keep the cores busy without help */
+        run_alone(count, task, shared);
+        return NULL;
+    }
     loop->task = task;
     loop->shared = shared;
     loop->count = count;
     loop->share_size = count / ((size_t)SHARES_PER_THREAD * (workers->helper_count + 1U)) + 1U;
-    if (name != LOOP_BACKGROUND)
-        atomic_store(&workers->older, other_loop(name));
     const uint64_t shares = divide_up64(count, loop->share_size);
     atomic_store(&loop->unfinished, (uint32_t)shares);
     atomic_store(&loop->ticket, shares << 32);
     wake_helpers(workers);
+    return loop;
 }
 
-void j2kcuda_workers_finish(struct workers *workers, enum loop_name name)
+/* A task may be in the caller's read function for long, and waiting for that should not cost a core. */
+static void wait_for_helpers(struct loop *loop)
 {
-    struct loop *loop = &workers->loops[name];
-    for (uint32_t spins = 1; atomic_load(&loop->unfinished) > 0; spins++)
-        if (!run_share(loop, 0))
+    const struct timespec nap = {.tv_nsec = NAP_NS};
+    const uint64_t began = now_ns();
+    bool is_slow = false;
+    for (uint32_t spins = 1; atomic_load(&loop->unfinished) > 0; spins++) {
+        if (is_slow)
+            (void)nanosleep(&nap, NULL);
+        else
             relax(spins);
+        is_slow |= spins % SPINS_PER_YIELD == 0 && now_ns() - began > PATIENCE_NS;
+    }
+}
+
+void j2kcuda_workers_finish(struct workers *workers, struct loop *loop)
+{
+    if (!loop)
+        return;
+    while (run_share(loop, 0))
+        continue;
+    wait_for_helpers(loop);
+    atomic_fetch_and(&workers->taken, ~(1U << (loop - workers->loops)));
 }
 
 void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *task, void *shared)
 {
-    if (count == 1) { /* the caller's cache is the warm one */
-        task(shared, 0, 0);
-        return;
-    }
-    j2kcuda_workers_start(workers, LOOP_EVEN, count, task, shared);
-    j2kcuda_workers_finish(workers, LOOP_EVEN);
+    if (count <= 1) /* the caller's cache is the warm one */
+        run_alone(count, task, shared);
+    else
+        j2kcuda_workers_finish(workers, j2kcuda_workers_start(workers, URGENT, count, task, shared));
 }
 
 /* Signals are the host program's business, so helpers start with all of them blocked. */

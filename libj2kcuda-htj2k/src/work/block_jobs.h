@@ -102,25 +102,4 @@ static inline struct class_starts sort_classes(const struct block_totals *totals
     return starts;
 }
 
-/* The rest serves callers that have not moved to the functions above. */
-static inline uint8_t ht_block_class(uint32_t width)
-{
-    return width > 64 ? CLASS_HT_WIDE : width > 32 ? CLASS_HT_64 : width > 16 ? CLASS_HT_32 : CLASS_HT_16;
-}
-
-static inline uint8_t classic_block_class(uint32_t length)
-{
-    const uint32_t bounded = min_u32(max_u32(length, 32U), 8191U);
-    const uint32_t top = highest_one(bounded);
-    return (uint8_t)(CLASS_ZERO - 1U - (2U * (top - 5U) + (bounded >> (top - 1U) & 1U)));
-}
-
-static inline uint32_t block_state_units(const struct block_job *job)
-{
-    if (job->block_class == CLASS_ZERO)
-        return 0;
-    return divide_up(job->block_class < CLASS_CLASSIC ? ht_state_bytes(job) : classic_state_bytes(job),
-                     STATE_UNIT);
-}
-
 #endif

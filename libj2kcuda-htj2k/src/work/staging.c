@@ -1,38 +1,39 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Copies plans into their piece, turning the offsets in their jobs into the piece's addresses. */
+#include "work/staging.h"
+
 #include "support/stream_copy.h"
-#include "work/piece.h"
 
 static uint64_t scratch_address(const struct piece *piece, const struct plan *plan)
 {
     return piece->address + piece->at.scratch + plan->start.scratch_bytes;
 }
 
-static uint64_t planes_address(const struct piece *piece, const struct slice *slice)
+static uint64_t planes_address(const struct piece *piece, const struct plan *plan)
 {
-    return piece->address + piece->at.scratch + slice->planes_at;
+    return piece->address + piece->at.planes + plan->start.plane_bytes;
 }
 
-/* What to add to the addresses of the slice's channel sinks. */
-static uint64_t pixels_address(const struct piece *piece, const struct slice *slice)
+static uint64_t output_address(const struct piece *piece, const struct plan *plan)
 {
-    return slice->image->is_staged ? piece->address + piece->at.pixels + slice->pixels_at : 0U;
+    if (plan->output == OUTPUT_PIXELS)
+        return piece->address + piece->at.pixels + plan->start.pixel_bytes;
+    return plan->output == OUTPUT_PLANES ? planes_address(piece, plan) : plan->destination;
 }
 
 static void stage_blocks(const struct piece *piece, const struct plan *plan, uint64_t first, uint64_t end)
 {
     struct block_job *staged = (struct block_job *)(piece->host + piece->at.blocks);
+    const struct block_totals *before = &plan->start.blocks;
     const uint64_t scratch = scratch_address(piece, plan);
     for (uint64_t i = first; i < end; i++) {
-        const struct block_job *planned = &plan->blocks[i];
-        const uint32_t block_class = planned->block_class;
-        struct block_job *job = &staged[piece->class_first[block_class] +
-                                        plan->start.class_blocks[block_class] + planned->status];
-        *job = *planned;
+        const uint32_t block_class = plan->blocks[i].block_class;
+        struct block_job *job = &staged[piece->class_starts.of[block_class] +
+                                        before->class_jobs[block_class] + plan->block_ranks[i]];
+        *job = plan->blocks[i];
         job->output += scratch;
         job->data += (uint32_t)plan->start.payload_bytes;
-        job->state += (uint32_t)(plan->start.scratch_bytes / STATE_UNIT);
-        job->status = (uint32_t)(plan->start.blocks + i);
+        job->state += (uint32_t)before->state_units;
+        job->status += (uint32_t)before->jobs;
         if (block_class >= CLASS_CLASSIC)
             job->first_segment += (uint32_t)plan->start.segments;
     }
@@ -43,17 +44,15 @@ static void stage_units(const struct piece *piece, const struct plan *plan, uint
 {
     units->first += plan->start.stage_units[stage];
     uint32_t *unit_jobs =
-        (uint32_t *)(piece->host + piece->at.units) + piece->stage_first[stage] + units->first;
+        (uint32_t *)(piece->host + piece->at.units) + piece->stage_starts[stage] + units->first;
     for (uint32_t i = 0; i < units->count; i++)
         unit_jobs[i] = (uint32_t)job;
 }
 
 static void stage_wavelets(const struct piece *piece, const struct plan *plan)
 {
-    const struct slice *slice = plan->slice;
     const uint64_t scratch = scratch_address(piece, plan);
-    const uint64_t output =
-        slice->image->output.is_composed ? planes_address(piece, slice) : pixels_address(piece, slice);
+    const uint64_t output = output_address(piece, plan);
     for (uint64_t i = 0; i < plan->size.wavelets; i++) {
         struct wavelet_job *job =
             (struct wavelet_job *)(piece->host + piece->at.wavelets) + plan->start.wavelets + i;
@@ -71,9 +70,9 @@ static void stage_composes(const struct piece *piece, const struct plan *plan)
         struct compose_job *job =
             (struct compose_job *)(piece->host + piece->at.composes) + plan->start.composes + i;
         *job = plan->composes[i];
-        job->sink.address += pixels_address(piece, plan->slice);
+        job->sink.address += output_address(piece, plan);
         for (uint32_t source = 0; source < 3; source++) {
-            job->sources[source].address += planes_address(piece, plan->slice);
+            job->sources[source].address += planes_address(piece, plan);
             job->sources[source].palette += (uint32_t)plan->start.payload_bytes;
         }
         stage_units(piece, plan, STAGE_COMPOSE, &job->units, plan->start.composes + i);
@@ -89,7 +88,7 @@ static void stage_segments(const struct piece *piece, const struct plan *plan)
 
 static uint64_t first_block(const struct plan *plan)
 {
-    return plan->start.blocks;
+    return plan->start.blocks.jobs;
 }
 
 static uint64_t first_byte(const struct plan *plan)
@@ -98,12 +97,12 @@ static uint64_t first_byte(const struct plan *plan)
 }
 
 /* The last plan that starts at or before `position`. */
-INLINE const struct plan *const *find_plan(const struct piece *piece, uint64_t (*start)(const struct plan *),
-                                           uint64_t position)
+INLINE const struct plan *find_plan(const struct piece *piece, uint64_t (*start)(const struct plan *),
+                                    uint64_t position)
 {
-    const struct plan *const *plan = piece->plans;
+    const struct plan *plan = piece->plans;
     for (size_t count = piece->plan_count; count > 1; count -= count / 2)
-        if (start(plan[count / 2]) <= position)
+        if (start(&plan[count / 2]) <= position)
             plan += count / 2;
     return plan;
 }
@@ -113,34 +112,26 @@ static const struct run *find_run(const struct plan *plan, uint64_t offset)
 {
     const struct run *run = plan->runs;
     for (size_t count = plan->run_count; count > 1; count -= count / 2)
-        if (run[count / 2].offset <= offset)
+        if (run[count / 2].to <= offset)
             run += count / 2;
     return run;
 }
 
-static void stage_runs(const struct plan *plan, uint64_t first, uint64_t end, uint8_t *target,
-                       bool keep_cached)
+static void stage_runs(const struct plan *plan, uint64_t first, uint64_t end, uint8_t *payload)
 {
-    for (const struct run *run = find_run(plan, first); first < end; run++) {
-        const size_t length = (size_t)(min_u64((uint64_t)run->offset + run->length, end) - first);
-        const uint8_t *source = run->source + (first - run->offset);
-        if (keep_cached)
-            memcpy(target, source, length);
-        else
-            j2kcuda_stream_copy(target, source, length);
+    for (const struct run *run = first < end ? find_run(plan, first) : NULL; first < end; run++) {
+        const size_t length = (size_t)(min_u64((uint64_t)run->to + run->length, end) - first);
+        j2kcuda_stream_copy(payload + first, plan->source + run->from + (first - run->to), length);
         first += length;
-        target += length;
     }
 }
 
-void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end, uint8_t *target,
-                           bool keep_cached)
+void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end)
 {
-    for (const struct plan *const *plan = find_plan(piece, first_byte, first); first < end; plan++) {
-        const uint64_t start = first_byte(*plan);
-        const uint64_t stop = min_u64(start + (*plan)->size.payload_bytes, end);
-        stage_runs(*plan, first - start, stop - start, target, keep_cached);
-        target += stop - first;
+    for (const struct plan *plan = find_plan(piece, first_byte, first); first < end; plan++) {
+        const uint64_t start = first_byte(plan);
+        const uint64_t stop = min_u64(start + plan->size.payload_bytes, end);
+        stage_runs(plan, first - start, stop - start, piece->host + piece->at.payload + start);
         first = stop;
     }
     j2kcuda_stream_copy_fence();
@@ -148,18 +139,18 @@ void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t e
 
 void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares)
 {
-    uint64_t first = piece->size.blocks * share / shares;
-    const uint64_t end = piece->size.blocks * (share + 1U) / shares;
-    for (const struct plan *const *plan = find_plan(piece, first_block, first); first < end; plan++) {
-        const uint64_t start = first_block(*plan);
-        const uint64_t stop = min_u64(start + (*plan)->size.blocks, end);
-        stage_blocks(piece, *plan, first - start, stop - start);
+    uint64_t first = piece->size.blocks.jobs * share / shares;
+    const uint64_t end = piece->size.blocks.jobs * (share + 1U) / shares;
+    for (const struct plan *plan = find_plan(piece, first_block, first); first < end; plan++) {
+        const uint64_t start = first_block(plan);
+        const uint64_t stop = min_u64(start + plan->size.blocks.jobs, end);
+        stage_blocks(piece, plan, first - start, stop - start);
         first = stop;
     }
     for (uint64_t i = piece->plan_count * share / shares; i < piece->plan_count * (share + 1U) / shares;
          i++) {
-        stage_wavelets(piece, piece->plans[i]);
-        stage_composes(piece, piece->plans[i]);
-        stage_segments(piece, piece->plans[i]);
+        stage_wavelets(piece, &piece->plans[i]);
+        stage_composes(piece, &piece->plans[i]);
+        stage_segments(piece, &piece->plans[i]);
     }
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Runs pieces on the decoder's threads. It has one lane, and a piece is done by the time it has started. */
-#include "backend/backend.h"
+#include "backend/cpu/backend.h"
+
 #include "backend/cpu/stages.h"
 #include "work/lookup.h"
 
@@ -8,8 +8,8 @@
 
 #define MEMORY_ALIGNMENT 256U
 
-struct cpu_engine {
-    struct engine base;
+struct cpu_backend {
+    struct backend base;
     struct workers *workers;
     struct cpu_scratch *scratch; /* for each thread */
     const struct block_tables *tables;
@@ -18,55 +18,55 @@ struct cpu_engine {
     struct pixel_launch pixels;
 };
 
-static struct cpu_engine *cpu_of(struct engine *engine)
+static struct cpu_backend *cpu_of(struct backend *backend)
 {
-    return (struct cpu_engine *)engine;
+    return (struct cpu_backend *)backend;
 }
 
-static j2kcuda_status cpu_allocate(struct engine *engine, uint32_t lane, struct lane_memory *memory,
+static j2kcuda_status cpu_allocate(struct backend *backend, uint32_t slot, struct slot_memory *memory,
                                    j2kcuda_error *error)
 {
-    (void)lane;
-    cpu_of(engine)->memory =
+    (void)slot;
+    cpu_of(backend)->memory =
         aligned_alloc(MEMORY_ALIGNMENT, (size_t)size_align(memory->working_bytes, MEMORY_ALIGNMENT));
-    memory->host = cpu_of(engine)->memory;
+    memory->host = cpu_of(backend)->memory;
     memory->address = (uintptr_t)memory->host;
     return memory->host ? J2KCUDA_OK : OUT_OF_MEMORY(error);
 }
 
-static void cpu_release(struct engine *engine, uint32_t lane)
+static void cpu_release(struct backend *backend, uint32_t slot)
 {
-    (void)lane;
-    free(cpu_of(engine)->memory);
-    cpu_of(engine)->memory = NULL;
+    (void)slot;
+    free(cpu_of(backend)->memory);
+    cpu_of(backend)->memory = NULL;
 }
 
 static void block_task(void *shared, size_t index, uint32_t worker)
 {
-    const struct cpu_engine *cpu = shared;
+    const struct cpu_backend *cpu = shared;
     j2kcuda_cpu_decode_block(&cpu->blocks, cpu->tables, (uint32_t)index, &cpu->scratch[worker]);
 }
 
 static void wavelet_task(void *shared, size_t index, uint32_t worker)
 {
-    const struct cpu_engine *cpu = shared;
+    const struct cpu_backend *cpu = shared;
     j2kcuda_cpu_run_wavelet(&cpu->pixels, (uint32_t)index, &cpu->scratch[worker]);
 }
 
 static void compose_task(void *shared, size_t index, uint32_t worker)
 {
-    const struct cpu_engine *cpu = shared;
+    const struct cpu_backend *cpu = shared;
     (void)worker;
     j2kcuda_cpu_run_compose(&cpu->pixels, (uint32_t)index);
 }
 
-static j2kcuda_status cpu_start(struct engine *engine, uint32_t lane, const struct piece *piece,
-                                j2kcuda_error *error)
+static j2kcuda_status cpu_start(struct backend *backend, uint32_t slot, const struct piece *piece,
+                                struct stream_link *link, j2kcuda_error *error)
 {
-    struct cpu_engine *cpu = cpu_of(engine);
-    (void)lane, (void)error;
+    struct cpu_backend *cpu = cpu_of(backend);
+    (void)slot, (void)link, (void)error;
     cpu->blocks = j2kcuda_piece_block_launch(piece);
-    j2kcuda_workers_run(cpu->workers, (size_t)piece->size.blocks, block_task, cpu);
+    j2kcuda_workers_run(cpu->workers, (size_t)piece->size.blocks.jobs, block_task, cpu);
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++) {
         cpu->pixels = j2kcuda_piece_pixel_launch(piece, stage);
         j2kcuda_workers_run(cpu->workers, cpu->pixels.unit_count,
@@ -75,25 +75,25 @@ static j2kcuda_status cpu_start(struct engine *engine, uint32_t lane, const stru
     return J2KCUDA_OK;
 }
 
-static void cpu_destroy(struct engine *engine)
+static void cpu_destroy(struct backend *backend)
 {
-    cpu_release(engine, 0);
-    free(cpu_of(engine)->scratch);
-    free(engine);
+    cpu_release(backend, 0);
+    free(cpu_of(backend)->scratch);
+    free(backend);
 }
 
-static const struct engine_calls cpu_calls = {
+static const struct backend_calls cpu_calls = {
     .allocate = cpu_allocate, .release = cpu_release, .start = cpu_start, .destroy = cpu_destroy};
 
-j2kcuda_status j2kcuda_cpu_engine_create(struct workers *workers, uint32_t threads, struct engine **engine,
-                                         j2kcuda_error *error)
+j2kcuda_status j2kcuda_cpu_backend_create(struct workers *workers, uint32_t threads, struct backend **backend,
+                                          j2kcuda_error *error)
 {
-    struct cpu_engine *cpu = malloc(sizeof *cpu);
+    struct cpu_backend *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return OUT_OF_MEMORY(error);
-    *cpu = (struct cpu_engine){
+    *cpu = (struct cpu_backend){
         .base = {.calls = &cpu_calls,
-                 .lane_count = 1,
+                 .slot_count = 1,
                  .unit_shape = {.columns = CPU_UNIT_COLUMNS, .rows = CPU_UNIT_ROWS}},
         .workers = workers,
         .scratch = aligned_alloc(_Alignof(struct cpu_scratch), threads * sizeof(struct cpu_scratch)),
@@ -102,6 +102,6 @@ j2kcuda_status j2kcuda_cpu_engine_create(struct workers *workers, uint32_t threa
         cpu_destroy(&cpu->base);
         return OUT_OF_MEMORY(error);
     }
-    *engine = &cpu->base;
+    *backend = &cpu->base;
     return J2KCUDA_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_BACKEND_CPU_STAGES_H
 #define J2KCUDA_BACKEND_CPU_STAGES_H
 
-#include "common/filter.h"
+#include "jobs/filter.h"
 #include "jobs/pixel_job.h"
 #include "jobs/tables.h"
 

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Runs pieces on a GPU: a stream, a pinned block and a device buffer to each lane. */
-#include "backend/backend.h"
+#include "backend/gpu/backend.h"
+
 #include "backend/gpu/launch.h"
-#include "backend/gpu/ring.h"
 
 #include <stdlib.h>
 
@@ -16,7 +15,7 @@ enum mark {
     MARK_COUNT
 };
 
-struct gpu_lane {
+struct gpu_slot {
     j2kcuda_stream *stream;
     j2kcuda_pinned *staging;
     j2kcuda_buffer *memory;
@@ -24,253 +23,217 @@ struct gpu_lane {
     j2kcuda_event *marks[MARK_COUNT]; /* NULL without the timing option */
 };
 
-struct gpu_engine {
-    struct engine base;
+struct gpu_backend {
+    struct backend base;
     struct kernel_set kernels;
-    struct gpu_lane lanes[MAX_LANES];
-    struct ring ring;
-    j2kcuda_scope scope;
-    j2kcuda_bridge bridge;
+    struct gpu_slot slots[MAX_SLOTS];
 };
 
-static struct gpu_engine *gpu_of(struct engine *engine)
+static struct gpu_backend *gpu_of(struct backend *backend)
 {
-    return (struct gpu_engine *)engine;
+    return (struct gpu_backend *)backend;
 }
 
-static j2kcuda_status gpu_begin(struct engine *engine, bool uses_stream, struct CUstream_st *stream,
-                                j2kcuda_error *error)
+static j2kcuda_status gpu_link(struct backend *backend, bool uses_stream, struct CUstream_st *stream,
+                               struct stream_link *link, j2kcuda_error *error)
 {
-    struct gpu_engine *gpu = gpu_of(engine);
-    gpu->bridge = (j2kcuda_bridge){0};
-    TRY(j2kcuda_scope_enter(engine->context, "j2kcuda submit", &gpu->scope, error));
+    link->bridge = (j2kcuda_bridge){0};
+    TRY(j2kcuda_scope_enter(backend->context, "j2kcuda submit", &link->scope, error));
     const j2kcuda_status status =
-        uses_stream ? j2kcuda_bridge_open(engine->context, stream, &gpu->bridge, error) : J2KCUDA_OK;
-    return status == J2KCUDA_OK ? status : j2kcuda_scope_leave(&gpu->scope, status, error);
+        uses_stream ? j2kcuda_bridge_open(backend->context, stream, &link->bridge, error) : J2KCUDA_OK;
+    return status == J2KCUDA_OK ? status : j2kcuda_scope_leave(&link->scope, status, error);
 }
 
-static j2kcuda_status gpu_end(struct engine *engine, j2kcuda_status status, j2kcuda_error *error)
+static j2kcuda_status gpu_unlink(struct stream_link *link, j2kcuda_status status, j2kcuda_error *error)
 {
-    struct gpu_engine *gpu = gpu_of(engine);
-    return j2kcuda_scope_leave(&gpu->scope, j2kcuda_bridge_close(&gpu->bridge, status, error), error);
+    return j2kcuda_scope_leave(&link->scope, j2kcuda_bridge_close(&link->bridge, status, error), error);
 }
 
 /* A free that fails quarantines the context, so the next call reports it. */
-static void gpu_release(struct engine *engine, uint32_t index)
+static void gpu_release(struct backend *backend, uint32_t index)
 {
-    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
-    j2kcuda_buffer_release(lane->memory);
-    if (lane->staging)
-        (void)j2kcuda_pinned_free(lane->staging, NULL);
-    lane->memory = NULL;
-    lane->staging = NULL;
+    struct gpu_slot *slot = &gpu_of(backend)->slots[index];
+    j2kcuda_buffer_release(slot->memory);
+    if (slot->staging)
+        (void)j2kcuda_pinned_free(slot->staging, NULL);
+    slot->memory = NULL;
+    slot->staging = NULL;
 }
 
-static j2kcuda_status gpu_allocate(struct engine *engine, uint32_t index, struct lane_memory *memory,
+static j2kcuda_status gpu_allocate(struct backend *backend, uint32_t index, struct slot_memory *memory,
                                    j2kcuda_error *error)
 {
-    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
+    struct gpu_slot *slot = &gpu_of(backend)->slots[index];
     j2kcuda_status status =
-        j2kcuda_buffer_create(engine->context, (size_t)memory->working_bytes, &lane->memory, error);
+        j2kcuda_buffer_create(backend->context, (size_t)memory->working_bytes, &slot->memory, error);
     if (status == J2KCUDA_OK)
-        status = j2kcuda_pinned_checkout(engine->context, (size_t)memory->host_bytes, &lane->staging, error);
+        status = j2kcuda_pinned_checkout(backend->context, (size_t)memory->host_bytes, &slot->staging, error);
     if (status != J2KCUDA_OK)
-        gpu_release(engine, index);
-    memory->host = j2kcuda_pinned_data(lane->staging);
-    memory->address = j2kcuda_buffer_address(lane->memory);
+        gpu_release(backend, index);
+    memory->host = j2kcuda_pinned_data(slot->staging);
+    memory->address = j2kcuda_buffer_address(slot->memory);
     return status;
 }
 
-static j2kcuda_status gpu_allocate_ring(struct engine *engine, uint64_t slot_bytes, uint8_t **host,
-                                        j2kcuda_error *error)
+static j2kcuda_status mark(struct gpu_slot *slot, enum mark which, j2kcuda_error *error)
 {
-    struct ring *ring = &gpu_of(engine)->ring;
-    TRY(j2kcuda_ring_allocate(ring, engine->context, (size_t)slot_bytes, error));
-    *host = j2kcuda_pinned_data(ring->memory);
-    return J2KCUDA_OK;
+    return slot->marks[which] ? j2kcuda_event_record(slot->marks[which], slot->stream, error) : J2KCUDA_OK;
 }
 
-static void gpu_release_ring(struct engine *engine)
-{
-    j2kcuda_ring_release(&gpu_of(engine)->ring);
-}
-
-static j2kcuda_status mark(struct gpu_lane *lane, enum mark which, j2kcuda_error *error)
-{
-    return lane->marks[which] ? j2kcuda_event_record(lane->marks[which], lane->stream, error) : J2KCUDA_OK;
-}
-
-static j2kcuda_status queue_pixel_stages(struct gpu_engine *gpu, struct gpu_lane *lane,
-                                         const struct piece *piece, j2kcuda_error *error)
+static j2kcuda_status queue_pixel_stages(struct gpu_backend *gpu, struct gpu_slot *slot,
+                                         const struct piece *piece, struct stream_link *link,
+                                         j2kcuda_error *error)
 {
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++) {
         /*
          * Only the last stages touch the caller's memory, so all before them run ahead of the caller's
          * stream.
          */
-        if (stage == STAGE_GREY && piece->writes_caller_memory)
-            TRY(j2kcuda_bridge_join(&gpu->bridge, lane->stream, error));
-        TRY(j2kcuda_queue_pixel_stage(lane->submission, &gpu->kernels, stage,
+        if (stage == STAGE_GREY && piece->writes_destinations)
+            TRY(j2kcuda_bridge_join(&link->bridge, slot->stream, error));
+        TRY(j2kcuda_queue_pixel_stage(slot->submission, &gpu->kernels, stage,
                                       j2kcuda_piece_pixel_launch(piece, stage), error));
     }
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status queue_piece(struct gpu_engine *gpu, struct gpu_lane *lane, const struct piece *piece,
-                                  j2kcuda_error *error)
+static j2kcuda_status queue_piece(struct gpu_backend *gpu, struct gpu_slot *slot, const struct piece *piece,
+                                  struct stream_link *link, j2kcuda_error *error)
 {
     const size_t statuses = (size_t)piece->at.statuses;
     const size_t pixels = (size_t)piece->at.pixels;
-    struct block_totals totals = {.jobs = piece->size.blocks, .has_refinement = piece->has_refinement};
-    memcpy(totals.class_jobs, piece->size.class_blocks, sizeof totals.class_jobs);
-    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &totals, lane->memory, statuses};
-    TRY(mark(lane, MARK_UPLOAD, error));
-    TRY(j2kcuda_queue_blocks(lane->submission, &gpu->kernels, &blocks, error));
-    TRY(mark(lane, MARK_BLOCKS, error));
-    TRY(queue_pixel_stages(gpu, lane, piece, error));
-    TRY(mark(lane, MARK_WAVELET, error));
-    TRY(j2kcuda_submission_download_status(lane->submission, lane->staging, statuses, lane->memory, statuses,
-                                           (size_t)piece->size.blocks * sizeof(struct block_status), error));
-    TRY(j2kcuda_submission_download(lane->submission, lane->staging, pixels, lane->memory, pixels,
-                                    (size_t)piece->pixel_bytes, error));
-    TRY(mark(lane, MARK_DOWNLOAD, error));
-    return j2kcuda_submission_seal(lane->submission, error);
+    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &piece->size.blocks, slot->memory,
+                                      statuses};
+    TRY(mark(slot, MARK_UPLOAD, error));
+    TRY(j2kcuda_queue_blocks(slot->submission, &gpu->kernels, &blocks, error));
+    TRY(mark(slot, MARK_BLOCKS, error));
+    TRY(queue_pixel_stages(gpu, slot, piece, link, error));
+    TRY(mark(slot, MARK_WAVELET, error));
+    TRY(j2kcuda_submission_download_status(slot->submission, slot->staging, statuses, slot->memory, statuses,
+                                           (size_t)piece->size.blocks.jobs * sizeof(struct block_status),
+                                           error));
+    TRY(j2kcuda_submission_download(slot->submission, slot->staging, pixels, slot->memory, pixels,
+                                    (size_t)piece->size.pixel_bytes, error));
+    TRY(mark(slot, MARK_DOWNLOAD, error));
+    return j2kcuda_submission_seal(slot->submission, error);
 }
 
-static j2kcuda_status queue_upload(struct gpu_engine *gpu, struct gpu_lane *lane,
-                                   const struct transfer *transfer, j2kcuda_error *error)
+static j2kcuda_status queue_upload(struct gpu_slot *slot, uint64_t offset, uint64_t bytes,
+                                   j2kcuda_error *error)
 {
-    if (!lane->submission) {
-        TRY(j2kcuda_submission_begin(lane->stream, &lane->submission, error));
-        TRY(mark(lane, MARK_NOTHING, error));
+    if (!slot->submission) {
+        TRY(j2kcuda_submission_begin(slot->stream, &slot->submission, error));
+        TRY(mark(slot, MARK_NOTHING, error));
     }
-    if (transfer->slot != NO_SLOT)
-        return j2kcuda_ring_upload(&gpu->ring, lane->submission, lane->stream, lane->memory, transfer, error);
-    const size_t offset = (size_t)transfer->offset;
-    return j2kcuda_submission_upload(lane->submission, lane->memory, offset, lane->staging, offset,
-                                     (size_t)transfer->bytes, error);
+    return j2kcuda_submission_upload(slot->submission, slot->memory, (size_t)offset, slot->staging,
+                                     (size_t)offset, (size_t)bytes, error);
 }
 
-static j2kcuda_status end_if_failed(struct gpu_lane *lane, j2kcuda_status status, j2kcuda_error *error)
+static j2kcuda_status end_if_failed(struct gpu_slot *slot, j2kcuda_status status, j2kcuda_error *error)
 {
     if (status != J2KCUDA_OK) {
-        status = j2kcuda_submission_end(lane->submission, status, error);
-        lane->submission = NULL;
+        status = j2kcuda_submission_end(slot->submission, status, error);
+        slot->submission = NULL;
     }
     return status;
 }
 
-static j2kcuda_status gpu_await_slot(struct engine *engine, uint32_t index, uint32_t slot,
-                                     j2kcuda_error *error)
-{
-    struct gpu_engine *gpu = gpu_of(engine);
-    return end_if_failed(&gpu->lanes[index], j2kcuda_ring_await(&gpu->ring, slot, error), error);
-}
-
-static j2kcuda_status gpu_send(struct engine *engine, uint32_t index, const struct transfer *transfer,
+static j2kcuda_status gpu_send(struct backend *backend, uint32_t index, uint64_t offset, uint64_t bytes,
                                j2kcuda_error *error)
 {
-    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
-    return end_if_failed(lane, queue_upload(gpu_of(engine), lane, transfer, error), error);
+    struct gpu_slot *slot = &gpu_of(backend)->slots[index];
+    return end_if_failed(slot, queue_upload(slot, offset, bytes, error), error);
 }
 
-static j2kcuda_status gpu_start(struct engine *engine, uint32_t index, const struct piece *piece,
-                                j2kcuda_error *error)
+static j2kcuda_status gpu_start(struct backend *backend, uint32_t index, const struct piece *piece,
+                                struct stream_link *link, j2kcuda_error *error)
 {
-    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
-    return end_if_failed(lane, queue_piece(gpu_of(engine), lane, piece, error), error);
+    struct gpu_slot *slot = &gpu_of(backend)->slots[index];
+    return end_if_failed(slot, queue_piece(gpu_of(backend), slot, piece, link, error), error);
 }
 
-static bool gpu_is_done(struct engine *engine, uint32_t index)
+static bool gpu_is_done(struct backend *backend, uint32_t index)
 {
     bool done = false;
-    return j2kcuda_submission_poll(gpu_of(engine)->lanes[index].submission, &done, NULL) != J2KCUDA_OK ||
+    return j2kcuda_submission_poll(gpu_of(backend)->slots[index].submission, &done, NULL) != J2KCUDA_OK ||
            done;
 }
 
-static j2kcuda_status gpu_finish(struct engine *engine, uint32_t index, j2kcuda_decoder_stats *stats,
+static j2kcuda_status gpu_finish(struct backend *backend, uint32_t index, struct piece_report *report,
                                  j2kcuda_error *error)
 {
-    struct gpu_lane *lane = &gpu_of(engine)->lanes[index];
-    j2kcuda_submission *submission = lane->submission;
-    uint64_t *const totals[] = {&stats->upload_ns, &stats->blocks_ns, &stats->wavelet_ns,
-                                &stats->download_ns};
-    lane->submission = NULL;
-    stats->launches += j2kcuda_submission_statistics(submission).dispatches;
+    struct gpu_slot *slot = &gpu_of(backend)->slots[index];
+    j2kcuda_submission *submission = slot->submission;
+    uint64_t *const totals[] = {&report->upload_ns, &report->blocks_ns, &report->wavelet_ns,
+                                &report->download_ns};
+    slot->submission = NULL;
+    report->launches = j2kcuda_submission_statistics(submission).dispatches;
     TRY(j2kcuda_submission_finish(submission, error));
-    for (enum mark which = MARK_UPLOAD; lane->marks[MARK_NOTHING] && which < MARK_COUNT; which++) {
+    for (enum mark which = MARK_UPLOAD; slot->marks[MARK_NOTHING] && which < MARK_COUNT; which++) {
         uint64_t microseconds;
-        TRY(j2kcuda_event_elapsed(lane->marks[which - 1], lane->marks[which], &microseconds, error));
-        *totals[which - MARK_UPLOAD] += 1000U * microseconds;
+        TRY(j2kcuda_event_elapsed(slot->marks[which - 1], slot->marks[which], &microseconds, error));
+        *totals[which - MARK_UPLOAD] = 1000U * microseconds;
     }
     return J2KCUDA_OK;
 }
 
-static void gpu_destroy(struct engine *engine)
+static void gpu_destroy(struct backend *backend)
 {
-    struct gpu_engine *gpu = gpu_of(engine);
-    for (uint32_t index = 0; index < MAX_LANES; index++) {
-        gpu_release(engine, index);
+    struct gpu_backend *gpu = gpu_of(backend);
+    for (uint32_t index = 0; index < MAX_SLOTS; index++) {
+        gpu_release(backend, index);
         for (enum mark which = 0; which < MARK_COUNT; which++)
-            j2kcuda_event_release(gpu->lanes[index].marks[which]);
-        j2kcuda_stream_release(gpu->lanes[index].stream);
+            j2kcuda_event_release(gpu->slots[index].marks[which]);
+        j2kcuda_stream_release(gpu->slots[index].stream);
     }
-    j2kcuda_ring_release(&gpu->ring);
     j2kcuda_kernel_set_release(&gpu->kernels);
-    j2kcuda_context_release(engine->context);
+    j2kcuda_context_release(backend->context);
     free(gpu);
 }
 
-static const struct engine_calls gpu_calls = {.begin = gpu_begin,
-                                              .end = gpu_end,
-                                              .allocate = gpu_allocate,
-                                              .release = gpu_release,
-                                              .allocate_ring = gpu_allocate_ring,
-                                              .release_ring = gpu_release_ring,
-                                              .await_slot = gpu_await_slot,
-                                              .send = gpu_send,
-                                              .start = gpu_start,
-                                              .is_done = gpu_is_done,
-                                              .finish = gpu_finish,
-                                              .destroy = gpu_destroy};
+static const struct backend_calls gpu_calls = {.link = gpu_link,
+                                               .unlink = gpu_unlink,
+                                               .allocate = gpu_allocate,
+                                               .release = gpu_release,
+                                               .send = gpu_send,
+                                               .start = gpu_start,
+                                               .is_done = gpu_is_done,
+                                               .finish = gpu_finish,
+                                               .destroy = gpu_destroy};
 
-static j2kcuda_status open_context(const j2kcuda_decoder_options *options, j2kcuda_context **context,
-                                   j2kcuda_error *error)
+static j2kcuda_status open_context(uint32_t ordinal, j2kcuda_context **context, j2kcuda_error *error)
 {
-    if (options->context) {
-        *context = j2kcuda_context_retain(options->context);
-        return J2KCUDA_OK;
-    }
     j2kcuda_context_options own;
     j2kcuda_context_options_init(&own);
-    own.ordinal = options->ordinal;
+    own.ordinal = ordinal;
     own.host_cap = J2KCUDA_UNLIMITED; /* the decoder is its only user, and keeps to its own bound */
     return j2kcuda_context_create(&own, context, error);
 }
 
-static j2kcuda_status open_lanes(struct gpu_engine *gpu, const j2kcuda_decoder_options *options,
-                                 j2kcuda_error *error)
+static j2kcuda_status open_slots(struct gpu_backend *gpu, bool times_stages, j2kcuda_error *error)
 {
-    TRY(open_context(options, &gpu->base.context, error));
-    for (struct gpu_lane *lane = gpu->lanes; lane < gpu->lanes + MAX_LANES; lane++) {
-        TRY(j2kcuda_stream_create(gpu->base.context, &lane->stream, error));
-        for (enum mark which = 0; options->timing && which < MARK_COUNT; which++)
-            TRY(j2kcuda_event_create(gpu->base.context, J2KCUDA_EVENT_TIMING, &lane->marks[which], error));
+    for (struct gpu_slot *slot = gpu->slots; slot < gpu->slots + MAX_SLOTS; slot++) {
+        TRY(j2kcuda_stream_create(gpu->base.context, &slot->stream, error));
+        for (enum mark which = 0; times_stages && which < MARK_COUNT; which++)
+            TRY(j2kcuda_event_create(gpu->base.context, J2KCUDA_EVENT_TIMING, &slot->marks[which], error));
     }
-    return j2kcuda_kernel_set_load(gpu->lanes[0].stream, &gpu->kernels, error);
+    return j2kcuda_kernel_set_load(gpu->slots[0].stream, &gpu->kernels, error);
 }
 
-j2kcuda_status j2kcuda_gpu_engine_create(const j2kcuda_decoder_options *options, struct engine **engine,
-                                         j2kcuda_error *error)
+j2kcuda_status j2kcuda_gpu_backend_create(j2kcuda_context *context, uint32_t ordinal, bool times_stages,
+                                          struct backend **backend, j2kcuda_error *error)
 {
-    struct gpu_engine *gpu = calloc(1, sizeof *gpu);
+    struct gpu_backend *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return OUT_OF_MEMORY(error);
-    gpu->base = (struct engine){
-        .calls = &gpu_calls, .lane_count = MAX_LANES, .unit_shape = {.columns = WARP_UNIT_COLUMNS}};
-    const j2kcuda_status status = open_lanes(gpu, options, error);
+    gpu->base = (struct backend){
+        .calls = &gpu_calls, .slot_count = MAX_SLOTS, .unit_shape = {.columns = WARP_UNIT_COLUMNS}};
+    gpu->base.context = context ? j2kcuda_context_retain(context) : NULL;
+    j2kcuda_status status = context ? J2KCUDA_OK : open_context(ordinal, &gpu->base.context, error);
     if (status == J2KCUDA_OK)
-        *engine = &gpu->base;
+        status = open_slots(gpu, times_stages, error);
+    if (status == J2KCUDA_OK)
+        *backend = &gpu->base;
     else
         gpu_destroy(&gpu->base);
     return status;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A file's boxes and main header, and the index of its tile-parts. */
-#ifndef J2KCUDA_CODESTREAM_CODESTREAM_H
-#define J2KCUDA_CODESTREAM_CODESTREAM_H
+/* A file's boxes and main header. */
+#ifndef J2KCUDA_CODESTREAM_MAIN_HEADER_H
+#define J2KCUDA_CODESTREAM_MAIN_HEADER_H
 
 #include "codestream/boxes.h"
 #include "codestream/parameters.h"
@@ -13,37 +13,27 @@ struct component {
     uint8_t dx, dy;
 };
 
-struct tile_part {
-    struct tile_part *next;     /* of the same tile */
-    struct span bytes;          /* after SOT */
-    struct span packed_headers; /* from PPM; no data without it */
-    uint8_t number;
-    uint8_t declared_count; /* of its tile's parts: 0 if not told, and often wrong */
-    bool is_open; /* its length is unknown or runs past the file, so `bytes` is the rest of the file */
-};
-
 struct codestream {
-    const uint8_t *file;
     struct container container;
+    uint32_t profile; /* Rsiz */
     struct rect area; /* on the reference grid */
     uint32_t tile_x0, tile_y0, tile_width, tile_height, tiles_across, tiles_down;
     struct component *components;
     uint32_t common_dx, common_dy; /* the subsampling that all components share */
     struct parameters parameters;
     struct span packed_headers;
-    struct span tile_parts; /* from the first SOT on */
-
-    struct tile_part **tiles; /* each tile's first part, or NULL */
-    size_t cut_at;            /* the file's length if a tile-part runs past its end, otherwise 0 */
-    bool has_eoc;             /* the tile-parts lead to an EOC marker */
+    struct segment_list comments, part_lengths; /* COM and TLM */
+    struct range tile_parts;                    /* from the first SOT on */
 };
 
 /* Reads everything before the first tile-part. What it allocates lives in `arena`. */
-j2kcuda_status j2kcuda_read_headers(struct span file, struct arena *arena, struct codestream *stream,
+j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, struct codestream *stream,
                                     j2kcuda_error *error);
 
-/* Finds the tile-parts, without looking inside them. */
-j2kcuda_status j2kcuda_index_tile_parts(struct codestream *stream, struct arena *arena, j2kcuda_error *error);
+static inline uint32_t tile_count(const struct codestream *stream)
+{
+    return stream->tiles_across * stream->tiles_down;
+}
 
 /* The picture: the image on the grid that is left after reduction and the common subsampling. */
 static inline struct rect picture_area(const struct codestream *stream, struct rect area, uint32_t reduce)

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* What a decoder holds. */
+#ifndef J2KCUDA_API_DECODER_H
+#define J2KCUDA_API_DECODER_H
+
+#include "decode/workspace.h"
+#include "pipeline/pipeline.h"
+
+#include <j2kcuda/decoder.h>
+
+#include <sys/types.h>
+
+struct j2kcuda_decoder {
+    _Atomic size_t references; /* the caller's, and one for each batch */
+    pid_t process;
+    j2kcuda_decoder_options options; /* with the defaults filled in */
+    struct workers *workers;
+    struct pipeline pipeline;
+
+    struct usage usage;  /* of the workspaces and the records */
+    struct heap records; /* of unfinished batches and pieces */
+    pthread_mutex_t lock;
+    struct workspace *spare_workspaces;
+
+    _Atomic uint64_t images, packets, parse_ns;
+};
+
+/* Fails in a forked child. */
+j2kcuda_status j2kcuda_decoder_check_process(const j2kcuda_decoder *decoder, j2kcuda_error *error);
+
+/* NULL if there is no memory. */
+struct workspace *j2kcuda_decoder_take_workspace(j2kcuda_decoder *decoder);
+void j2kcuda_decoder_return_workspace(j2kcuda_decoder *decoder, struct workspace *workspace);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* A request that has been checked against its image and the decoder's limits. */
+#ifndef J2KCUDA_DECODE_DECODING_H
+#define J2KCUDA_DECODE_DECODING_H
+
+#include "codestream/limits.h"
+#include "decode/output.h"
+#include "image/image.h"
+
+#include <j2kcuda/decoder.h>
+
+struct decoding {
+    j2kcuda_request request;
+    struct image *image;
+    struct output output;
+    uint64_t samples; /* that are decoded */
+    bool is_staged;   /* a GPU decodes it for a host destination */
+    struct limits limits;
+    struct rect tiles;         /* the indices of those that it needs */
+    atomic_bool *tile_is_seen; /* for each of them */
+    struct image borrowed;     /* the image, if the request came with plain bytes */
+};
+
+/* Gives the request's opened image, or else reads the headers of its bytes into `borrowed` and `arena`. */
+j2kcuda_status j2kcuda_request_image(const j2kcuda_request *request, struct arena *arena,
+                                     struct image *borrowed, struct image **image, j2kcuda_error *error);
+
+/* Starts a decoding that has only its request. `options` have their defaults filled in. */
+j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_decoder_options *options,
+                                     bool on_device, struct arena *arena, j2kcuda_error *error);
+
+/* The samples of a component that `area` of the picture is made from. May be empty. */
+struct rect j2kcuda_component_samples(const struct decoding *decoding, struct rect area, uint32_t component);
+
+/* The indices of the tiles that hold those, for all components. */
+struct rect j2kcuda_tiles_under(const struct decoding *decoding, struct rect area);
+
+#endif

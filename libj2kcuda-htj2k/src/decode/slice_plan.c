@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "decode/slice_plan.h"
+
+#include "decode/block_plan.h"
+#include "decode/compose_plan.h"
+#include "decode/gather.h"
+#include "decode/wavelet_plan.h"
+#include "image/visit.h"
+
+/* Whether the three components from `first` on have the very same last level, and so can be stored together.
+ */
+static bool are_colour_triple(const struct tile *tile, const struct tile_need *need, uint32_t first)
+{
+    const struct tile_component *coded = tile->components + first;
+    const struct component *described = tile->stream->components + first;
+    if (first + 3U > tile->parameters.component_count)
+        return false;
+    const struct rect samples = j2kcuda_wanted_samples(tile, need, first);
+    for (uint32_t i = 1; i < 3; i++)
+        if (described[i].dx != described[0].dx || described[i].dy != described[0].dy ||
+            coded[i].filter.sample_type != coded[0].filter.sample_type ||
+            !rect_equals(j2kcuda_wanted_samples(tile, need, first + i), samples))
+            return false;
+    return true;
+}
+
+static j2kcuda_status plan_components(struct planner *planner, const struct tile_need *need, uint32_t first,
+                                      uint32_t count)
+{
+    const struct tile *tile = &planner->index->tile;
+    const struct rect samples = j2kcuda_wanted_samples(tile, need, first);
+    struct component_plan components[3];
+    if (rect_is_empty(samples))
+        return J2KCUDA_OK;
+    for (uint32_t i = 0; i < count; i++) {
+        components[i].number = first + i;
+        components[i].coded = &tile->components[first + i];
+        j2kcuda_want_component(components[i].coded, samples, need->reduce, &components[i].wanted);
+        TRY(j2kcuda_plan_blocks(planner, &components[i]));
+    }
+    return j2kcuda_plan_wavelets(planner, components, count);
+}
+
+static j2kcuda_status plan_jobs(struct planner *planner, const struct tile_need *need)
+{
+    const struct precinct_store *store = &planner->index->store;
+    const struct tile *tile = &planner->index->tile;
+    if (need->covers_tile) /* then the index tells the arrays' sizes */
+        TRY(j2kcuda_reserve_blocks(planner, store->block_count,
+                                   store->block_count / 4U +
+                                       max_u64(store->block_count, store->contribution_count)));
+    for (uint32_t index = 0, count; index < tile->parameters.component_count; index += count) {
+        count = are_colour_triple(tile, need, index) ? 3U : 1U;
+        TRY(plan_components(planner, need, index, count));
+    }
+    return J2KCUDA_OK;
+}
+
+static struct tile_need need_of(const struct slice *slice, const struct aim *aim, struct rect tile_pixels)
+{
+    const j2kcuda_request *request = &slice->decoding->request;
+    const struct output *output = &slice->decoding->output;
+    const bool omits_only_pixels =
+        request->reduce == 0 && request->layers == 0 && output->uses_all_components;
+    return (struct tile_need){.reduce = request->reduce,
+                              .layers = request->layers,
+                              .samples = aim->samples,
+                              .is_for_whole_image =
+                                  omits_only_pixels && rect_equals(output->area, output->picture),
+                              .covers_tile = omits_only_pixels && rect_contains(slice->area, tile_pixels),
+                              .accepts_partial = request->flags & J2KCUDA_ACCEPT_PARTIAL};
+}
+
+static j2kcuda_status plan_visit(struct visit *visit, struct planner *planner)
+{
+    const j2kcuda_status entered = j2kcuda_enter_tile(visit, planner->error);
+    j2kcuda_status status = entered;
+    if (!is_failure(entered)) {
+        planner->index = visit->index;
+        planner->layers = wanted_layers(&visit->index->tile, visit->need);
+        status = plan_jobs(planner, visit->need);
+    }
+    j2kcuda_leave_tile(visit);
+    return status == J2KCUDA_OK ? entered : status;
+}
+
+static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const struct aim *aim,
+                                struct plan_tools *tools, struct plan *plan, j2kcuda_error *error)
+{
+    struct decoding *decoding = slice->decoding;
+    struct image *image = decoding->image;
+    const uint32_t x = slice->tiles.x0 + index % rect_width(slice->tiles);
+    const uint32_t y = slice->tiles.y0 + index / rect_width(slice->tiles);
+    plan->tag.tile = y * image->stream.tiles_across + x;
+    plan->source = image->source.bytes;
+
+    const struct rect pixels =
+        picture_area(&image->stream, tile_area(&image->stream, plan->tag.tile), decoding->request.reduce);
+    const struct tile_need need = need_of(slice, aim, pixels);
+    struct reader reader = {.source = &image->source, .buffers = tools->buffers};
+    struct visit visit = {
+        .image = image,
+        .tile = plan->tag.tile,
+        .need = &need,
+        .limits = &decoding->limits,
+        .is_first = !atomic_exchange(&decoding->tile_is_seen[rect_index(decoding->tiles, x, y)], true),
+        .is_only = rect_contains(slice->area, rect_intersect(decoding->output.area, pixels)),
+        .tools = {.reader = &reader, .scratch = tools->scratch}};
+    struct planner planner = {
+        .plan = plan, .arena = tools->arena, .aim = aim, .shape = tools->shape, .error = error};
+    const j2kcuda_status status = plan_visit(&visit, &planner);
+    tools->packets_read += visit.tools.packets_read;
+    if (!is_failure(status) && image->source.read)
+        TRY(j2kcuda_gather_payload(plan, &reader, tools->scratch, tools->arena, error));
+    return status;
+}
+
+j2kcuda_status j2kcuda_plan_slice(const struct slice *slice, uint32_t index, struct plan_tools *tools,
+                                  struct plan *plan, j2kcuda_error *error)
+{
+    struct aim aim;
+    TRY(j2kcuda_aim_plan(slice, index, plan, &aim, tools->scratch, tools->arena, error));
+    if (index == rect_area(slice->tiles))
+        return j2kcuda_plan_composition(slice, &aim, tools->shape, plan, tools->arena, error);
+    const j2kcuda_status status = plan_tile(slice, index, &aim, tools, plan, error);
+    if (status != J2KCUDA_OK)
+        j2kcuda_error_prefix(error, "tile %u: ", plan->tag.tile);
+    return status;
+}

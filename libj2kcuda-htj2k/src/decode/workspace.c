@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "decode/workspace.h"
+
+#include <stdlib.h>
+
+#define ARENAS_OF_A_WORKER 5U
+
+struct workspace *j2kcuda_workspace_create(uint32_t worker_count, uint64_t limit, struct usage *usage)
+{
+    struct workspace *workspace = aligned_alloc(
+        _Alignof(struct workspace), sizeof *workspace + worker_count * sizeof *workspace->workers);
+    if (!workspace)
+        return NULL;
+    *workspace =
+        (struct workspace){.heap = j2kcuda_heap(HEAP_FOR_REUSE, limit, usage), .worker_count = worker_count};
+    const struct arena empty = {.heap = &workspace->heap};
+    for (uint32_t i = 0; i < worker_count; i++)
+        workspace->workers[i] = (struct worker_memory){empty, {empty, empty}, empty, empty, 0};
+    return workspace;
+}
+
+void j2kcuda_workspace_empty(struct workspace *workspace)
+{
+    for (uint32_t i = 0; i < workspace->worker_count; i++) {
+        struct worker_memory *memory = &workspace->workers[i];
+        j2kcuda_arena_free(&memory->images);
+        j2kcuda_arena_free(&memory->plans[0]);
+        j2kcuda_arena_free(&memory->plans[1]);
+        j2kcuda_arena_free(&memory->scratch);
+        j2kcuda_arena_free(&memory->buffers);
+    }
+    j2kcuda_heap_free_spares(&workspace->heap);
+}
+
+void j2kcuda_workspace_destroy(struct workspace *workspace)
+{
+    j2kcuda_workspace_empty(workspace);
+    free(workspace);
+}
+
+void j2kcuda_workspace_settle(struct workspace *workspace)
+{
+    j2kcuda_heap_lay_in_spares(&workspace->heap, (size_t)(workspace->worker_count - 1U) * ARENAS_OF_A_WORKER);
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "image/image.h"
+
+#include <inttypes.h>
+
+j2kcuda_status j2kcuda_image_borrow(struct span file, struct arena *arena, struct image *image,
+                                    j2kcuda_error *error)
+{
+    *image = (struct image){.source = {.bytes = file.data, .length = file.length}};
+    return j2kcuda_read_headers(&(struct reader){.source = &image->source}, arena, &image->stream, error);
+}
+
+j2kcuda_status j2kcuda_image_find_parts(struct image *image, struct arena *arena, j2kcuda_error *error)
+{
+    return j2kcuda_walk_tile_parts(&image->stream, &(struct reader){.source = &image->source}, arena,
+                                   &image->walked_parts, error);
+}
+
+j2kcuda_status j2kcuda_image_keep_indexes(struct image *image, struct arena *arena, j2kcuda_error *error)
+{
+    if (image->tiles)
+        return J2KCUDA_OK;
+    image->heap = arena->heap;
+    image->tiles = ARENA_NEW(arena, struct kept_tile, tile_count(&image->stream));
+    if (!image->tiles)
+        return OUT_OF_MEMORY(error);
+    for (uint32_t i = 0; i < tile_count(&image->stream); i++)
+        image->tiles[i] = (struct kept_tile){.lock = PTHREAD_RWLOCK_INITIALIZER,
+                                             .arena = {.heap = image->heap},
+                                             .doubts_part_lengths = !image->listed_parts.tiles,
+                                             .doubts_packet_lengths = !image->trusts_length_markers};
+    return J2KCUDA_OK;
+}
+
+static void push_tile(struct image *image, struct kept_tile *tile)
+{
+    tile->next = atomic_load(&image->indexed_tiles);
+    while (!atomic_compare_exchange_weak(&image->indexed_tiles, &tile->next, tile))
+        continue;
+}
+
+void j2kcuda_image_note_index(struct image *image, struct kept_tile *tile)
+{
+    atomic_fetch_add(&image->indexes_made, 1);
+    if (!tile->is_in_list)
+        push_tile(image, tile);
+    tile->is_in_list = true;
+}
+
+bool j2kcuda_image_drop_indexes(struct image *image)
+{
+    bool has_dropped = false;
+    for (struct kept_tile *tile = atomic_exchange(&image->indexed_tiles, NULL), *next; tile; tile = next) {
+        next = tile->next;
+        if (pthread_rwlock_trywrlock(&tile->lock) != 0) {
+            push_tile(image, tile);
+            continue;
+        }
+        has_dropped |= tile->index != NULL;
+        j2kcuda_arena_free(&tile->arena);
+        tile->index = NULL;
+        tile->is_in_list = false;
+        pthread_rwlock_unlock(&tile->lock);
+    }
+    return has_dropped;
+}
+
+j2kcuda_status j2kcuda_image_walked_parts(struct image *image, struct reader *reader,
+                                          const struct part_table **parts, j2kcuda_error *error)
+{
+    j2kcuda_status status = J2KCUDA_OK;
+    *parts = &image->walked_parts;
+    if (!image->is_opened)
+        return status;
+    pthread_mutex_lock(&image->walk_lock);
+    if (!image->walked_parts.tiles)
+        status =
+            j2kcuda_walk_tile_parts(&image->stream, reader, &image->walk_arena, &image->walked_parts, error);
+    if (status != J2KCUDA_OK)
+        j2kcuda_arena_free(&image->walk_arena);
+    pthread_mutex_unlock(&image->walk_lock);
+    return status;
+}
+
+j2kcuda_status j2kcuda_image_name_limit(const struct image *image, uint64_t refusals, j2kcuda_status status,
+                                        j2kcuda_error *error)
+{
+    if (status != J2KCUDA_ERROR_HOST_NOMEM || !image->is_opened ||
+        atomic_load(&image->heap->refusals) == refusals)
+        return status;
+    return FAIL(error, LIMIT,
+                "the image's headers and index need more memory than its limit of %" PRIu64 " bytes",
+                image->heap->limit);
+}

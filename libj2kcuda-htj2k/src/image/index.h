@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * A tile's index: its geometry, and the code-blocks of the packets that have been read so far. It depends on
+ * no request. A need only makes it read further, and no packet is read twice.
+ */
+#ifndef J2KCUDA_IMAGE_INDEX_H
+#define J2KCUDA_IMAGE_INDEX_H
+
+#include "codestream/tile_parts.h"
+#include "image/places.h"
+
+struct tile_index {
+    struct tile tile;
+    struct precinct_store store;
+    uint64_t packets_read;
+    bool is_started; /* on packets, in one of these two ways */
+
+    struct place_table places;
+
+    struct progression progression;
+    struct packet_cursor cursor;
+    bool is_at_end;
+    const j2kcuda_error *damage; /* that reading has stopped at, or NULL */
+};
+
+/* What one thread brings to an index. */
+struct index_tools {
+    struct reader *reader;
+    struct arena *scratch;
+    bool trusts_packet_lengths;
+    uint64_t packets_read; /* by this thread */
+};
+
+/* Makes an index of no packets yet. It lives in `arena`, which must stay where it is. */
+j2kcuda_status j2kcuda_index_create(const struct codestream *stream, const struct part_table *parts,
+                                    uint32_t tile, struct reader *reader, struct arena *arena,
+                                    struct tile_index **index, j2kcuda_error *error);
+
+/* Whether it has every packet for the need. Changes nothing. */
+bool j2kcuda_index_serves(const struct tile_index *index, const struct tile_need *need,
+                          struct arena *scratch);
+
+/*
+ * Reads the packets that the need lacks. After CORRUPT or TRUNCATED it still has the packets before the
+ * damage, unless it was led by PLT. After any other failure it is useless.
+ */
+j2kcuda_status j2kcuda_index_extend(struct tile_index *index, const struct tile_need *need,
+                                    struct index_tools *tools, j2kcuda_error *error);
+
+static inline const struct precinct_table *index_precincts(const struct tile_index *index, uint32_t component,
+                                                           uint32_t resolution)
+{
+    return &index->store.tables[index->tile.components[component].first_resolution + resolution];
+}
+
+#endif

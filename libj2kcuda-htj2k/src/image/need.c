@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "image/need.h"
+
+/* The component transform needs all of its three components for any one. */
+static struct rect requested_samples(const struct tile *tile, const struct tile_need *need,
+                                     uint32_t component)
+{
+    for (uint32_t other = 0; tile->parameters.component_transform && component < 3 && other < 3; other++)
+        if (!rect_is_empty(need->samples[other]))
+            return need->samples[other];
+    return need->samples[component];
+}
+
+struct rect j2kcuda_wanted_samples(const struct tile *tile, const struct tile_need *need, uint32_t component)
+{
+    const struct tile_component *coded = &tile->components[component];
+    return rect_intersect(rect_reduce(coded->resolutions[coded->levels].area, need->reduce),
+                          requested_samples(tile, need, component));
+}
+
+j2kcuda_status j2kcuda_check_need(const struct tile *tile, const struct tile_need *need, j2kcuda_error *error)
+{
+    for (uint32_t index = 0; index < tile->parameters.component_count; index++) {
+        const uint32_t levels = tile->components[index].levels;
+        if (need->reduce > levels && !rect_is_empty(j2kcuda_wanted_samples(tile, need, index)))
+            return FAIL(error, INVALID_ARGUMENT,
+                        "component %u has %u levels, so it cannot be reduced %u times", index, levels,
+                        need->reduce);
+    }
+    return J2KCUDA_OK;
+}
+
+static struct rect filter_window(struct rect samples, struct rect area, uint32_t reach)
+{
+    if (rect_is_empty(samples))
+        return (struct rect){0, 0, 0, 0};
+    return rect_clip(area, max_u32(samples.x0, reach) - reach, max_u32(samples.y0, reach) - reach,
+                     (uint64_t)samples.x1 + reach, (uint64_t)samples.y1 + reach);
+}
+
+void j2kcuda_want_component(const struct tile_component *component, struct rect samples, uint32_t reduce,
+                            struct wanted_component *wanted)
+{
+    wanted->top = component->levels - reduce;
+    for (uint32_t number = wanted->top; number > 0; number--) {
+        const struct rect window =
+            filter_window(samples, component->resolutions[number].area, (uint32_t)component->filter.reach);
+        wanted->resolutions[number] = (struct wanted_resolution){
+            samples,
+            window,
+            {band_part(window, BAND_HL), band_part(window, BAND_LH), band_part(window, BAND_HH)}};
+        samples = band_part(window, BAND_LL);
+    }
+    wanted->resolutions[0] = (struct wanted_resolution){samples, samples, {samples}};
+}
+
+static void find_precincts(const struct resolution *resolution, const struct wanted_resolution *wanted,
+                           struct wanted_precincts *precincts)
+{
+    for (uint32_t band = 0; band < resolution->band_count; band++) {
+        const struct rect cells = rect_cells(wanted->bands[band], resolution->sizes.band_precinct);
+        if (rect_is_empty(cells))
+            continue;
+        precincts->cells = rect_around(precincts->cells, cells);
+        if (cells.y1 - 1U > precincts->last_j ||
+            (cells.y1 - 1U == precincts->last_j && cells.x1 - 1U > precincts->last_i)) {
+            precincts->last_i = cells.x1 - 1U;
+            precincts->last_j = cells.y1 - 1U;
+        }
+    }
+}
+
+j2kcuda_status j2kcuda_list_wanted_precincts(const struct tile *tile, const struct tile_need *need,
+                                             struct arena *arena, struct precinct_list *list,
+                                             j2kcuda_error *error)
+{
+    *list = (struct precinct_list){.items = NULL};
+    for (uint32_t index = 0; index < tile->parameters.component_count; index++) {
+        const struct tile_component *component = &tile->components[index];
+        const struct rect samples = j2kcuda_wanted_samples(tile, need, index);
+        struct wanted_component wanted;
+        if (rect_is_empty(samples))
+            continue;
+        j2kcuda_want_component(component, samples, need->reduce, &wanted);
+        if (!ARENA_GROW(arena, list->items, list->count, wanted.top + 1U, &list->capacity))
+            return OUT_OF_MEMORY(error);
+        for (uint32_t number = 0; number <= wanted.top; number++) {
+            struct wanted_precincts *precincts = &list->items[list->count];
+            *precincts = (struct wanted_precincts){
+                .component = index, .resolution = number, .window = wanted.resolutions[number].window};
+            find_precincts(&component->resolutions[number], &wanted.resolutions[number], precincts);
+            list->count += rect_is_empty(precincts->cells) ? 0U : 1U;
+        }
+    }
+    return J2KCUDA_OK;
+}

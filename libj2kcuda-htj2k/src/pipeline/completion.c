@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "pipeline/completion.h"
+
+#include "support/stream_copy.h"
+#include "work/statuses.h"
+
+#define COPY_TASK_BYTES ((uint64_t)256 << 10)
+
+/* A plan's statuses to check, or some rows of pixels to copy. */
+struct completion {
+    struct plan_tag tag;
+    const struct block_status *statuses;
+    size_t status_count, first_failure;
+    const uint8_t *pixels; /* the copy's offset counts from here */
+    struct pixel_copy copy;
+};
+
+static uint32_t rows_in_a_task(const struct pixel_copy *copy)
+{
+    return (uint32_t)(COPY_TASK_BYTES / max_u64(copy->row_bytes, 1)) + 1U;
+}
+
+static size_t count_completions(const struct plan *plan)
+{
+    size_t count = 1;
+    for (uint32_t i = 0; i < plan->copy_count; i++)
+        count += divide_up(plan->copies[i].rows, rows_in_a_task(&plan->copies[i]));
+    return count;
+}
+
+static struct completion *list_plan(const struct piece *piece, const struct plan *plan,
+                                    struct completion *next)
+{
+    const struct block_status *statuses = (const struct block_status *)(piece->host + piece->at.statuses);
+    *next++ = (struct completion){.tag = plan->tag,
+                                  .statuses = statuses + plan->start.blocks.jobs,
+                                  .status_count = (size_t)plan->size.blocks.jobs};
+    for (uint32_t i = 0; i < plan->copy_count; i++) {
+        const struct pixel_copy *copy = &plan->copies[i];
+        const uint32_t step = rows_in_a_task(copy);
+        for (uint32_t row = 0; row < copy->rows; row += step)
+            *next++ = (struct completion){.tag = plan->tag,
+                                          .pixels = piece->host + piece->at.pixels + plan->start.pixel_bytes,
+                                          .copy = {copy->target + row * copy->target_pitch,
+                                                   copy->target_pitch, copy->offset + row * copy->row_bytes,
+                                                   copy->row_bytes, min_u32(step, copy->rows - row)}};
+    }
+    return next;
+}
+
+j2kcuda_status j2kcuda_list_completions(struct completions *completions, const struct piece *piece,
+                                        j2kcuda_error *error)
+{
+    completions->count = 0;
+    for (size_t i = 0; i < piece->plan_count; i++)
+        completions->count += count_completions(&piece->plans[i]);
+    j2kcuda_arena_reset(&completions->arena);
+    struct completion *next = ARENA_NEW(&completions->arena, struct completion, completions->count);
+    if (!next)
+        return OUT_OF_MEMORY(error);
+    completions->items = next;
+    for (size_t i = 0; i < piece->plan_count; i++)
+        next = list_plan(piece, &piece->plans[i], next);
+    return J2KCUDA_OK;
+}
+
+static void completion_task(void *shared, size_t index, uint32_t worker)
+{
+    struct completion *item = (struct completion *)shared + index;
+    const struct pixel_copy *copy = &item->copy;
+    (void)worker;
+    item->first_failure = j2kcuda_first_failed_status(item->statuses, item->status_count);
+    const bool is_contiguous = copy->target_pitch == copy->row_bytes;
+    const uint64_t run = is_contiguous ? copy->row_bytes * copy->rows : copy->row_bytes;
+    for (uint32_t row = 0; run > 0 && row < (is_contiguous ? 1U : copy->rows); row++)
+        j2kcuda_stream_copy(copy->target + row * copy->target_pitch, item->pixels + copy->offset + row * run,
+                            (size_t)run);
+    j2kcuda_stream_copy_fence();
+}
+
+void j2kcuda_complete(struct completions *completions, struct workers *workers, struct client *client)
+{
+    j2kcuda_workers_run(workers, completions->count, completion_task, completions->items);
+    for (size_t i = 0; i < completions->count; i++) {
+        const struct completion *item = &completions->items[i];
+        if (item->first_failure == item->status_count)
+            continue;
+        const struct block_status *status = &item->statuses[item->first_failure];
+        j2kcuda_error error;
+        j2kcuda_error_set(&error,
+                          status->code == STATUS_MALFORMED ? J2KCUDA_ERROR_CORRUPT : J2KCUDA_ERROR_INTERNAL,
+                          "tile %u: code-block %zu %s", item->tag.tile, item->first_failure,
+                          j2kcuda_describe_status(status));
+        client->job_failed(client, item->tag, &error);
+    }
+}
+
+void j2kcuda_abandon(const struct completions *completions, struct client *client, const j2kcuda_error *error)
+{
+    for (size_t i = 0; i < completions->count; i++)
+        client->backend_failed(client, completions->items[i].tag, error);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "work/plan.h"
+
+/*
+ * A GPU strip has rounds of rows, less those that warm the filter up. Longer is cheaper, if there are enough.
+ */
+#define FEWEST_ROUNDS 2U
+#define MOST_ROUNDS 20U
+#define WARPS_TO_FILL_A_GPU 4096U
+
+static uint32_t gpu_unit_rows(uint64_t samples, uint32_t height)
+{
+    const uint32_t round = 2U * ROUND_PAIRS;
+    const uint64_t filling = samples / ((uint64_t)WARP_UNIT_COLUMNS * WARPS_TO_FILL_A_GPU);
+    const uint64_t rounds = min_u64(max_u64((filling + WARM_UP_ROWS) / round, FEWEST_ROUNDS), MOST_ROUNDS);
+    const uint32_t most = (uint32_t)rounds * round - WARM_UP_ROWS;
+    const uint32_t even_share = divide_up(height, divide_up(height, most));
+    return divide_up(even_share + WARM_UP_ROWS, round) * round - WARM_UP_ROWS;
+}
+
+struct unit_grid j2kcuda_plan_units(struct plan *plan, const struct unit_shape *shape, uint32_t stage,
+                                    uint32_t depth, uint32_t width, uint32_t height)
+{
+    struct unit_grid units = {.first = plan->size.stage_units[stage],
+                              .across = divide_up(width, shape->columns),
+                              .rows = shape->rows ? shape->rows
+                                                  : gpu_unit_rows(shape->samples >> 2U * depth, height)};
+    units.count = units.across * divide_up(height, units.rows);
+    plan->size.stage_units[stage] += units.count;
+    plan->size.units += units.count;
+    return units;
+}
+
+struct cost j2kcuda_plan_cost(const struct plan *plan)
+{
+    const struct plan_extent *size = &plan->size;
+    const uint64_t upload = size->payload_bytes + size->blocks.jobs * sizeof(struct block_job) +
+                            size->wavelets * sizeof(struct wavelet_job) +
+                            size->composes * sizeof(struct compose_job) +
+                            (size->units + size->segments) * sizeof(uint32_t);
+    const uint64_t download =
+        size->blocks.jobs * sizeof(struct block_status) + size_align(size->pixel_bytes, SCRATCH_ALIGNMENT);
+    const uint64_t scratch = size->blocks.state_units * STATE_UNIT +
+                             size_align(size->scratch_bytes, SCRATCH_ALIGNMENT) +
+                             size_align(size->plane_bytes, SCRATCH_ALIGNMENT);
+    return (struct cost){upload, upload + download, upload + download + scratch};
+}
