@@ -72,9 +72,10 @@ static void set_resolution(struct resolution *resolution, const struct component
     resolution->precinct_cells = rect_cells(resolution->area, resolution->sizes.precinct);
     for (uint32_t i = 0; i < resolution->band_count; i++) {
         const enum band_orientation orientation = number == 0 ? BAND_LL : BAND_HL + i;
-        resolution->bands[i] =
-            (struct band){.area = number == 0 ? resolution->area : band_part(resolution->area, orientation),
-                          .orientation = orientation};
+        const struct rect area = number == 0 ? resolution->area : band_part(resolution->area, orientation);
+        resolution->bands[i] = (struct band){.area = area,
+                                             .block_cells = rect_cells(area, resolution->sizes.block),
+                                             .orientation = orientation};
         quantise_band(&resolution->bands[i], from, number);
     }
 }

@@ -51,12 +51,10 @@ static uint64_t count_blocks(const struct tile_component *component, uint32_t hi
     uint64_t count = 0;
     for (uint32_t number = 0; number <= min_u32(component->levels, highest); number++) {
         const struct resolution *resolution = &component->resolutions[number];
-        const struct partitions *sizes = &resolution->sizes;
-        const uint64_t in_a_precinct = UINT64_C(1) << (sizes->band_precinct.x - sizes->block.x +
-                                                       sizes->band_precinct.y - sizes->block.y);
+        const struct cell_size size = resolution->sizes.precinct_blocks;
+        const uint64_t most = size_multiply(UINT64_C(1) << (size.x + size.y), most_packets);
         for (uint32_t i = 0; i < resolution->band_count; i++)
-            count = size_add(count, min_u64(rect_area(rect_cells(resolution->bands[i].area, sizes->block)),
-                                            size_multiply(in_a_precinct, most_packets)));
+            count = size_add(count, min_u64(rect_area(resolution->bands[i].block_cells), most));
     }
     return count;
 }

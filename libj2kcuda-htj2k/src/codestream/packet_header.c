@@ -396,7 +396,7 @@ INLINE j2kcuda_status read_bands(struct header_reader *reader, struct spare_tags
     reader->style = resolution->block_style;
     for (uint32_t i = 0; i < resolution->band_count; i++)
         TRY(read_band(reader, spare, &precinct->bands[i],
-                      block_cells(resolution, resolution->bands[i].area, name->i, name->j)));
+                      blocks_in_precinct(resolution, resolution->bands[i].block_cells, name->i, name->j)));
     return J2KCUDA_OK;
 }
 

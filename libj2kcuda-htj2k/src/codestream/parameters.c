@@ -42,10 +42,10 @@ struct partitions j2kcuda_partitions(const struct coding_style *coding, uint32_t
     const struct cell_size precinct = {sizes & 0xFU, (uint8_t)(sizes >> 4)};
     const uint8_t halved = resolution > 0;
     const struct cell_size in_band = {(uint8_t)(precinct.x - halved), (uint8_t)(precinct.y - halved)};
+    const struct cell_size block = {(uint8_t)min_u32(coding->block.x, in_band.x),
+                                    (uint8_t)min_u32(coding->block.y, in_band.y)};
     return (struct partitions){
-        precinct,
-        in_band,
-        {(uint8_t)min_u32(coding->block.x, in_band.x), (uint8_t)min_u32(coding->block.y, in_band.y)}};
+        precinct, in_band, block, {(uint8_t)(in_band.x - block.x), (uint8_t)(in_band.y - block.y)}};
 }
 
 static bool precincts_are_valid(const struct coding_style *coding, struct span sizes)

@@ -22,6 +22,7 @@ struct coding_style {
 /* The sizes of a resolution's precincts, of those in its subbands, and of its code-blocks (B.6, B.7). */
 struct partitions {
     struct cell_size precinct, band_precinct, block;
+    struct cell_size precinct_blocks; /* a precinct, measured in blocks */
 };
 
 struct partitions j2kcuda_partitions(const struct coding_style *coding, uint32_t resolution);

@@ -17,6 +17,7 @@ struct part_data {
 
 struct band {
     struct rect area;
+    struct rect block_cells;
     enum band_orientation orientation;
     int32_t planes; /* of magnitude, the region of interest's included */
     float step;
@@ -65,11 +66,17 @@ static inline struct rect band_part(struct rect interleaved, enum band_orientati
                          (uint32_t)((interleaved.x1 + x) / 2), (uint32_t)((interleaved.y1 + y) / 2)};
 }
 
-/* The indices of the blocks that touch `area` of a subband, and lie in the precinct (i, j). */
-static inline struct rect block_cells(const struct resolution *resolution, struct rect area, uint32_t i,
-                                      uint32_t j)
+static inline bool has_one_precinct(const struct resolution *resolution)
 {
-    return rect_cells(rect_of_cell(area, i, j, resolution->sizes.band_precinct), resolution->sizes.block);
+    return rect_area(resolution->precinct_cells) == 1;
+}
+
+/* Those of a subband's blocks, by their indices, that lie in the precinct (i, j). */
+static inline struct rect blocks_in_precinct(const struct resolution *resolution, struct rect cells,
+                                             uint32_t i, uint32_t j)
+{
+    return has_one_precinct(resolution) ? cells
+                                        : rect_of_cell(cells, i, j, resolution->sizes.precinct_blocks);
 }
 
 #endif

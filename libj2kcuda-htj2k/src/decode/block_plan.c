@@ -15,7 +15,7 @@ struct band_planner {
     uint32_t row_length; /* in blocks */
 };
 
-j2kcuda_status j2kcuda_reserve_blocks(struct planner *planner, uint64_t jobs, uint64_t contributions)
+INLINE j2kcuda_status reserve(struct planner *planner, uint64_t jobs, uint64_t contributions)
 {
     struct plan *plan = planner->plan;
     struct arena *arena = planner->arena;
@@ -27,6 +27,11 @@ j2kcuda_status j2kcuda_reserve_blocks(struct planner *planner, uint64_t jobs, ui
                    &planner->segment_capacity))
         return J2KCUDA_OK;
     return OUT_OF_MEMORY(planner->error);
+}
+
+j2kcuda_status j2kcuda_reserve_blocks(struct planner *planner, uint64_t jobs, uint64_t contributions)
+{
+    return reserve(planner, jobs, contributions);
 }
 
 /* Bytes that follow one another in the file, as those of a packet do, are copied together. */
@@ -126,6 +131,12 @@ INLINE j2kcuda_status describe_block(const struct band_planner *band, const stru
                                                    : J2KCUDA_OK;
 }
 
+/* How far it is from `start` to the end of its cell, or to `end` if that is nearer. */
+INLINE uint32_t span_in_cell(uint32_t start, uint32_t end, uint32_t size_log2)
+{
+    return min_u32((~start & low_mask(size_log2)) + 1U, end - start);
+}
+
 /* Plans the row of blocks that covers `area`. `blocks` is the first, or NULL if all are empty. */
 INLINE j2kcuda_status plan_row(const struct band_planner *band, const struct code_block *blocks,
                                struct rect area, uint32_t width_log2)
@@ -134,8 +145,7 @@ INLINE j2kcuda_status plan_row(const struct band_planner *band, const struct cod
     struct block_job *zeros = NULL; /* the job on the left, if it is one that may grow */
     uint64_t output = coefficient_offset(band->stored, area.x0, area.y0);
     for (uint32_t x = area.x0, i = 0; x < area.x1; i++) {
-        const uint32_t to_cell_end = (~x & low_mask(width_log2)) + 1U;
-        const uint32_t width = min_u32(to_cell_end, area.x1 - x);
+        const uint32_t width = span_in_cell(x, area.x1, width_log2);
         const uint64_t number = plan->size.blocks.jobs;
         struct block_job *job = &plan->blocks[number];
         *job = band->model;
@@ -157,30 +167,33 @@ INLINE j2kcuda_status plan_row(const struct band_planner *band, const struct cod
     return J2KCUDA_OK;
 }
 
-/* One subband of one resolution of a component. */
+/* The wanted part of one subband of one resolution of a component. */
 struct band_place {
     const struct precinct_table *table;
     const struct resolution *resolution;
     uint32_t index;
-    struct rect wanted;
+    struct rect cells; /* of blocks */
+    struct rect area;  /* that those cover */
 };
 
 static j2kcuda_status plan_precinct(struct band_planner *band, const struct band_place *place, uint32_t i,
                                     uint32_t j)
 {
     const struct resolution *resolution = place->resolution;
-    const struct rect band_area = resolution->bands[place->index].area;
-    const struct rect all = block_cells(resolution, band_area, i, j);
-    const struct rect cells = block_cells(resolution, place->wanted, i, j);
+    const struct cell_size size = resolution->sizes.block;
+    const struct rect all = blocks_in_precinct(resolution, resolution->bands[place->index].block_cells, i, j);
+    const struct rect cells = blocks_in_precinct(resolution, place->cells, i, j);
+    const struct rect area =
+        has_one_precinct(resolution) ? place->area : rect_of_cells(place->area, cells, size);
     band->precinct = find_precinct(place->table, resolution, i, j);
     band->row_length = rect_width(cells);
     const struct code_block *blocks = band->precinct ? band->precinct->bands[place->index].blocks : NULL;
-    for (uint32_t y = cells.y0; y < cells.y1; y++) {
-        const struct rect area =
-            rect_of_cells(band_area, (struct rect){cells.x0, y, cells.x1, y + 1U}, resolution->sizes.block);
-        TRY(j2kcuda_reserve_blocks(band->planner, band->row_length, band->row_length));
-        TRY(plan_row(band, blocks ? &blocks[rect_index(all, cells.x0, y)] : NULL, area,
-                     resolution->sizes.block.x));
+    for (uint32_t y = area.y0, row = cells.y0; y < area.y1; row++) {
+        const uint32_t end = y + span_in_cell(y, area.y1, size.y);
+        TRY(reserve(band->planner, band->row_length, band->row_length));
+        TRY(plan_row(band, blocks ? &blocks[rect_index(all, cells.x0, row)] : NULL,
+                     (struct rect){area.x0, y, area.x1, end}, size.x));
+        y = end;
     }
     return J2KCUDA_OK;
 }
@@ -198,12 +211,9 @@ static bool has_data(const struct band_place *place, struct rect precincts, uint
     return false;
 }
 
-/* Room for the whole blocks that touch the wanted part, with block edges on aligned addresses. */
-static void store_band(struct plan *plan, const struct band_place *place, struct stored_band *stored)
+/* Room for whole blocks, with their edges on aligned addresses. */
+static void store_band(struct plan *plan, struct rect area, struct stored_band *stored)
 {
-    const struct cell_size block_size = place->resolution->sizes.block;
-    const struct rect area = rect_of_cells(place->resolution->bands[place->index].area,
-                                           rect_cells(place->wanted, block_size), block_size);
     stored->x0 = area.x0 / ROW_ALIGNMENT * ROW_ALIGNMENT;
     stored->y0 = area.y0;
     stored->stride = (uint32_t)size_align(area.x1 - stored->x0, ROW_ALIGNMENT);
@@ -216,13 +226,15 @@ static j2kcuda_status plan_band(struct planner *planner, const struct band_place
                                 struct stored_band *stored)
 {
     const struct band *coded = &place->resolution->bands[place->index];
-    const struct rect precincts = rect_cells(place->wanted, place->resolution->sizes.band_precinct);
-    if (!has_data(place, precincts, planner->layers))
+    const struct rect precincts = has_one_precinct(place->resolution)
+                                      ? place->resolution->precinct_cells
+                                      : rect_cells(place->cells, place->resolution->sizes.precinct_blocks);
+    if (rect_is_empty(place->cells) || !has_data(place, precincts, planner->layers))
         return J2KCUDA_OK;
     if (!planes_fit(coded->planes, false))
         return FAIL(planner->error, UNSUPPORTED,
                     "a subband of %d bit planes needs wider coefficients than 32 bits", coded->planes);
-    store_band(planner->plan, place, stored);
+    store_band(planner->plan, place->area, stored);
     struct band_planner band = {.planner = planner,
                                 .stored = stored,
                                 .model = {.stride = stored->stride,
@@ -267,8 +279,14 @@ j2kcuda_status j2kcuda_plan_blocks(struct planner *planner, struct component_pla
         const struct resolution *resolution = &component->coded->resolutions[number];
         choose_formats(component->coded, number, component->bands[number]);
         for (uint32_t i = 0; i < resolution->band_count; i++) {
-            const struct band_place place = {index_precincts(planner->index, component->number, number),
-                                             resolution, i, component->wanted.resolutions[number].bands[i]};
+            const struct band *band = &resolution->bands[i];
+            const struct rect wanted = component->wanted.resolutions[number].bands[i];
+            struct band_place place = {index_precincts(planner->index, component->number, number), resolution,
+                                       i, band->block_cells, band->area};
+            if (!rect_equals(wanted, band->area)) {
+                place.cells = rect_cells(wanted, resolution->sizes.block);
+                place.area = rect_of_cells(band->area, place.cells, resolution->sizes.block);
+            }
             TRY(plan_band(planner, &place, component->coded->roi_shift, &component->bands[number][i]));
         }
     }
