@@ -4,7 +4,7 @@
 
 _j2kcuda() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
-    local resources="--device --threads --memory --staging --cache --max-samples --max-components
+    local resources="--device --threads --memory --staging --planning --max-samples --max-components
         --max-tiles --max-blocks --max-packets"
     COMPREPLY=()
 
@@ -22,7 +22,7 @@ _j2kcuda() {
             choices="--output --out-dir --format --verbose --reduce --region --layers --partial --channels
                 --signed --unsigned --sycc --rgb --upsample --planar --type $resources"
             ;;
-        info) choices="--json" ;;
+        info) choices="--json --planning" ;;
         bench) choices="--batch --seconds $resources" ;;
         esac
         choices+=" --help"

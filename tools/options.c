@@ -30,6 +30,7 @@ enum option_code {
     OPTION_OUT_DIR,
     OPTION_PARTIAL,
     OPTION_PLANAR,
+    OPTION_PLANNING,
     OPTION_REDUCE,
     OPTION_REGION,
     OPTION_RGB,
@@ -77,6 +78,7 @@ static const struct known_option {
     {"output", OPTION_OUTPUT, FOR_DECODE, "a file name"},
     {"partial", OPTION_PARTIAL, FOR_DECODE, NULL},
     {"planar", OPTION_PLANAR, FOR_DECODE, NULL},
+    {"planning", OPTION_PLANNING, FOR_DECODE | FOR_INFO | FOR_BENCH, AMOUNT},
     {"reduce", OPTION_REDUCE, FOR_DECODE, "a number"},
     {"region", OPTION_REGION, FOR_DECODE, "X,Y,W,H with W and H above 0"},
     {"rgb", OPTION_RGB, FOR_DECODE, NULL},
@@ -148,7 +150,7 @@ static bool set_value(struct options *options, enum option_code code, const char
     case OPTION_BATCH:
         return parse_u32(text, 1, &options->batch);
     case OPTION_CACHE:
-        return parse_cache(text, &options->decoder.cache_bytes);
+        return parse_cache(text);
     case OPTION_CHANNELS:
         return parse_channels(text, options);
     case OPTION_DEVICE:
@@ -176,6 +178,8 @@ static bool set_value(struct options *options, enum option_code code, const char
     case OPTION_OUTPUT:
         options->output = text;
         return *text != '\0';
+    case OPTION_PLANNING:
+        return parse_amount(text, &options->decoder.planning_bytes);
     case OPTION_REDUCE:
         return parse_u32(text, 0, &options->request.reduce);
     case OPTION_REGION:

@@ -38,10 +38,10 @@ bool parse_amount(const char *text, uint64_t *value)
     return unit && !end[1] && !__builtin_mul_overflow(*value, UINT64_C(1024) << 10 * (unit - units), value);
 }
 
-bool parse_cache(const char *text, uint64_t *value)
+bool parse_cache(const char *text)
 {
-    *value = J2KCUDA_NO_CACHE;
-    return strcmp(text, "none") == 0 || parse_amount(text, value);
+    uint64_t unused = 0;
+    return strcmp(text, "none") == 0 || parse_amount(text, &unused);
 }
 
 bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *count)

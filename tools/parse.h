@@ -12,8 +12,8 @@ bool parse_u32(const char *text, uint32_t least, uint32_t *value);
 /* A number above 0, which K, M, G or T may follow for a power of 1,024. */
 bool parse_amount(const char *text, uint64_t *value);
 
-/* Such an amount, or "none", as a decoder's `cache_bytes`. */
-bool parse_cache(const char *text, uint64_t *value);
+/* Such an amount, or "none". --cache does nothing, but released scripts may pass it. */
+bool parse_cache(const char *text);
 
 /* One to `capacity` numbers with commas between them. */
 bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *count);

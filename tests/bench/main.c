@@ -28,7 +28,8 @@ static const char usage[] =
     "  --peer-setting T,D  try only T threads with D (at most 8) images in flight on each\n"
     "  --batch N           images in a batch (default: as many as fit 2 GiB of pixels\n"
     "                      and 512 MiB of input, at most 4,096)\n"
-    "  --threads N, --memory SIZE, --staging SIZE, --cache SIZE|none   the decoder's options\n";
+    "  --threads N, --memory SIZE, --staging SIZE, --planning SIZE   the decoder's options\n"
+    "  --cache SIZE|none   accepted, and does nothing\n";
 
 static bool mark_measurements(struct bench *bench, char *list, bool wanted)
 {
@@ -61,12 +62,14 @@ static bool set_option(struct bench *bench, int code, char *text)
     case 'b':
         return parse_u32(text, 1, &bench->batch);
     case 'c':
-        return parse_cache(text, &bench->decoder.cache_bytes);
+        return parse_cache(text);
     case 'g':
         return parse_amount(text, &bench->decoder.staging_bytes);
     case 'k':
     case 'r':
         return mark_measurements(bench, text, code == 'r');
+    case 'l':
+        return parse_amount(text, &bench->decoder.planning_bytes);
     case 'm':
         return parse_amount(text, &bench->decoder.working_bytes);
     case 'p':
@@ -85,17 +88,13 @@ static bool set_option(struct bench *bench, int code, char *text)
 
 static bool read_options(struct bench *bench, int argc, char **argv)
 {
-    static const struct option table[] = {{"batch", required_argument, NULL, 'b'},
-                                          {"memory", required_argument, NULL, 'm'},
-                                          {"peer", required_argument, NULL, 'p'},
-                                          {"peer-setting", required_argument, NULL, 'P'},
-                                          {"run", required_argument, NULL, 'r'},
-                                          {"seconds", required_argument, NULL, 's'},
-                                          {"skip", required_argument, NULL, 'k'},
-                                          {"staging", required_argument, NULL, 'g'},
-                                          {"threads", required_argument, NULL, 't'},
-                                          {"cache", required_argument, NULL, 'c'},
-                                          {0}};
+    static const struct option table[] = {
+        {"batch", required_argument, NULL, 'b'},    {"memory", required_argument, NULL, 'm'},
+        {"peer", required_argument, NULL, 'p'},     {"peer-setting", required_argument, NULL, 'P'},
+        {"planning", required_argument, NULL, 'l'}, {"run", required_argument, NULL, 'r'},
+        {"seconds", required_argument, NULL, 's'},  {"skip", required_argument, NULL, 'k'},
+        {"staging", required_argument, NULL, 'g'},  {"threads", required_argument, NULL, 't'},
+        {"cache", required_argument, NULL, 'c'},    {0}};
     *bench = (struct bench){.seconds = 0.5, .peer_path = "libnvjpeg2k.so.0"};
     for (size_t i = 0; i < MEASUREMENTS; i++)
         bench->wanted[i] = true;

@@ -51,8 +51,9 @@ void table_print_row(const struct row *row)
 
 static void print_variants(const struct row *rows, size_t count)
 {
-    printf("\n" NAME " %9s %9s %9s %9s %8s %8s %8s %8s %8s\n", "images/s; peak MiB", "2 threads", "pinned in",
-           "to host", "10x batch", "working", "at 10x", "staging", "at 10x", "first ms");
+    printf("\n" NAME " %9s %9s %9s %9s %8s %8s %8s %8s %8s %8s %8s\n", "images/s; peak MiB", "2 threads",
+           "pinned in", "to host", "10x batch", "working", "at 10x", "staging", "at 10x", "planning",
+           "at 10x", "first ms");
     for (const struct row *row = rows; row < rows + count; row++) {
         printf(NAME, row->name);
         cell(9, 0, row->two_threads_rate);
@@ -63,6 +64,8 @@ static void print_variants(const struct row *rows, size_t count)
         cell(8, 0, mebibytes(row->large_memory.peak_working_bytes));
         cell(8, 0, mebibytes(row->memory.peak_staging_bytes));
         cell(8, 0, mebibytes(row->large_memory.peak_staging_bytes));
+        cell(8, 0, mebibytes(row->memory.peak_planning_bytes));
+        cell(8, 0, mebibytes(row->large_memory.peak_planning_bytes));
         cell(8, 1, row->first_ms);
         putchar('\n');
     }

@@ -19,9 +19,10 @@ options_are_documented() {
     "$j2kcuda" --help >help
     sed 's/\\-/-/g' "$tools/j2kcuda.1" >manual
     while read -r option; do
-        for file in help manual "$tools/j2kcuda.bash"; do
-            expect_match "$file" "$option\b"
-        done
+        expect_match help "$option\b"
+        expect_match manual "$option\b"
+        # An option that does nothing is not worth offering.
+        [[ $option == --cache ]] || expect_match "$tools/j2kcuda.bash" "$option\b"
     done <options
 }
 
@@ -96,7 +97,7 @@ tap_case "an unknown extension" misuse "out.gif: end the name in" decode "$tiny"
 tap_case "--type with a picture format" misuse "are for raw output" decode --type f32 "$tiny" -o out.pgm
 for option in --reduce=-1 --reduce=1x --reduce=4294967296 --layers=0 --region=1,2,3 --region=0,0,0,1 \
     --region=1,2,3,4,5 --device=gpu --device=cuda: --channels=0,,1 --memory=1KB --memory=16777216T --cache=0 \
-    --format=gif; do
+    --planning=0 --format=gif; do
     tap_case "$option" misuse "${option%=*} takes" decode "$option" "$tiny" -o out.raw
 done
 

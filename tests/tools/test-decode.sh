@@ -187,6 +187,8 @@ tap_case "a region outside the picture fails" fails ht-tiny.j2c region --region 
 tap_case "--max-samples" fails ht-grey.j2c "16384 samples are over the limit of 15360" --max-samples 15K
 tap_case "--max-tiles" fails ht-tiles.j2c tiles --max-tiles 2
 tap_case "--max-components" fails ht-rgb.j2c components --max-components 2
+tap_case "--planning" fails classic-300-components.j2c "memory than the limit of 65536 bytes" --planning 64K
+tap_case "--cache is accepted" like_reference classic-layers.j2c classic-layers-r0-l1.raw --layers 1 --cache none
 tap_case "a vast image is refused before its pixels are allocated" vast_image
 
 tap_case "--device auto prefers the GPU" on_gpu auto
