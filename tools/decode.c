@@ -8,15 +8,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A batch ends at either bound. Its bytes are those of inputs and pixels, and one image may exceed them. */
+/*
+ * A batch ends at either bound. Its bytes are those of inputs and pixels, and one image may exceed them.
+ *
+ * In place of its bytes a large file holds an index, whose size is not known until it is decoded. So it gets
+ * a ration of the batch's bytes, and is decoded alone if it needs more. The least ration also keeps a batch
+ * to 16 open files.
+ */
 enum {
     BATCH_FILES = 256,
-    BATCH_BYTES = 128 << 20
+    BATCH_BYTES = 128 << 20,
+    LEAST_RATION = BATCH_BYTES / 16
 };
 
 struct image {
     struct input input;
     struct picture picture;
+    uint64_t ration; /* 0 for a small file, and for a large one that has all the memory it may have */
 };
 
 struct run {
@@ -33,12 +41,51 @@ struct run {
     j2kcuda_error errors[BATCH_FILES];
 };
 
+static uint64_t ration_for(const struct options *options, const struct input *input)
+{
+    const uint64_t ration = input->file_length > LEAST_RATION ? input->file_length : LEAST_RATION;
+    const uint64_t planning_bytes = options->decoder.planning_bytes;
+    return ration < BATCH_BYTES && (planning_bytes == 0 || ration < planning_bytes) ? ration : 0;
+}
+
+static j2kcuda_status open_without_ration(const struct options *options, struct image *image,
+                                          j2kcuda_error *error)
+{
+    image->ration = 0;
+    return input_open_image(&image->input, options->decoder.planning_bytes, error);
+}
+
+static bool open_large_file(const struct options *options, struct image *image)
+{
+    j2kcuda_error error;
+    image->ration = options->operand_count > 1 ? ration_for(options, &image->input) : 0;
+    j2kcuda_status status =
+        image->ration ? input_open_image(&image->input, image->ration, &error) : J2KCUDA_ERROR_LIMIT;
+    if (status == J2KCUDA_ERROR_LIMIT)
+        status = open_without_ration(options, image, &error);
+    return input_succeeded(&image->input, status, &error);
+}
+
+/* What the input counts for in its batch. A large file with no ration ends the batch. */
+static uint64_t input_bytes(const struct image *image)
+{
+    if (!image->input.is_large)
+        return image->input.length;
+    return image->ration ? image->ration : BATCH_BYTES;
+}
+
+static j2kcuda_status probe(const j2kcuda_request *request, j2kcuda_info *info, j2kcuda_error *error)
+{
+    j2kcuda_info_init(info);
+    return request->image ? j2kcuda_image_probe(request->image, info, NULL, 0, error)
+                          : j2kcuda_probe(request->bytes, request->length, info, NULL, 0, error);
+}
+
 static bool measure(struct picture *picture, const j2kcuda_request *request)
 {
     j2kcuda_error error;
-    j2kcuda_info_init(&picture->info);
     j2kcuda_shape_init(&picture->shape);
-    j2kcuda_status status = j2kcuda_probe(request->bytes, request->length, &picture->info, NULL, 0, &error);
+    j2kcuda_status status = probe(request, &picture->info, &error);
     if (status == J2KCUDA_OK)
         status = j2kcuda_request_measure(request, &picture->shape, NULL, 0, &error);
     if (!succeeded(picture->name, status, &error))
@@ -68,6 +115,7 @@ static bool plan(const struct options *options, struct image *image, j2kcuda_req
     *request = options->request;
     request->bytes = image->input.bytes;
     request->length = image->input.length;
+    request->image = image->input.image;
     if (kind == FORMAT_PICTURE)
         request->flags |= J2KCUDA_RGB;
     else
@@ -107,11 +155,12 @@ static void gather(struct run *run, const char *path)
     const struct options *options = run->options;
     struct image *image = &run->images[run->count];
     j2kcuda_request *request = &run->requests[run->count];
-    image->picture = (struct picture){.name = path, .rearranged = options->channels != NULL};
-    if (input_open(&image->input, path) && plan(options, image, request) &&
+    *image = (struct image){.picture = {.name = path, .rearranged = options->channels != NULL}};
+    if (input_open(&image->input, path) && (!image->input.is_large || open_large_file(options, image)) &&
+        plan(options, image, request) &&
         allocate_pixels(&image->picture, options->decoder.max_samples, request)) {
         run->count++;
-        run->bytes += (uint64_t)request->length + request->capacity;
+        run->bytes += input_bytes(image) + request->capacity;
     } else {
         retire(run, image, false);
     }
@@ -143,15 +192,36 @@ static bool write_picture(const struct run *run, const struct picture *picture)
     return ok;
 }
 
-static bool is_usable(const char *name, j2kcuda_status status, const j2kcuda_error *error)
+static bool is_usable(const struct input *input, j2kcuda_status status, const j2kcuda_error *error)
 {
     if (status == J2KCUDA_PARTIAL) {
-        report(name, "warning: the file is truncated, so the picture is incomplete");
+        report(input->path, "warning: the file is truncated, so the picture is incomplete");
         return true;
     }
     if (status == J2KCUDA_ERROR_TRUNCATED)
-        return FAIL(name, "%s (--partial decodes what there is)", error->message);
-    return succeeded(name, status, error);
+        return FAIL(input->path, "%s (--partial decodes what there is)", error->message);
+    return input_succeeded(input, status, error);
+}
+
+static j2kcuda_status decode_without_ration(struct run *run, size_t i)
+{
+    struct image *image = &run->images[i];
+    j2kcuda_request *request = &run->requests[i];
+    j2kcuda_error *error = &run->errors[i];
+    j2kcuda_status status = open_without_ration(run->options, image, error);
+    request->image = image->input.image;
+    /* The ICC profile was in the earlier image's memory. */
+    if (status == J2KCUDA_OK)
+        status = probe(request, &image->picture.info, error);
+    return status == J2KCUDA_OK ? j2kcuda_decoder_decode(run->decoder, request, NULL, error) : status;
+}
+
+static bool finish_image(struct run *run, size_t i)
+{
+    const struct image *image = &run->images[i];
+    if (run->statuses[i] == J2KCUDA_ERROR_LIMIT && image->ration)
+        run->statuses[i] = decode_without_ration(run, i);
+    return is_usable(&image->input, run->statuses[i], &run->errors[i]) && write_picture(run, &image->picture);
 }
 
 static void decode_batch(struct run *run)
@@ -164,10 +234,8 @@ static void decode_batch(struct run *run)
         (void)j2kcuda_batch_finish(batch, run->statuses, run->errors, NULL);
 
     for (size_t i = 0; i < run->count; i++) {
-        const struct picture *picture = &run->images[i].picture;
-        const bool decoded = succeeded(picture->name, submitted, &error) &&
-                             is_usable(picture->name, run->statuses[i], &run->errors[i]);
-        retire(run, &run->images[i], decoded && write_picture(run, picture));
+        struct image *image = &run->images[i];
+        retire(run, image, succeeded(image->picture.name, submitted, &error) && finish_image(run, i));
     }
     run->count = 0;
     run->bytes = 0;

@@ -152,21 +152,22 @@ static void print_json(const char *path, const j2kcuda_info *info, const j2kcuda
     puts("]}");
 }
 
-static bool describe(const char *path, const struct input *input, bool json)
+static bool describe(const struct options *options, struct input *input)
 {
+    const char *path = input->path;
     j2kcuda_info info;
     j2kcuda_error error;
     j2kcuda_info_init(&info);
-    if (!succeeded(path, j2kcuda_probe(input->bytes, input->length, &info, NULL, 0, &error), &error))
+    if (!input_succeeded(input, input_open_image(input, options->decoder.planning_bytes, &error), &error) ||
+        !succeeded(path, j2kcuda_image_probe(input->image, &info, NULL, 0, &error), &error))
         return false;
     j2kcuda_channel *components = allocate(path, info.component_count, sizeof *components);
     if (!components)
         return false;
     const bool ok = succeeded(
-        path, j2kcuda_probe(input->bytes, input->length, &info, components, info.component_count, &error),
-        &error);
+        path, j2kcuda_image_probe(input->image, &info, components, info.component_count, &error), &error);
     if (ok)
-        (json ? print_json : print_text)(path, &info, components);
+        (options->json ? print_json : print_text)(path, &info, components);
     free(components);
     return ok;
 }
@@ -176,8 +177,7 @@ bool run_info(const struct options *options)
     bool ok = true;
     for (size_t i = 0; i < options->operand_count; i++) {
         struct input input;
-        const char *path = options->operands[i];
-        ok &= input_open(&input, path) && describe(path, &input, options->json);
+        ok &= input_open(&input, options->operands[i]) && describe(options, &input);
         input_close(&input);
     }
     return ok;

@@ -5,14 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    SMALLEST_MAPPED = 1 << 20,
+    LARGE_FILE_BYTES = 1 << 20,
     FIRST_PIPE_CAPACITY = 1 << 16
 };
 
@@ -21,24 +21,12 @@ bool is_standard_stream(const char *path)
     return strcmp(path, "-") == 0;
 }
 
-static bool map_file(struct input *input, int file, const struct stat *status)
-{
-    if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_MAPPED ||
-        (uintmax_t)status->st_size > SIZE_MAX || lseek(file, 0, SEEK_CUR) != 0)
-        return false;
-    uint8_t *bytes = mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (bytes == MAP_FAILED)
-        return false;
-    *input = (struct input){.bytes = bytes, .length = (size_t)status->st_size, .mapped = true};
-    return true;
-}
-
 /* Sets errno on failure. */
 static bool read_file(struct input *input, int file, const struct stat *status)
 {
     /* One byte more lets the read that finds the end fit. */
-    const bool small = status->st_size > 0 && status->st_size < SMALLEST_MAPPED;
-    for (size_t capacity = small ? (size_t)status->st_size + 1 : FIRST_PIPE_CAPACITY;
+    const bool is_known = status->st_size > 0 && (uintmax_t)status->st_size < SIZE_MAX;
+    for (size_t capacity = is_known ? (size_t)status->st_size + 1 : FIRST_PIPE_CAPACITY;
          capacity <= SIZE_MAX / 2; capacity *= 2) {
         uint8_t *bytes = realloc(input->bytes, capacity);
         if (!bytes)
@@ -56,29 +44,86 @@ static bool read_file(struct input *input, int file, const struct stat *status)
     return false;
 }
 
-bool input_open(struct input *input, const char *path)
+/* Standard input may be a file that someone has already read a part of. */
+static bool is_large(int file, const struct stat *status)
 {
-    *input = (struct input){0};
+    return S_ISREG(status->st_mode) && status->st_size >= LARGE_FILE_BYTES && lseek(file, 0, SEEK_CUR) == 0;
+}
+
+static bool open_or_read(struct input *input, const char *path, bool may_stay_open)
+{
+    *input = (struct input){.path = path};
     const int file = is_standard_stream(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY);
     if (file < 0)
         return FAIL(path, "%s", strerror(errno));
 
     struct stat status;
-    const bool ok =
-        fstat(file, &status) == 0 && (map_file(input, file, &status) || read_file(input, file, &status));
-    if (!ok) {
-        report(path, "%s", strerror(errno));
-        input_close(input);
+    const bool has_status = fstat(file, &status) == 0;
+    if (has_status && may_stay_open && is_large(file, &status)) {
+        *input = (struct input){
+            .path = path, .is_large = true, .file = file, .file_length = (uint64_t)status.st_size};
+        return true;
     }
+    const bool ok = (has_status && read_file(input, file, &status)) || FAIL(path, "%s", strerror(errno));
     (void)close(file);
     return ok;
 }
 
+bool input_read(struct input *input, const char *path)
+{
+    return open_or_read(input, path, false);
+}
+
+bool input_open(struct input *input, const char *path)
+{
+    return open_or_read(input, path, true);
+}
+
+static int64_t read_range(void *user, uint64_t offset, uint8_t *target, size_t length)
+{
+    const struct input *input = user;
+    size_t done = 0;
+    while (done < length) {
+        const ssize_t count = pread(input->file, target + done, length - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0)
+            break;
+        else if (errno != EINTR)
+            return -errno;
+    }
+    return (int64_t)done;
+}
+
+j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kcuda_error *error)
+{
+    j2kcuda_image_options options;
+    j2kcuda_image_options_init(&options);
+    options.bytes = input->bytes;
+    options.read = input->is_large ? read_range : NULL;
+    options.length = input->is_large ? input->file_length : input->length;
+    options.user = input;
+    options.memory_bytes = memory_bytes;
+    j2kcuda_image_release(input->image);
+    return j2kcuda_image_open(&options, &input->image, error);
+}
+
+bool input_succeeded(const struct input *input, j2kcuda_status status, const j2kcuda_error *error)
+{
+    struct stat now;
+    if (status == J2KCUDA_ERROR_READ && fstat(input->file, &now) == 0 &&
+        (uint64_t)now.st_size < input->file_length)
+        return FAIL(input->path,
+                    "the file shrank from %" PRIu64 " to %" PRIu64 " bytes while it was being read",
+                    input->file_length, (uint64_t)now.st_size);
+    return succeeded(input->path, status, error);
+}
+
 void input_close(struct input *input)
 {
-    if (input->mapped)
-        (void)munmap(input->bytes, input->length);
-    else
-        free(input->bytes);
+    j2kcuda_image_release(input->image);
+    if (input->is_large)
+        (void)close(input->file);
+    free(input->bytes);
     *input = (struct input){0};
 }

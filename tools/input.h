@@ -1,25 +1,40 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The bytes of an input file. */
+/* An input file: all its bytes in memory, or an image that reads what it needs. Failures are reported. */
 #ifndef J2KCUDA_TOOLS_INPUT_H
 #define J2KCUDA_TOOLS_INPUT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <j2kcuda/image.h>
 
+/* It must not move while it has an image. */
 struct input {
-    uint8_t *bytes;
-    size_t length;
-    bool mapped; /* a large file is, so that a region reads only the pages that it needs */
+    const char *path;
+    uint8_t *bytes; /* all of the file, unless it is large */
+    size_t length;  /* of `bytes` */
+
+    /* A large file stays open. It is never mapped, since it would raise SIGBUS by shrinking. */
+    bool is_large;
+    int file;
+    uint64_t file_length;
+
+    j2kcuda_image *image;
 };
 
 /* Whether `path` stands for standard input or output. */
 bool is_standard_stream(const char *path);
 
-/* Reports a failure, after which `input` is empty. */
+/* Reads all of a file, whatever its size. Call input_close() either way. */
+bool input_read(struct input *input, const char *path);
+
+/* The same, except that a large regular file is only opened. */
 bool input_open(struct input *input, const char *path);
 
-/* Accepts an empty input, and leaves one. */
+/* Sets `image`, in place of any earlier one, with this bound on its memory. Reports nothing. */
+j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kcuda_error *error);
+
+/* Like succeeded(), for a call that may have read the input. */
+bool input_succeeded(const struct input *input, j2kcuda_status status, const j2kcuda_error *error);
+
+/* Accepts a zeroed input, and leaves one. */
 void input_close(struct input *input);
 
 #endif

@@ -41,7 +41,7 @@ static bool add_file(struct workload *workload, const char *path, uint64_t max_s
         return false;
 
     struct workload_file *file = &workload->files[workload->count];
-    if (!input_open(&file->input, path) || !measure(file, path, max_samples)) {
+    if (!input_read(&file->input, path) || !measure(file, path, max_samples)) {
         input_close(&file->input);
         return false;
     }

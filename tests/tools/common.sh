@@ -12,6 +12,10 @@ decode() {
     "$j2kcuda" decode --device cpu "$@"
 }
 
+is_tiny() {
+    samples u1 <"$1" | has_samples source_samples ht-tiny.j2c
+}
+
 # exits STATUS COMMAND...: leaves the command's messages in ../messages.
 exits() {
     local status=0

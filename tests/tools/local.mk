@@ -3,7 +3,8 @@
 tools_tests = \
 	tests/tools/test-commands.sh \
 	tests/tools/test-decode.sh \
-	tests/tools/test-formats.sh
+	tests/tools/test-formats.sh \
+	tests/tools/test-large-files.sh
 EXTRA_DIST += $(tools_tests) tests/tools/common.sh
 
 if BUILD_TOOLS

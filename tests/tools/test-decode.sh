@@ -5,10 +5,6 @@
 # shellcheck source=tests/tools/common.sh
 . "$J2KCUDA_TEST_SRCDIR/tests/tools/common.sh"
 
-is_tiny() {
-    samples u1 <"$1" | has_samples source_samples ht-tiny.j2c
-}
-
 # like_reference FIXTURE REFERENCE OPTION...: OpenJPEG decoded the reference.
 like_reference() {
     decode "${@:3}" "$data/$1" -o out.raw
@@ -74,12 +70,6 @@ standard_input() {
     { cat "$data/ht-tiny.j2c" && head -c 300000 /dev/zero; } | decode --out-dir . --format raw -
     is_tiny file.raw
     is_tiny stdin.raw
-}
-
-mapped_input() {
-    { cat "$data/ht-tiny.j2c" && head -c 2000000 /dev/zero; } >large.j2c
-    decode large.j2c -o out.raw
-    is_tiny out.raw
 }
 
 odd_names() {
@@ -197,7 +187,6 @@ tap_case "with no driver, cuda fails and auto uses the CPU, both saying why" wit
 tap_case "a GPU that is not there is an error" missing_gpu
 
 tap_case "standard input, from a file and a pipe" standard_input
-tap_case "a file large enough to be mapped" mapped_input
 tap_case "names with spaces, accents and wrong extensions" odd_names
 tap_case "bad files do not stop the rest, on the CPU" bad_neighbours cpu
 tap_case "bad files do not stop the rest, on the GPU" bad_neighbours cuda
