@@ -1,13 +1,19 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* `j2kcuda info`: what files say about themselves, as text or as a line of JSON each. */
 #include "commands.h"
+#include "escape.h"
 #include "input.h"
+#include "profile.h"
 #include "report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define NAME_OF(names, value) ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : "unknown")
+
+enum {
+    BOX_TYPE_BYTES = 4
+};
 
 static const char *const containers[] = {"codestream", "jp2", "jph"};
 static const char *const coders[] = {"classic", "ht", "mixed"};
@@ -35,9 +41,34 @@ static void print_component_text(uint32_t index, const j2kcuda_channel *componen
     putchar('\n');
 }
 
-static void print_text(const char *path, const j2kcuda_info *info, const j2kcuda_channel *components)
+static void print_comments_text(const j2kcuda_image *image)
 {
-    printf("%s\n  size          %" PRIu32 "x%" PRIu32 "\n", path, info->width, info->height);
+    size_t count = 0;
+    const j2kcuda_comment *comments = j2kcuda_image_comments(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        printf("  comment       ");
+        if (comments[i].is_text)
+            print_quoted(comments[i].bytes, comments[i].length);
+        else
+            printf("binary, %zu bytes", comments[i].length);
+        putchar('\n');
+    }
+}
+
+static void print_boxes_text(const j2kcuda_image *image)
+{
+    size_t count = 0;
+    const j2kcuda_box *boxes = j2kcuda_image_boxes(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        printf("  box           %*s", 2 * (int)boxes[i].depth, "");
+        print_quoted((const uint8_t *)boxes[i].type, BOX_TYPE_BYTES);
+        printf(", %" PRIu64 " bytes\n", boxes[i].length);
+    }
+}
+
+static void print_text(const struct input *input, const j2kcuda_info *info, const j2kcuda_channel *components)
+{
+    printf("%s\n  size          %" PRIu32 "x%" PRIu32 "\n", input->path, info->width, info->height);
     printf("  container     %s\n", NAME_OF(containers, info->container));
     printf("  coder         %s, in %" PRIu32 "x%" PRIu32 " blocks\n", NAME_OF(coders, info->coder),
            info->block_width, info->block_height);
@@ -57,39 +88,9 @@ static void print_text(const char *path, const j2kcuda_info *info, const j2kcuda
     putchar('\n');
     for (uint32_t c = 0; c < info->component_count; c++)
         print_component_text(c, &components[c]);
-}
-
-/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
-static size_t utf8_length(const uint8_t *text)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xC0 || text[0] >= 0xF8)
-        return 0;
-    const size_t length = 2U + (text[0] >= 0xE0) + (text[0] >= 0xF0);
-    uint32_t code = text[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
-}
-
-/* File names are any bytes, but JSON is Unicode: those that are not UTF-8 become U+FFFD. */
-static void print_json_string(const char *string)
-{
-    putchar('"');
-    for (const uint8_t *text = (const uint8_t *)string; *text;) {
-        const size_t length = utf8_length(text);
-        if (length == 0 || *text < ' ')
-            printf("\\u%04x", length ? *text : 0xFFFDU);
-        else
-            printf("%s%.*s", *text == '"' || *text == '\\' ? "\\" : "", (int)length, (const char *)text);
-        text += length ? length : 1;
-    }
-    putchar('"');
+    printf("  profile       0x%04" PRIX32 ", %s\n", info->profile, profile_name(info->profile));
+    print_comments_text(input->image);
+    print_boxes_text(input->image);
 }
 
 static void print_number(const char *key, uint64_t value)
@@ -121,10 +122,42 @@ static void print_component_json(const j2kcuda_channel *component)
     putchar('}');
 }
 
-static void print_json(const char *path, const j2kcuda_info *info, const j2kcuda_channel *components)
+static void print_comments_json(const j2kcuda_image *image)
+{
+    size_t count = 0;
+    const j2kcuda_comment *comments = j2kcuda_image_comments(image, &count);
+    printf(", \"comments\": [");
+    for (size_t i = 0; i < count; i++) {
+        printf("%s{\"length\": %zu, \"text\": ", i ? ", " : "", comments[i].length);
+        if (comments[i].is_text)
+            print_json_latin(comments[i].bytes, comments[i].length);
+        else
+            printf("null");
+        putchar('}');
+    }
+    putchar(']');
+}
+
+static void print_boxes_json(const j2kcuda_image *image)
+{
+    size_t count = 0;
+    const j2kcuda_box *boxes = j2kcuda_image_boxes(image, &count);
+    printf(", \"boxes\": [");
+    for (size_t i = 0; i < count; i++) {
+        printf("%s{\"type\": ", i ? ", " : "");
+        print_json_latin((const uint8_t *)boxes[i].type, BOX_TYPE_BYTES);
+        print_number("offset", boxes[i].offset);
+        print_number("length", boxes[i].length);
+        print_number("nesting", boxes[i].depth);
+        putchar('}');
+    }
+    putchar(']');
+}
+
+static void print_json(const struct input *input, const j2kcuda_info *info, const j2kcuda_channel *components)
 {
     printf("{\"file\": ");
-    print_json_string(path);
+    print_json_string(input->path);
     print_number("width", info->width);
     print_number("height", info->height);
     print_word("container", NAME_OF(containers, info->container));
@@ -144,6 +177,10 @@ static void print_json(const char *path, const j2kcuda_info *info, const j2kcuda
     print_number("colour_space_code", info->colour_space_code);
     print_number("icc_profile_bytes", info->icc_profile_length);
     print_number("palette_entries", info->palette_entries);
+    print_number("profile", info->profile);
+    print_word("profile_name", profile_name(info->profile));
+    print_comments_json(input->image);
+    print_boxes_json(input->image);
     printf(", \"components\": [");
     for (uint32_t c = 0; c < info->component_count; c++) {
         printf("%s", c ? ", " : "");
@@ -167,7 +204,7 @@ static bool describe(const struct options *options, struct input *input)
     const bool ok = succeeded(
         path, j2kcuda_image_probe(input->image, &info, components, info.component_count, &error), &error);
     if (ok)
-        (options->json ? print_json : print_text)(path, &info, components);
+        (options->json ? print_json : print_text)(input, &info, components);
     free(components);
     return ok;
 }

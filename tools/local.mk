@@ -21,13 +21,15 @@ tools_j2kcuda_SOURCES = \
 	tools/commands.h \
 	tools/decode.c \
 	tools/device.c tools/device.h \
+	tools/escape.c tools/escape.h \
 	tools/format.c tools/format.h \
 	tools/format_plain.c \
 	tools/info.c \
 	tools/main.c \
 	tools/options.c tools/options.h \
 	tools/output.c tools/output.h \
-	tools/picture.c tools/picture.h
+	tools/picture.c tools/picture.h \
+	tools/profile.c tools/profile.h
 if HAVE_PNG
 tools_j2kcuda_SOURCES += tools/format_png.c
 endif

@@ -62,6 +62,48 @@ info_json() {
     expect_match out '"components": \[\{"width": 41, "height": 27, "depth": 12, "signed": true, [^{]*\}\]\}$'
 }
 
+# annotated RSIZ: classic-tiny.j2c with that profile, and a text and a binary comment after its SIZ segment.
+annotated() {
+    hex ff4f ff51 0029 "$1"
+    head -c 45 "$data/classic-tiny.j2c" | tail -c +9
+    hex ff64 000e 0001 61 22 5c 0a 1b 00 7f 9b a4 e9 ff64 0007 0000 414243
+    tail -c +46 "$data/classic-tiny.j2c"
+}
+
+info_comments() {
+    annotated 0000 >in.j2c
+    "$j2kcuda" info in.j2c >out
+    expect_equal "$(grep -m 2 '^  comment' out)" '  comment       "a\"\\\x0a\x1b\x00\x7f\x9b\xa4\xe9"
+  comment       binary, 3 bytes'
+    "$j2kcuda" info --json in.j2c >out
+    grep -F '"comments": [{"length": 10, "text": "a\"\\\u000a\u001b\u0000\u007f\u009b\u20ac\u00e9"}, ' out
+    grep -F '}, {"length": 3, "text": null}' out
+    grep -F '"boxes": [], ' out
+}
+
+# names_profile RSIZ NAME
+names_profile() {
+    annotated "$1" >in.j2c
+    expect_equal "$("$j2kcuda" info in.j2c | grep '^  profile')" "  profile       0x$1, $2"
+    "$j2kcuda" info --json in.j2c >out
+    expect_match out "\"profile\": $((16#$1)), \"profile_name\": \"$2\","
+}
+
+info_boxes() {
+    {
+        cat "$data/classic-rgb.jp2"
+        printf '<a/>' | box 'xml ' | box asoc
+        hex 00000008 1b002261
+    } >in.jp2
+    "$j2kcuda" info in.jp2 >out
+    expect_equal "$(grep '^  box' out)" '  box           "asoc", 12 bytes
+  box             "xml ", 4 bytes
+  box           "\x1b\x00\"a", 0 bytes'
+    "$j2kcuda" info --json in.jp2 >out
+    grep -F "{\"type\": \"xml \", \"offset\": $(($(wc -c <in.jp2) - 12)), \"length\": 4, \"nesting\": 1}, " out
+    grep -F '{"type": "\u001b\u0000\"a", ' out
+}
+
 info_to_full_disk() {
     exits 1 "$j2kcuda" info "$data/ht-tiny.j2c" >/dev/full
     said "No space left on device"
@@ -109,6 +151,12 @@ tap_case "completion of a format" completes "png pnm" decode --format pn
 
 tap_case "info describes good files and reports bad ones" info_text
 tap_case "info --json, with an awkward name" info_json
+tap_case "info shows comments, escaped" info_comments
+tap_case "info lists the other boxes, nested and escaped" info_boxes
+for profile in '0000 unrestricted' '0004 4K cinema' '0008 unknown' '0536 4K IMF' '0A00 unknown' \
+    '4000 extended capabilities' '4002 Profile 1' 'C200 Part 2 extensions'; do
+    tap_case "info names profile $profile" names_profile "${profile%% *}" "${profile#* }"
+done
 tap_case "info reports a full disk" info_to_full_disk
 tap_case "devices, with and without a driver" devices
 tap_case "bench on the CPU" bench cpu
