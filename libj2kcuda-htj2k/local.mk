@@ -190,6 +190,14 @@ libj2kcuda_htj2k_examples_pipeline_LDADD = $(HTJ2K_LIBS)
 libj2kcuda_htj2k_examples_pipeline_LDFLAGS = -no-install
 EXTRA_libj2kcuda_htj2k_examples_pipeline_DEPENDENCIES = $(HTJ2K_LA)
 
+check_PROGRAMS += libj2kcuda-htj2k/examples/read_regions
+libj2kcuda_htj2k_examples_read_regions_SOURCES = libj2kcuda-htj2k/examples/read_regions.c
+libj2kcuda_htj2k_examples_read_regions_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_read_regions_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_read_regions_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_read_regions_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_read_regions_DEPENDENCIES = $(HTJ2K_LA)
+
 check_PROGRAMS += libj2kcuda-htj2k/examples/region
 libj2kcuda_htj2k_examples_region_SOURCES = libj2kcuda-htj2k/examples/region.c
 libj2kcuda_htj2k_examples_region_CPPFLAGS = $(HTJ2K_CPPFLAGS)

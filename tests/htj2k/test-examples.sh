@@ -27,6 +27,22 @@ region() {
     "$examples/region" "$data/ht-grey.j2c" 0 61 30 | xargs -n 1 | has_samples window_of_source
 }
 
+# mean_of_source X Y
+mean_of_source() {
+    source_samples ht-grey.j2c | awk -v left="$1" -v top="$2" '
+        { x = (NR - 1) % 128 - left; y = int((NR - 1) / 128) - top }
+        x >= 0 && x < 16 && y >= 0 && y < 16 { sum += $1 }
+        END { printf "%d,%d: mean %.3f\n", left, top, sum / 256 }'
+}
+
+read_regions() {
+    cat "$data/ht-grey.j2c" >large.j2c
+    truncate -s 10M large.j2c
+    "$examples/read_regions" large.j2c 61 30 0 112 >output
+    expect_equal "$(sed 's/, after.*//' output)" "$(mean_of_source 61 30 && mean_of_source 0 112)"
+    expect_equal "$(awk '$5 > 0 && $5 < 2 ^ 20' output | wc -l)" 2
+}
+
 many_pictures() {
     for _ in {1..70}; do
         source_samples ht-rgb.j2c
@@ -57,6 +73,7 @@ tap_case "the README's code is that of one_image" readme_shows_one_image
 J2KCUDA_DRIVER=/nonexistent tap_case "one_image falls back to the CPU" one_image
 tap_case_on_drivers "one_image gives the source picture" "$examples/code_blocks" one_image
 tap_case_on_drivers "region gives that window of the source picture" "$examples/code_blocks" region
+tap_case_on_drivers "read_regions gives those regions' means, and reads little" "$examples/code_blocks" read_regions
 tap_case_on_drivers "pipeline gives three batches' pictures, and reports a bad file" "$examples/code_blocks" pipeline
 tap_case_on_drivers "code_blocks prints the conformance blocks' coefficients" "$examples/code_blocks" code_blocks
 tap_done
