@@ -87,7 +87,9 @@ static j2kcuda_status charge(struct limit *limit, uint64_t count, bool is_new, c
 {
     if (count > limit->for_a_tile)
         return FAIL(error, LIMIT, "there are more %s than the limit of %" PRIu64, what, limit->for_a_tile);
-    if (is_new && atomic_fetch_add(&limit->charged, count) + count > limit->for_all)
+    /* Later visits check the total too, as the plan that went over it may have been thrown away. */
+    const uint64_t added = is_new ? count : 0U;
+    if (atomic_fetch_add(&limit->charged, added) + added > limit->for_all)
         return FAIL(error, LIMIT,
                     "the tiles together have more %s than the limit of %" PRIu64 " for a file of this length",
                     what, limit->for_all);
