@@ -72,7 +72,7 @@ j2kcuda_status j2kcuda_feed_add(struct feed *feed, struct plan *plans, size_t co
     const struct cost together = add_costs(feed->cost, cost);
     if (together.upload_bytes > PIECE_UPLOAD_BYTES || !j2kcuda_cost_fits(together, feed->pipeline->share))
         TRY(j2kcuda_feed_flush(feed, error));
-    if (!piece->plans)
+    if (piece->plan_count == 0)
         piece->plans = plans;
     if (plans != piece->plans + piece->plan_count)
         memmove(piece->plans + piece->plan_count, plans, count * sizeof *plans);
