@@ -149,29 +149,37 @@ static void close_entries(struct schedule *schedule)
         j2kcuda_arena_reset(&schedule->workspace->workers[i].images);
 }
 
+static bool has_spent_indexes(struct entry *entry)
+{
+    return entry->cutter.has_left_a_tile && entry->decoding.borrowed.tiles &&
+           atomic_load(&entry->decoding.borrowed.indexed_tiles);
+}
+
 /* Threads plan a tile each, so a group of large tiles waits until it has enough for them. */
-static bool is_full(const struct schedule *schedule, const struct group *group, const struct slice *next,
+static bool is_full(const struct schedule *schedule, const struct group *group, struct entry *next,
                     bool is_idle)
 {
     const uint32_t threads = schedule->workspace->worker_count;
     const uint64_t samples = group->shape.samples;
     if (group->slice_count == 0)
         return false;
-    return schedule->is_alone || group->slice_count == GROUP_SLICES || group->plan_count >= GROUP_PLANS ||
-           group->planning_bytes + next->planning_bytes > schedule->bounds.planning_bytes ||
+    return schedule->is_alone || has_spent_indexes(next) || group->slice_count == GROUP_SLICES ||
+           group->plan_count >= GROUP_PLANS ||
+           group->planning_bytes + next->cutter.next.planning_bytes > schedule->bounds.planning_bytes ||
            samples >= (group->plan_count < threads ? MOST_GROUP_SAMPLES : GROUP_SAMPLES) ||
            (is_idle && samples >= EARLY_SAMPLES && 2U * group->plan_count >= threads);
 }
 
-/* Slices that share a tile share its index too. */
+/* Slices that share a tile share its index too. Spent ones go only while no slice is waiting to use them. */
 static bool add_slice(struct schedule *schedule, struct group *group, struct entry *entry)
 {
-    const struct slice *slice = &entry->cutter.next;
-    const bool is_part = !rect_equals(slice->area, entry->decoding.output.area);
-    if (is_part && j2kcuda_image_keep_indexes(entry->decoding.image, &schedule->workspace->workers[0].images,
-                                              NULL) != J2KCUDA_OK)
+    if (has_spent_indexes(entry))
+        drop_borrowed_indexes(entry);
+    if (entry->cutter.splits_tiles &&
+        j2kcuda_image_keep_indexes(entry->decoding.image, &schedule->workspace->workers[0].images, NULL) !=
+            J2KCUDA_OK)
         return false;
-    return j2kcuda_group_add(group, slice, schedule->first_image + schedule->next_entry);
+    return j2kcuda_group_add(group, &entry->cutter.next, schedule->first_image + schedule->next_entry);
 }
 
 static void fill_group(struct schedule *schedule, struct group *group)
@@ -183,7 +191,7 @@ static void fill_group(struct schedule *schedule, struct group *group)
         entry->is_cut_anew = false;
         if (!has_slices_left(entry))
             schedule->next_entry++;
-        else if (is_full(schedule, group, &entry->cutter.next, is_idle))
+        else if (is_full(schedule, group, entry, is_idle))
             return;
         else if (add_slice(schedule, group, entry))
             j2kcuda_cutter_advance(&entry->cutter);
@@ -244,7 +252,8 @@ static void review_group(struct schedule *schedule, struct group *group)
         if (entry->status == J2KCUDA_OK && !entry->is_cut_anew)
             review_slice(schedule, group, entry, planned);
         planned->is_dropped = entry->status != J2KCUDA_OK || entry->is_cut_anew;
-        if (!has_slices_left(entry))
+        const bool is_last_of_entry = i + 1U == group->slice_count || planned[1].image != planned->image;
+        if (is_last_of_entry && !has_slices_left(entry))
             drop_borrowed_indexes(entry);
     }
 }

@@ -44,14 +44,26 @@ static struct axis axis_down(const struct decoding *decoding)
                          stream->tile_height};
 }
 
+/* The first pixel of the tile that holds `pixel`, or of the one so many tiles `later`. */
+static uint64_t tile_start(struct axis axis, uint64_t pixel, uint32_t later)
+{
+    const uint64_t tile = (pixel * axis.unit - axis.tile_origin) / axis.tile_size + later;
+    return divide_up64(axis.tile_origin + tile * axis.tile_size, axis.unit);
+}
+
+/* The most pixels that a tile has of an area `length` long. */
+static uint64_t tile_length(struct axis axis, uint32_t length)
+{
+    return min_u64(divide_up64(axis.tile_size, axis.unit), length);
+}
+
 /* Where a slice from `start` ends: after at most `most` pixels, and at a tile's edge if there is one. */
 static uint32_t cut_position(struct axis axis, uint32_t start, uint32_t end, uint64_t most)
 {
     const uint64_t furthest = start + min_u64(max_u64(most, SMALLEST_SIDE), LARGEST_SIDE);
     if (end <= furthest)
         return end;
-    const uint64_t past_edge = (furthest * axis.unit - axis.tile_origin) % axis.tile_size;
-    const uint64_t edge = divide_up64(furthest * axis.unit - past_edge, axis.unit);
+    const uint64_t edge = tile_start(axis, furthest, 0);
     return (uint32_t)(edge > start ? edge : furthest);
 }
 
@@ -63,11 +75,38 @@ static uint64_t square_side(uint64_t pixels)
     return side;
 }
 
-static uint64_t slice_width(const struct cutter *cutter, struct rect whole)
+static void set_most_pixels(struct cutter *cutter, uint64_t most_pixels)
 {
-    const uint64_t lowest =
-        min_u64(min_u64(rect_height(whole), LOWEST_BAND), square_side(cutter->most_pixels));
-    return max_u64(min_u64(rect_width(whole), cutter->most_pixels / lowest), 1);
+    const struct decoding *decoding = cutter->next.decoding;
+    const uint64_t width = tile_length(axis_across(decoding), rect_width(decoding->output.area));
+    const uint64_t height = tile_length(axis_down(decoding), rect_height(decoding->output.area));
+    const uint64_t side = max_u64(width, height);
+    cutter->most_pixels = most_pixels;
+    cutter->splits_tiles = side > LARGEST_SIDE || (side > SMALLEST_SIDE && width * height > most_pixels);
+}
+
+/* The area around a pixel that is cut into bands: its tile's part of the output, or all of the output. */
+static struct rect frame_around(const struct cutter *cutter, uint32_t x, uint32_t y)
+{
+    const struct decoding *decoding = cutter->next.decoding;
+    if (!cutter->splits_tiles)
+        return decoding->output.area;
+    const struct axis across = axis_across(decoding);
+    const struct axis down = axis_down(decoding);
+    return rect_clip(decoding->output.area, tile_start(across, x, 0), tile_start(down, y, 0),
+                     tile_start(across, x, 1), tile_start(down, y, 1));
+}
+
+static uint64_t slice_width(const struct cutter *cutter, struct rect frame)
+{
+    const struct decoding *decoding = cutter->next.decoding;
+    uint64_t lowest = min_u64(min_u64(rect_height(frame), LOWEST_BAND), square_side(cutter->most_pixels));
+    uint64_t narrowest = 1;
+    if (!cutter->splits_tiles) {
+        lowest = max_u64(lowest, tile_length(axis_down(decoding), rect_height(frame)));
+        narrowest = tile_length(axis_across(decoding), rect_width(frame));
+    }
+    return max_u64(min_u64(rect_width(frame), cutter->most_pixels / lowest), narrowest);
 }
 
 static void cut_at(struct cutter *cutter, uint32_t x, uint32_t y)
@@ -78,10 +117,11 @@ static void cut_at(struct cutter *cutter, uint32_t x, uint32_t y)
         cutter->next.area = (struct rect){0, 0, 0, 0};
         return;
     }
-    const uint64_t width = slice_width(cutter, whole);
+    const struct rect frame = frame_around(cutter, x, y);
+    const uint64_t width = slice_width(cutter, frame);
     const uint64_t height = min_u64(cutter->most_pixels / width, cutter->most_rows);
-    const struct rect area = {x, y, cut_position(axis_across(decoding), x, whole.x1, width),
-                              cut_position(axis_down(decoding), y, whole.y1, height)};
+    const struct rect area = {x, y, cut_position(axis_across(decoding), x, frame.x1, width),
+                              cut_position(axis_down(decoding), y, frame.y1, height)};
     const struct rect tiles =
         rect_equals(area, whole) ? decoding->tiles : j2kcuda_tiles_under(decoding, area);
     const double pixels = (double)rect_area(area);
@@ -162,10 +202,10 @@ void j2kcuda_cutter_start(struct cutter *cutter, struct decoding *decoding, cons
     const struct rect whole = decoding->output.area;
     *cutter = (struct cutter){.next = {.decoding = decoding}};
     if (decoding->output.bytes == 0 || decoding->samples == 0) {
-        cutter->most_pixels = (uint64_t)MOST_PIXELS;
+        set_most_pixels(cutter, (uint64_t)MOST_PIXELS);
         cutter->most_rows = rect_height(whole);
     } else {
-        cutter->most_pixels = pixels_in_a_slice(cutter, decoding, bounds);
+        set_most_pixels(cutter, pixels_in_a_slice(cutter, decoding, bounds));
         cutter->most_rows = rows_of_tiles(decoding, bounds->tiled_samples);
     }
     cut_at(cutter, whole.x0, decoding->output.bytes == 0 ? whole.y1 : whole.y0);
@@ -175,17 +215,25 @@ void j2kcuda_cutter_advance(struct cutter *cutter)
 {
     const struct rect whole = cutter->next.decoding->output.area;
     const struct rect last = cutter->next.area;
-    if (last.x1 < whole.x1)
+    const struct rect frame = frame_around(cutter, last.x0, last.y0);
+    cutter->has_left_a_tile = last.x1 == frame.x1 && last.y1 == frame.y1;
+    if (last.x1 < frame.x1)
         cut_at(cutter, last.x1, last.y0);
+    else if (last.y1 < frame.y1)
+        cut_at(cutter, frame.x0, last.y1);
+    else if (frame.x1 < whole.x1)
+        cut_at(cutter, frame.x1, frame.y0);
     else
-        cut_at(cutter, whole.x0, last.y1);
+        cut_at(cutter, whole.x0, frame.y1);
 }
 
 bool j2kcuda_cutter_refine(struct cutter *cutter, const struct slice *too_large, uint32_t factor)
 {
     if (max_u32(rect_width(too_large->area), rect_height(too_large->area)) <= SMALLEST_SIDE)
         return false;
-    cutter->most_pixels = min_u64(cutter->most_pixels, rect_area(too_large->area)) / factor;
-    cut_at(cutter, too_large->decoding->output.area.x0, too_large->area.y0);
+    const struct rect frame = frame_around(cutter, too_large->area.x0, too_large->area.y0);
+    set_most_pixels(cutter, min_u64(cutter->most_pixels, rect_area(too_large->area)) / factor);
+    cutter->has_left_a_tile = false;
+    cut_at(cutter, frame.x0, too_large->area.y0);
     return true;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
  * A slice is a rectangle of a request's output that fits a slot. It is decoded like a region, so any image
- * can be decoded in bounded memory. Slices are cut one at a time, in bands from the top.
+ * can be decoded in bounded memory. Slices are cut one at a time, in bands from the top. They are made of
+ * whole tiles if one fits. If not, each tile is cut in turn, so that only its index has to be kept.
  */
 #ifndef J2KCUDA_DECODE_SLICE_H
 #define J2KCUDA_DECODE_SLICE_H
@@ -26,6 +27,8 @@ struct cutter {
     struct slice next;
     uint64_t most_pixels;
     uint32_t most_rows;
+    bool splits_tiles;
+    bool has_left_a_tile; /* that was split, by its last advance */
     double samples_per_pixel, planning_per_pixel, planning_per_tile;
 };
 
