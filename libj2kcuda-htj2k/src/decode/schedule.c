@@ -58,7 +58,9 @@ static void note_failure(const struct schedule *schedule, size_t image, j2kcuda_
         (void)OUT_OF_MEMORY(&own);
         error = &own;
     }
-    if (!schedule->is_alone && (status == J2KCUDA_ERROR_HOST_NOMEM || status == J2KCUDA_ERROR_LIMIT))
+    /* A failure without an error had no memory for it. */
+    if (!schedule->is_alone &&
+        (status == J2KCUDA_ERROR_HOST_NOMEM || status == J2KCUDA_ERROR_LIMIT || !error))
         outcomes->images[image].is_put_off = true;
     else
         j2kcuda_note_outcome(outcomes, image, status, error);
@@ -135,6 +137,8 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
         struct entry *entry = &schedule->entries[i];
         if (entry->status == J2KCUDA_OK)
             TRY(check_device_destination(schedule, entry, error));
+        else if (entry->status == J2KCUDA_ERROR_LIMIT && entry->error) /* its headers alone decide that */
+            j2kcuda_note_outcome(schedule->submission->outcomes, first + i, entry->status, entry->error);
         else
             fail_entry(schedule, entry, entry->status, entry->error);
     }
@@ -360,6 +364,7 @@ j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *er
                                 .groups = {{.workspace = workspace, .number = 0, .shape = shape},
                                            {.workspace = workspace, .number = 1, .shape = shape}},
                                 .planned = &schedule.groups[1]};
+    const uint64_t refusals = atomic_load(&workspace->heap.refusals);
     j2kcuda_status status = start_together(&schedule, error);
     if (status == J2KCUDA_OK)
         status = start_each_alone(&schedule, error);
@@ -369,8 +374,8 @@ j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *er
         submission->packets_read += workspace->workers[i].packets_read;
         workspace->workers[i].packets_read = 0;
     }
-    if (schedule.is_alone) /* it has been at its limit, which is not the measure of batches to come */
-        j2kcuda_workspace_empty(workspace);
+    if (atomic_load(&workspace->heap.refusals) != refusals) /* its limit is no measure of batches to come */
+        j2kcuda_workspace_shrink(workspace);
     else
         j2kcuda_workspace_settle(workspace);
     return status;

@@ -29,12 +29,17 @@ void j2kcuda_workspace_empty(struct workspace *workspace)
         j2kcuda_arena_free(&memory->scratch);
         j2kcuda_arena_free(&memory->buffers);
     }
+}
+
+void j2kcuda_workspace_shrink(struct workspace *workspace)
+{
+    j2kcuda_workspace_empty(workspace);
     j2kcuda_heap_free_spares(&workspace->heap);
 }
 
 void j2kcuda_workspace_destroy(struct workspace *workspace)
 {
-    j2kcuda_workspace_empty(workspace);
+    j2kcuda_workspace_shrink(workspace);
     free(workspace);
 }
 

@@ -25,8 +25,11 @@ struct workspace {
 struct workspace *j2kcuda_workspace_create(uint32_t worker_count, uint64_t limit, struct usage *usage);
 void j2kcuda_workspace_destroy(struct workspace *workspace);
 
-/* Frees all that it holds, so that the whole of its limit is to be had. */
+/* Gives all that it holds back to its heap, so that the whole of its limit is to be had. */
 void j2kcuda_workspace_empty(struct workspace *workspace);
+
+/* Empties it, and frees the memory too. */
+void j2kcuda_workspace_shrink(struct workspace *workspace);
 
 /* After a batch: prepares for the same batch with its tasks shared out in any other way. */
 void j2kcuda_workspace_settle(struct workspace *workspace);

@@ -82,16 +82,23 @@ static struct chunk *take_spare(struct heap *heap, uint64_t capacity)
     return chunk;
 }
 
+static void free_spares(struct heap *heap)
+{
+    free_chunks(heap, heap->spares);
+    heap->spares = NULL;
+}
+
+/* Spares of other sizes give way, whether it is the limit or the system that has no room. */
 static struct chunk *take_new(struct heap *heap, uint64_t capacity)
 {
-    if (!has_room(heap, capacity)) {
-        free_chunks(heap, heap->spares);
-        heap->spares = NULL;
+    struct chunk *chunk = has_room(heap, capacity) ? allocate(heap, (size_t)capacity) : NULL;
+    if (!chunk && heap->spares) {
+        free_spares(heap);
+        chunk = has_room(heap, capacity) ? allocate(heap, (size_t)capacity) : NULL;
     }
-    if (has_room(heap, capacity))
-        return allocate(heap, (size_t)capacity);
-    atomic_fetch_add(&heap->refusals, 1);
-    return NULL;
+    if (!chunk && !has_room(heap, capacity))
+        atomic_fetch_add(&heap->refusals, 1);
+    return chunk;
 }
 
 struct chunk *j2kcuda_heap_take(struct heap *heap, uint64_t capacity)
@@ -140,7 +147,6 @@ void j2kcuda_heap_lay_in_spares(struct heap *heap, size_t count)
 void j2kcuda_heap_free_spares(struct heap *heap)
 {
     pthread_mutex_lock(&heap->lock);
-    free_chunks(heap, heap->spares);
-    heap->spares = NULL;
+    free_spares(heap);
     pthread_mutex_unlock(&heap->lock);
 }
