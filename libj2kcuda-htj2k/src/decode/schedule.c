@@ -9,7 +9,8 @@
 #define GROUP_SAMPLES ((uint64_t)256 << 20)
 #define MOST_GROUP_SAMPLES ((uint64_t)1 << 30)
 #define EARLY_SAMPLES ((uint64_t)32 << 20) /* worth starting on an idle GPU while the rest is planned */
-#define GROUPS_IN_BOUND 6U /* two are held at once, beside indexes, and estimates can be low */
+#define GROUPS_IN_BOUND 6U   /* two are held at once, beside indexes, and estimates can be low */
+#define OPENINGS_IN_BOUND 3U /* the headers of the open requests must leave room for their plans */
 #define BOUND_BYTES_PER_REQUEST ((uint64_t)64 << 10)
 
 /* A request from its opening until all its slices are planned. */
@@ -84,9 +85,8 @@ static void drop_borrowed_indexes(struct entry *entry)
         (void)j2kcuda_image_drop_indexes(&entry->decoding.borrowed);
 }
 
-static void open_task(void *shared, size_t index, uint32_t worker)
+static void open_entry(const struct schedule *schedule, size_t index, uint32_t worker)
 {
-    const struct schedule *schedule = shared;
     const struct submission *submission = schedule->submission;
     struct arena *arena = &schedule->workspace->workers[worker].images;
     struct entry *entry = &schedule->entries[index];
@@ -102,6 +102,31 @@ static void open_task(void *shared, size_t index, uint32_t worker)
     if (entry->status == J2KCUDA_OK)
         j2kcuda_cutter_start(&entry->cutter, decoding, &schedule->bounds);
     entry->error = keep_error(arena, entry->status, &error);
+}
+
+struct opening {
+    const struct schedule *schedule;
+    uint64_t most_lent_bytes;
+    _Atomic size_t count;
+};
+
+/* Requests are taken in order, so those that are left for lack of room are the last. */
+static void open_task(void *shared, size_t index, uint32_t worker)
+{
+    struct opening *opening = shared;
+    const struct heap *heap = &opening->schedule->workspace->heap;
+    (void)index;
+    if (atomic_load(&heap->lent_bytes) <= opening->most_lent_bytes)
+        open_entry(opening->schedule, atomic_fetch_add(&opening->count, 1), worker);
+}
+
+/* Returns how many it opened, which is at least one. */
+static size_t open_up_to(const struct schedule *schedule, size_t most)
+{
+    const struct heap *heap = &schedule->workspace->heap;
+    struct opening opening = {schedule, atomic_load(&heap->lent_bytes) + heap->limit / OPENINGS_IN_BOUND, 0};
+    j2kcuda_workers_run(schedule->pipeline->workers, most, open_task, &opening);
+    return opening.count;
 }
 
 /* A wrong address that reached a kernel would end all CUDA work in the process. */
@@ -120,18 +145,17 @@ static j2kcuda_status check_device_destination(struct schedule *schedule, struct
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size_t count,
-                                   j2kcuda_error *error)
+/* Opens up to `most` requests. If there is no memory for any, the first fails. */
+static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size_t most, j2kcuda_error *error)
 {
     const uint64_t began = now_ns();
     schedule->refusals = atomic_load(&schedule->workspace->heap.refusals);
     schedule->first_image = first;
     schedule->next_entry = 0;
-    schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, count);
-    schedule->entry_count = schedule->entries ? count : 0;
-    for (size_t i = schedule->entry_count; i < count; i++)
-        note_failure(schedule, first + i, J2KCUDA_ERROR_HOST_NOMEM, NULL);
-    j2kcuda_workers_run(schedule->pipeline->workers, schedule->entry_count, open_task, schedule);
+    schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, most);
+    schedule->entry_count = schedule->entries ? open_up_to(schedule, most) : 0;
+    if (!schedule->entries)
+        note_failure(schedule, first, J2KCUDA_ERROR_HOST_NOMEM, NULL);
     schedule->submission->parse_ns += now_ns() - began;
     for (size_t i = 0; i < schedule->entry_count; i++) {
         struct entry *entry = &schedule->entries[i];
@@ -314,10 +338,10 @@ static j2kcuda_status plan_entries(struct schedule *schedule, j2kcuda_error *err
     }
 }
 
-static j2kcuda_status plan_requests(struct schedule *schedule, size_t first, size_t count,
+static j2kcuda_status plan_requests(struct schedule *schedule, size_t first, size_t most,
                                     j2kcuda_error *error)
 {
-    j2kcuda_status status = open_entries(schedule, first, count, error);
+    j2kcuda_status status = open_entries(schedule, first, most, error);
     if (status == J2KCUDA_OK)
         status = plan_entries(schedule, error);
     close_entries(schedule);
@@ -329,7 +353,7 @@ static j2kcuda_status start_together(struct schedule *schedule, j2kcuda_error *e
     const size_t count = schedule->submission->requests->count;
     const size_t step =
         (size_t)min_u64(schedule->workspace->heap.limit / BOUND_BYTES_PER_REQUEST + 1U, GROUP_SLICES);
-    for (size_t first = 0; first < count; first += step)
+    for (size_t first = 0; first < count; first += (size_t)max_u64(schedule->entry_count, 1))
         TRY(plan_requests(schedule, first, (size_t)min_u64(count - first, step), error));
     return start_group(schedule, schedule->planned, error);
 }

@@ -5,9 +5,10 @@
  *     workers:  open | plan 1 | plan 2  | plan 3  |
  *     caller:                 | start 1 | start 2 | start 3
  *
- * Requests are opened some hundreds at a time, and their slices are planned a group at a time. An image that
- * runs into a limit while it shares memory or threads is put off. At the end it is decoded alone, a plan at a
- * time, and only that verdict counts. So its status never depends on its batch.
+ * Requests are opened some hundreds at a time, or fewer if their headers are large, and their slices are
+ * planned a group at a time. An image that runs into a limit while it shares memory or threads is put off. At
+ * the end it is decoded alone, a plan at a time, and only that verdict counts. So its status never depends on
+ * its batch.
  */
 #ifndef J2KCUDA_DECODE_SCHEDULE_H
 #define J2KCUDA_DECODE_SCHEDULE_H

@@ -109,6 +109,8 @@ struct chunk *j2kcuda_heap_take(struct heap *heap, uint64_t capacity)
     struct chunk *chunk = take_spare(heap, capacity);
     if (!chunk)
         chunk = take_new(heap, capacity);
+    if (chunk)
+        atomic_fetch_add(&heap->lent_bytes, capacity);
     pthread_mutex_unlock(&heap->lock);
     return chunk;
 }
@@ -127,6 +129,8 @@ void j2kcuda_heap_give_back(struct heap *heap, struct chunk *chunks)
 {
     if (!chunks)
         return;
+    for (const struct chunk *chunk = chunks; chunk; chunk = chunk->next)
+        atomic_fetch_sub(&heap->lent_bytes, chunk->capacity);
     pthread_mutex_lock(&heap->lock);
     if (heap->kind == HEAP_FOR_REUSE)
         add_spares(heap, chunks);

@@ -31,7 +31,8 @@ struct heap {
     pthread_mutex_t lock;
     enum heap_kind kind;
     uint64_t limit, bytes;
-    size_t ordinary_capacity; /* only a single larger item gets a larger chunk */
+    _Atomic uint64_t lent_bytes; /* in chunks that have been taken, and not given back */
+    size_t ordinary_capacity;    /* only a single larger item gets a larger chunk */
     struct chunk *spares;
     struct usage *usage;       /* may be NULL */
     _Atomic uint64_t refusals; /* how often the limit, and not the system, has said no */
