@@ -11,6 +11,7 @@
 #define EARLY_SAMPLES ((uint64_t)32 << 20) /* worth starting on an idle GPU while the rest is planned */
 #define GROUPS_IN_BOUND 6U   /* two are held at once, beside indexes, and estimates can be low */
 #define OPENINGS_IN_BOUND 3U /* the headers of the open requests must leave room for their plans */
+#define MOST_REFINEMENT 16U
 #define BOUND_BYTES_PER_REQUEST ((uint64_t)64 << 10)
 
 /* A request from its opening until all its slices are planned. */
@@ -237,12 +238,21 @@ static bool cut_finer(struct schedule *schedule, struct entry *entry, const stru
     return entry->is_cut_anew;
 }
 
+/* Each refinement throws plans away, so one step should be enough. */
+static uint32_t refinement_factor(struct cost cost, struct memory_sizes share)
+{
+    const uint64_t excess = max_u64(cost.working_bytes / max_u64(share.working_bytes, 1),
+                                    cost.host_bytes / max_u64(share.host_bytes, 1));
+    return (uint32_t)min_u64(max_u64(excess + 1U, 2), MOST_REFINEMENT);
+}
+
 /* Only a slice that gets no smaller may take more than a slot's share. */
 static void check_cost(struct schedule *schedule, struct entry *entry, const struct planned_slice *planned)
 {
     const struct pipeline *pipeline = schedule->pipeline;
     const struct cost cost = planned->cost;
-    if (j2kcuda_cost_fits(cost, pipeline->share) || cut_finer(schedule, entry, &planned->slice, 2) ||
+    if (j2kcuda_cost_fits(cost, pipeline->share) ||
+        cut_finer(schedule, entry, &planned->slice, refinement_factor(cost, pipeline->share)) ||
         j2kcuda_cost_fits(cost, pipeline->bounds))
         return;
     j2kcuda_error error;
@@ -264,7 +274,7 @@ static void review_slice(struct schedule *schedule, const struct group *group, s
     if (!is_failure(result.status)) {
         check_cost(schedule, entry, planned);
     } else if (schedule->is_alone && is_out_of_room(schedule, result.status) &&
-               cut_finer(schedule, entry, &planned->slice, 16)) {
+               cut_finer(schedule, entry, &planned->slice, MOST_REFINEMENT)) {
         drop_borrowed_indexes(entry);
     } else {
         fail_entry(schedule, entry, result.status, result.error);
@@ -373,6 +383,12 @@ static j2kcuda_status start_each_alone(struct schedule *schedule, j2kcuda_error 
     return J2KCUDA_OK;
 }
 
+/* A slice's estimate leaves out the gaps in its piece. */
+static uint64_t without_gaps(uint64_t share)
+{
+    return share - min_u64(share, PIECE_SLACK + share / 32U);
+}
+
 j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *error)
 {
     struct pipeline *pipeline = submission->feed->pipeline;
@@ -381,8 +397,8 @@ j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *er
     struct schedule schedule = {.submission = submission,
                                 .pipeline = pipeline,
                                 .workspace = workspace,
-                                .bounds = {.working_bytes = pipeline->share.working_bytes,
-                                           .staging_bytes = pipeline->share.host_bytes,
+                                .bounds = {.working_bytes = without_gaps(pipeline->share.working_bytes),
+                                           .staging_bytes = without_gaps(pipeline->share.host_bytes),
                                            .planning_bytes = workspace->heap.limit / GROUPS_IN_BOUND,
                                            .tiled_samples = EARLY_SAMPLES},
                                 .groups = {{.workspace = workspace, .number = 0, .shape = shape},
