@@ -15,34 +15,34 @@ enum {
 
 static const char *const names[] = {"ht-tiny.j2c", "classic-tiny.j2c", "ht-lossy-signed.j2c", "ht-420.j2c"};
 
-struct lane {
+struct round_trip {
     struct job *jobs[COUNT_OF(names)];
     j2kcuda_batch *batch;
 };
 
-static void open_lane(struct lane *lane)
+static void open_trip(struct round_trip *trip)
 {
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        lane->jobs[i] = job_create(fixture_request(names[i]), i % 2 ? TO_HOST : TO_DEVICE);
-    lane->batch = NULL;
+        trip->jobs[i] = job_create(fixture_request(names[i]), i % 2 ? TO_HOST : TO_DEVICE);
+    trip->batch = NULL;
 }
 
-static void submit_lane(struct lane *lane, j2kcuda_decoder *decoder, void *stream)
+static void submit_trip(struct round_trip *trip, j2kcuda_decoder *decoder, void *stream)
 {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct job *job = lane->jobs[i];
+        struct job *job = trip->jobs[i];
         memset(job->pixels, UNTOUCHED, job->size);
         if (job->device_block)
             CUDA(cuMemsetD8Async, job->request.device_pixels, UNTOUCHED, job->size, stream);
     }
-    lane->batch = jobs_submit(decoder, lane->jobs, COUNT_OF(names), stream);
+    trip->batch = jobs_submit(decoder, trip->jobs, COUNT_OF(names), stream);
 }
 
-static void finish_lane(struct lane *lane)
+static void finish_trip(struct round_trip *trip)
 {
-    CHECK_EQUAL(jobs_finish(lane->batch, lane->jobs, COUNT_OF(names)), J2KCUDA_OK);
+    CHECK_EQUAL(jobs_finish(trip->batch, trip->jobs, COUNT_OF(names)), J2KCUDA_OK);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        expect_fixture(lane->jobs[i], names[i]);
+        expect_fixture(trip->jobs[i], names[i]);
 }
 
 struct usage {
@@ -63,30 +63,31 @@ static struct usage measure_usage(j2kcuda_decoder *decoder)
                           host_memory_usage().live_bytes, process.ru_maxrss};
 }
 
-/* Each lane has a stream of its own, so that reading one's pixels does not wait for the other. */
-static void overlap_batches(j2kcuda_decoder *decoder, struct lane lanes[2], void *streams[2], uint32_t count)
+/* Each trip has a stream of its own, so that reading one's pixels does not wait for the other. */
+static void overlap_batches(j2kcuda_decoder *decoder, struct round_trip trips[2], void *streams[2],
+                            uint32_t count)
 {
-    submit_lane(&lanes[0], decoder, streams[0]);
+    submit_trip(&trips[0], decoder, streams[0]);
     for (uint32_t i = 1; i <= count; i++) {
         if (i < count)
-            submit_lane(&lanes[i % 2], decoder, streams[i % 2]);
-        finish_lane(&lanes[(i - 1) % 2]);
+            submit_trip(&trips[i % 2], decoder, streams[i % 2]);
+        finish_trip(&trips[(i - 1) % 2]);
     }
 }
 
 static void a_warm_decoder_uses_no_more_memory(uint32_t threads)
 {
     j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.threads = threads});
-    struct lane lanes[2];
+    struct round_trip trips[2];
     void *streams[2] = {NULL, NULL};
     for (size_t i = 0; i < 2; i++) {
-        open_lane(&lanes[i]);
+        open_trip(&trips[i]);
         if (backend.driver)
             CUDA(cuStreamCreate, &streams[i], CU_NON_BLOCKING);
     }
-    overlap_batches(decoder, lanes, streams, WARM_UP);
+    overlap_batches(decoder, trips, streams, WARM_UP);
     const struct usage warm = measure_usage(decoder);
-    overlap_batches(decoder, lanes, streams,
+    overlap_batches(decoder, trips, streams,
                     setting("J2KCUDA_TEST_BATCHES", backend_is_hardware() ? 10000 : 200));
     const struct usage after = measure_usage(decoder);
     CHECK_EQUAL(after.driver_allocations, warm.driver_allocations);
@@ -95,7 +96,7 @@ static void a_warm_decoder_uses_no_more_memory(uint32_t threads)
     if (backend_is_hardware())
         CHECK(after.resident_kilobytes - warm.resident_kilobytes < 8 << 10);
     for (size_t i = 0; i < 2; i++) {
-        jobs_free(lanes[i].jobs, COUNT_OF(names));
+        jobs_free(trips[i].jobs, COUNT_OF(names));
         if (backend.driver)
             CUDA(cuStreamDestroy_v2, streams[i]);
     }
@@ -104,13 +105,13 @@ static void a_warm_decoder_uses_no_more_memory(uint32_t threads)
 
 static void *decode_repeatedly(void *decoder)
 {
-    struct lane lane;
-    open_lane(&lane);
+    struct round_trip trip;
+    open_trip(&trip);
     for (int round = 0; round < (backend_is_hardware() ? 200 : 5); round++) {
-        submit_lane(&lane, decoder, round % 2 ? (void *)CU_PER_THREAD_STREAM : NULL);
-        finish_lane(&lane);
+        submit_trip(&trip, decoder, round % 2 ? (void *)CU_PER_THREAD_STREAM : NULL);
+        finish_trip(&trip);
     }
-    jobs_free(lane.jobs, COUNT_OF(names));
+    jobs_free(trip.jobs, COUNT_OF(names));
     return NULL;
 }
 

@@ -58,7 +58,7 @@ static void a_tiled_image_is_decoded_in_parts_that_fit(enum place place)
 }
 
 /* A small image shows how many launches one piece takes. The region's edges are not those of tiles. */
-static void a_lone_image_of_many_tiles_starts_in_waves(void)
+static void a_lone_image_of_many_tiles_starts_in_two_pieces(void)
 {
     const j2kcuda_decoder_options options = {.threads = 2};
     const struct mosaic small = {.tile_size = SOURCE_SIZE, .count = 8, .period = 7};
@@ -69,7 +69,7 @@ static void a_lone_image_of_many_tiles_starts_in_waves(void)
 }
 
 /* Small blocks take more memory than a slice's size is chosen for. */
-static void a_slice_that_turns_out_too_large_is_halved(enum place place)
+static void a_slice_that_turns_out_too_large_is_cut_finer(enum place place)
 {
     const char *name = "classic-many-blocks.j2c";
     j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = 320 << 10});
@@ -142,12 +142,12 @@ static void run_cases(void)
 {
     RUN_WITH(a_tiled_image_is_decoded_in_parts_that_fit, TO_DEVICE);
     RUN_WITH(a_tiled_image_is_decoded_in_parts_that_fit, TO_HOST);
-    RUN_WITH(a_slice_that_turns_out_too_large_is_halved, TO_DEVICE);
-    RUN_WITH(a_slice_that_turns_out_too_large_is_halved, TO_HOST);
+    RUN_WITH(a_slice_that_turns_out_too_large_is_cut_finer, TO_DEVICE);
+    RUN_WITH(a_slice_that_turns_out_too_large_is_cut_finer, TO_HOST);
     RUN(the_limits_on_blocks_and_packets_do_not_bound_a_tiled_image);
     RUN(the_limit_on_blocks_bounds_tiles_together_in_a_short_file);
     if (backend.driver)
-        RUN(a_lone_image_of_many_tiles_starts_in_waves);
+        RUN(a_lone_image_of_many_tiles_starts_in_two_pieces);
     RUN(an_image_of_30000_by_30000_decodes);
     RUN(a_region_of_a_million_by_a_million_costs_only_its_own_blocks);
 }
