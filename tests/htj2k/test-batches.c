@@ -35,6 +35,24 @@ static void an_empty_batch_succeeds(void)
     CHECK_EQUAL(jobs_run(NULL, 0), J2KCUDA_OK);
 }
 
+/* The region lies between the chroma's samples. A channel that is stored twice makes it a composed image. */
+static void a_request_with_nothing_to_store_needs_no_destination(size_t channel_count)
+{
+    j2kcuda_request request = fixture_request("ht-420.j2c");
+    request.region = (j2kcuda_region){1, 1, 1, 1};
+    request.channels = (const uint32_t[]){1, 1};
+    request.channel_count = channel_count;
+    struct job *jobs[] = {job_create(fixture_request("ht-tiny.j2c"), TO_DEVICE), job_create(request, TO_HOST),
+                          job_create(request, TO_DEVICE), job_create(fixture_request("ht-420.j2c"), TO_HOST)};
+    CHECK_EQUAL(jobs[1]->size, 0);
+    jobs[1]->request.host_pixels = NULL;
+    CHECK_EQUAL(jobs_run(jobs + 1, 1), J2KCUDA_OK);
+    CHECK_EQUAL(jobs_run(jobs, COUNT_OF(jobs)), J2KCUDA_OK);
+    expect_fixture(jobs[0], "ht-tiny.j2c");
+    expect_fixture(jobs[3], "ht-420.j2c");
+    jobs_free(jobs, COUNT_OF(jobs));
+}
+
 /* Only decoding the block shows the damage: its exponents are too large for the planes that it claims. */
 static struct bytes file_with_a_bad_block(void)
 {
@@ -255,6 +273,8 @@ static void run_cases(void)
 {
     RUN(all_fixtures_go_in_one_batch);
     RUN(an_empty_batch_succeeds);
+    RUN_WITH(a_request_with_nothing_to_store_needs_no_destination, 1);
+    RUN_WITH(a_request_with_nothing_to_store_needs_no_destination, 2);
     RUN(bad_images_do_not_disturb_their_neighbours);
     RUN_WITH(no_pixels_come_from_an_earlier_image, TO_DEVICE);
     RUN_WITH(no_pixels_come_from_an_earlier_image, TO_HOST);
