@@ -40,7 +40,12 @@ decoder_tests = \
 	tests/htj2k/test-refusals \
 	tests/htj2k/test-regions \
 	tests/htj2k/test-truncation \
-	tests/htj2k/test-variants
+	tests/htj2k/test-variants \
+	tests/htj2k/test-costly \
+	tests/htj2k/test-limits \
+	tests/htj2k/test-memory \
+	tests/htj2k/test-sizes \
+	tests/htj2k/test-threads
 check_PROGRAMS += $(decoder_tests)
 TESTS += $(decoder_tests)
 
@@ -113,4 +118,39 @@ tests_htj2k_test_variants_SOURCES = tests/htj2k/test-variants.c
 tests_htj2k_test_variants_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_variants_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_variants_LDFLAGS = $(test_ldflags)
+
+# Quilts are coded by the block encoder of the code-block interface's tests.
+quilt_ldadd = tests/htj2k/libquilt.la $(decoder_test_ldadd)
+check_LTLIBRARIES += tests/htj2k/libquilt.la
+tests_htj2k_libquilt_la_CPPFLAGS = $(decoder_test_cppflags) -I$(srcdir)/libj2kcuda-htj2k/src
+tests_htj2k_libquilt_la_SOURCES = \
+	libj2kcuda-htj2k/src/work/standard_codes.c \
+	tests/cleanup/encoder.c \
+	tests/htj2k/quilt.c \
+	tests/htj2k/quilt.h
+
+tests_htj2k_test_costly_SOURCES = tests/htj2k/test-costly.c
+tests_htj2k_test_costly_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_costly_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_costly_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_limits_SOURCES = tests/htj2k/test-limits.c
+tests_htj2k_test_limits_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_limits_LDADD = $(quilt_ldadd)
+tests_htj2k_test_limits_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_memory_SOURCES = tests/htj2k/test-memory.c
+tests_htj2k_test_memory_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_memory_LDADD = $(quilt_ldadd)
+tests_htj2k_test_memory_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_sizes_SOURCES = tests/htj2k/test-sizes.c
+tests_htj2k_test_sizes_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_sizes_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_sizes_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_threads_SOURCES = tests/htj2k/test-threads.c
+tests_htj2k_test_threads_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_threads_LDADD = $(quilt_ldadd)
+tests_htj2k_test_threads_LDFLAGS = $(test_ldflags)
 endif
