@@ -12,6 +12,7 @@ enum marker {
     COD = 0xFF52,
     COC = 0xFF53,
     TLM = 0xFF55,
+    PLT = 0xFF58,
     QCD = 0xFF5C,
     QCC = 0xFF5D,
     RGN = 0xFF5E,

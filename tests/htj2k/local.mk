@@ -21,8 +21,14 @@ tests_htj2k_libharness_la_SOURCES = \
 	tests/htj2k/expect.h \
 	tests/htj2k/job.c \
 	tests/htj2k/job.h \
+	tests/htj2k/lengths.c \
+	tests/htj2k/lengths.h \
+	tests/htj2k/opened.c \
+	tests/htj2k/opened.h \
 	tests/htj2k/regions.c \
 	tests/htj2k/regions.h \
+	tests/htj2k/repeated.c \
+	tests/htj2k/repeated.h \
 	tests/htj2k/synthetic.c \
 	tests/htj2k/synthetic.h
 
@@ -35,6 +41,12 @@ decoder_tests = \
 	tests/htj2k/test-faults \
 	tests/htj2k/test-fixtures \
 	tests/htj2k/test-large \
+	tests/htj2k/test-opened \
+	tests/htj2k/test-opened-cuts \
+	tests/htj2k/test-opened-facts \
+	tests/htj2k/test-opened-faults \
+	tests/htj2k/test-opened-lies \
+	tests/htj2k/test-opened-work \
 	tests/htj2k/test-passes \
 	tests/htj2k/test-properties \
 	tests/htj2k/test-refusals \
@@ -88,6 +100,36 @@ tests_htj2k_test_large_SOURCES = tests/htj2k/test-large.c
 tests_htj2k_test_large_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_large_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_large_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_opened_SOURCES = tests/htj2k/test-opened.c
+tests_htj2k_test_opened_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_opened_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_opened_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_opened_cuts_SOURCES = tests/htj2k/test-opened-cuts.c
+tests_htj2k_test_opened_cuts_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_opened_cuts_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_opened_cuts_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_opened_facts_SOURCES = tests/htj2k/test-opened-facts.c
+tests_htj2k_test_opened_facts_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_opened_facts_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_opened_facts_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_opened_faults_SOURCES = tests/htj2k/test-opened-faults.c
+tests_htj2k_test_opened_faults_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_opened_faults_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_opened_faults_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_opened_lies_SOURCES = tests/htj2k/test-opened-lies.c
+tests_htj2k_test_opened_lies_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_opened_lies_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_opened_lies_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_opened_work_SOURCES = tests/htj2k/test-opened-work.c
+tests_htj2k_test_opened_work_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_opened_work_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_opened_work_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_passes_SOURCES = tests/htj2k/test-passes.c
 tests_htj2k_test_passes_CPPFLAGS = $(decoder_test_cppflags)

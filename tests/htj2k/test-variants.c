@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* The same picture, written in the other ways that the format allows or that real files show. */
-#include "htj2k/edit.h"
-#include "htj2k/expect.h"
+#include "htj2k/lengths.h"
+#include "htj2k/opened.h"
 #include "htj2k/synthetic.h"
 #include "support/tap.h"
 
@@ -220,6 +220,16 @@ static void causal_style_without_refinement(struct bytes *stream)
     set_field(*stream, COD, COD_STYLE, 1, STYLE_HT | STYLE_CAUSAL);
 }
 
+/* The edit leaves TLM and PLT true or makes them stale, as a careless tool would. */
+static void try_opened_variant(const char *name, void (*edit)(struct bytes *))
+{
+    struct bytes stream = fixture_load(name);
+    renew_length_markers(&stream, (struct spread){0});
+    edit(&stream);
+    expect_opened_fixture(stream, name);
+    bytes_free(&stream);
+}
+
 static void try_variant(const char *name, const char *description, void (*edit)(struct bytes *))
 {
     tap_begin("%s: %s", name, description);
@@ -233,6 +243,9 @@ static void try_variant(const char *name, const char *description, void (*edit)(
     struct job *lenient = decode(request);
     expect_status(lenient, J2KCUDA_OK);
     jobs_free((struct job *[]){job, lenient}, 2);
+    expect_opened_fixture(stream, name);
+    if (!backend.driver)
+        try_opened_variant(name, edit);
     bytes_free(&stream);
     tap_end();
 }

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "htj2k/opened.h"
+
+#include "fixtures/random.h"
+#include "support/tap.h"
+
+#include <errno.h>
+
+static int64_t serve(void *user, uint64_t offset, uint8_t *target, size_t length)
+{
+    struct served_file *file = user;
+    if (!CHECK(length > 0 && offset <= file->bytes.size && length <= file->bytes.size - offset))
+        return -EINVAL;
+    if (++file->reads == file->faulty_read) {
+        memset(target, 0, length); /* which would pass for empty packets, if it were used */
+        if (file->fault == READ_FAILS)
+            return -EIO;
+        return (int64_t)length + (file->fault == READ_IS_SHORT ? -1 : 1);
+    }
+    memcpy(target, file->bytes.data + offset, length);
+    file->bytes_read += length;
+    return (int64_t)length;
+}
+
+static void count_close(void *user)
+{
+    ((struct served_file *)user)->closes++;
+}
+
+j2kcuda_image_options memory_options(struct bytes file, uint64_t gap_bytes)
+{
+    j2kcuda_image_options options;
+    j2kcuda_image_options_init(&options);
+    options.bytes = file.data;
+    options.length = file.size;
+    options.gap_bytes = gap_bytes;
+    return options;
+}
+
+j2kcuda_image_options served_options(struct served_file *file, uint64_t gap_bytes)
+{
+    j2kcuda_image_options options = memory_options(file->bytes, gap_bytes);
+    options.bytes = NULL;
+    options.read = serve;
+    options.close = count_close;
+    options.user = file;
+    return options;
+}
+
+j2kcuda_image *open_image(j2kcuda_image_options options)
+{
+    j2kcuda_image *image = NULL;
+    j2kcuda_error error;
+    if (j2kcuda_image_open(&options, &image, &error) != J2KCUDA_OK)
+        tap_fail("the image was refused: %s", error.message);
+    return image;
+}
+
+j2kcuda_image_stats image_stats(const j2kcuda_image *image)
+{
+    j2kcuda_image_stats stats;
+    j2kcuda_image_stats_init(&stats);
+    CHECK_EQUAL(j2kcuda_image_inspect(image, &stats, NULL), J2KCUDA_OK);
+    return stats;
+}
+
+j2kcuda_request of_image(j2kcuda_request request, j2kcuda_image *image)
+{
+    request.bytes = NULL;
+    request.length = 0;
+    request.image = image;
+    return request;
+}
+
+j2kcuda_request region_request(j2kcuda_image *image, j2kcuda_region region)
+{
+    j2kcuda_request request;
+    j2kcuda_request_init_image(&request, image);
+    request.layout = J2KCUDA_LAYOUT_PLANAR;
+    request.region = region;
+    return request;
+}
+
+bool expect_image_gives(j2kcuda_image *image, const struct job *job)
+{
+    struct job *twin = job_create_within(of_image(job->request, image), TO_DEVICE, job->size);
+    twin->status = j2kcuda_decoder_decode(backend.decoder, &twin->request, NULL, &twin->error);
+    job_collect(twin);
+    const bool same = expect_status(twin, job->status) &&
+                      (!has_pixels(job) || CHECK(memcmp(twin->pixels, job->pixels, job->size) == 0));
+    const j2kcuda_request *request = &job->request;
+    if (!same)
+        tap_fail("that was region %u,%u,%u,%u, reduce %u, layers %u", request->region.x, request->region.y,
+                 request->region.width, request->region.height, request->reduce, request->layers);
+    job_free(twin);
+    return same;
+}
+
+struct placed_picture {
+    const struct picture *picture;
+    uint32_t x, y;
+};
+
+static double placed_value(const void *data, uint32_t channel, uint32_t x, uint32_t y)
+{
+    const struct placed_picture *placed = data;
+    return picture_value(placed->picture, channel, placed->x + x, placed->y + y);
+}
+
+bool expect_picture_region(const struct job *job, const struct picture *picture)
+{
+    const struct placed_picture placed = {picture, job->request.region.x, job->request.region.y};
+    return expect_samples(job, placed_value, &placed, 0);
+}
+
+enum {
+    MOST_JOBS = 8
+};
+
+static j2kcuda_request random_part(j2kcuda_request request, const j2kcuda_info *info, uint64_t *random)
+{
+    j2kcuda_shape shape;
+    j2kcuda_shape_init(&shape);
+    request.reduce = random_between(random, 0, info->levels < 2 ? info->levels : 2);
+    request.layers = random_between(random, 0, info->layers);
+    CHECK_EQUAL(j2kcuda_request_measure(&request, &shape, NULL, 0, NULL), J2KCUDA_OK);
+    if (shape.width == 0 || shape.height == 0)
+        return request;
+    request.region.width = random_between(random, 1, (shape.width + 3) / 4);
+    request.region.height = random_between(random, 1, (shape.height + 3) / 4);
+    request.region.x = random_between(random, 0, shape.width - request.region.width);
+    request.region.y = random_between(random, 0, shape.height - request.region.height);
+    return request;
+}
+
+static struct job *decode_on_cpu(j2kcuda_request request)
+{
+    return decode_with(backend.cpu_decoder ? backend.cpu_decoder : backend.decoder, request, TO_HOST);
+}
+
+/* Plain requests, of which the first have a reference. The other tests vouch for the rest. */
+static void make_jobs(struct bytes file, const char *name, struct job *jobs[MOST_JOBS], uint64_t *random)
+{
+    j2kcuda_request request = planar_request(file);
+    j2kcuda_info info;
+    j2kcuda_info_init(&info);
+    CHECK_EQUAL(j2kcuda_probe(file.data, file.size, &info, NULL, 0, NULL), J2KCUDA_OK);
+    size_t count = 0;
+    jobs[count++] = decode_on_cpu(request);
+    for (const struct reference *part = references; part < references + reference_count; part++) {
+        request.reduce = part->reduce;
+        request.layers = part->layers;
+        if (strcmp(part->fixture, name) == 0 && (part->reduce || part->layers) && count < MOST_JOBS / 2)
+            jobs[count++] = decode_on_cpu(request);
+    }
+    for (size_t i = 0; i < count; i++)
+        expect_fixture(jobs[i], name);
+    while (count < MOST_JOBS)
+        jobs[count++] = decode_on_cpu(random_part(planar_request(file), &info, random));
+}
+
+static void shuffle(struct job *jobs[MOST_JOBS], uint64_t *random)
+{
+    for (uint32_t i = 1; i < MOST_JOBS; i++) {
+        const uint32_t other = random_between(random, 0, i);
+        struct job *moved = jobs[i];
+        jobs[i] = jobs[other];
+        jobs[other] = moved;
+    }
+}
+
+static void expect_each_in_turn(j2kcuda_image_options options, struct job *jobs[MOST_JOBS], uint64_t *random)
+{
+    j2kcuda_image *image = open_image(options);
+    shuffle(jobs, random);
+    for (size_t i = 0; image && i < MOST_JOBS; i++)
+        if (!expect_image_gives(image, jobs[i]))
+            tap_fail("that was from %s, with gaps of %u", options.read ? "a read function" : "memory",
+                     (unsigned)options.gap_bytes);
+    j2kcuda_image_release(image);
+}
+
+/* The batch's threads race to index the tiles. */
+static void expect_all_at_once(j2kcuda_image_options options, struct job *const jobs[MOST_JOBS])
+{
+    struct job *twins[MOST_JOBS];
+    j2kcuda_image *image = open_image(options);
+    for (size_t i = 0; i < MOST_JOBS; i++)
+        twins[i] = job_create(of_image(jobs[i]->request, image), TO_DEVICE);
+    j2kcuda_batch *batch = jobs_submit(backend.decoder, twins, MOST_JOBS, NULL);
+    j2kcuda_image_release(image);
+    (void)jobs_finish(batch, twins, MOST_JOBS);
+    for (size_t i = 0; i < MOST_JOBS; i++)
+        if (jobs[i]->size > 0)
+            expect_same_bytes(twins[i], jobs[i]);
+    jobs_free(twins, MOST_JOBS);
+}
+
+void expect_opened_fixture(struct bytes file, const char *name)
+{
+    static const uint64_t gaps[] = {TINY_GAP, 40, 0, UINT64_MAX};
+    struct served_file served = {.bytes = file};
+    struct job *jobs[MOST_JOBS];
+    uint64_t random = file.size;
+    make_jobs(file, name, jobs, &random);
+    expect_all_at_once(served_options(&served, TINY_GAP), jobs);
+    /* Only the batch is repeated on a GPU: the ways differ before a backend is reached. */
+    for (size_t i = 0; !backend.driver && i < COUNT_OF(gaps); i++)
+        expect_each_in_turn(served_options(&served, gaps[i]), jobs, &random);
+    if (backend.driver)
+        expect_all_at_once(memory_options(file, 0), jobs);
+    else
+        expect_each_in_turn(memory_options(file, TINY_GAP), jobs, &random);
+    jobs_free(jobs, MOST_JOBS);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* Opened images of files in memory, with a read function that counts its calls and fails when told to. */
+#ifndef J2KCUDA_TESTS_OPENED_H
+#define J2KCUDA_TESTS_OPENED_H
+
+#include "htj2k/expect.h"
+
+#include <stdatomic.h>
+
+enum read_fault {
+    READ_FAILS,
+    READ_IS_SHORT,
+    READ_CLAIMS_TOO_MUCH,
+    READ_FAULT_KINDS
+};
+
+struct served_file {
+    struct bytes bytes;
+    uint64_t faulty_read; /* counted from 1; 0 for none */
+    enum read_fault fault;
+    _Atomic uint64_t reads, bytes_read;
+    _Atomic uint32_t closes;
+};
+
+/* With gaps this small, even a fixture's tiles are large enough for their PLT segments to be used. */
+enum {
+    TINY_GAP = 1
+};
+
+j2kcuda_image_options memory_options(struct bytes file, uint64_t gap_bytes);
+j2kcuda_image_options served_options(struct served_file *file, uint64_t gap_bytes);
+
+/* Null, with a failed check, if the image is refused. */
+j2kcuda_image *open_image(j2kcuda_image_options options);
+j2kcuda_image_stats image_stats(const j2kcuda_image *image);
+
+/* The same request, of an opened image in place of its bytes. */
+j2kcuda_request of_image(j2kcuda_request request, j2kcuda_image *image);
+j2kcuda_request region_request(j2kcuda_image *image, j2kcuda_region region);
+
+/* Repeats a job's request on `image`, and expects the job's status and bytes. */
+bool expect_image_gives(j2kcuda_image *image, const struct job *job);
+
+/* Expects a region of a lossless picture with no subsampling. */
+bool expect_picture_region(const struct job *job, const struct picture *picture);
+
+/* Opens a file that holds the fixture's picture in several ways, and asks for parts and all of it in turn. */
+void expect_opened_fixture(struct bytes file, const char *name);
+
+#endif
