@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Any bytes as a file: boxes, markers, packets and options. */
+/* Any bytes as a file: boxes, markers, packets and options, given whole and as an opened image. */
 #include "fixtures/random.h"
 #include "fuzz/targets.h"
 #include "htj2k/boxes.h"
-#include "htj2k/expect.h"
+#include "htj2k/opened.h"
 #include "support/tap.h"
 
 enum {
@@ -59,6 +59,66 @@ static void check_region(const struct job *part, const struct job *whole)
         expect_crop(part, whole, &unsubsampled);
 }
 
+static j2kcuda_image_options choose_opening(struct served_file *served, uint64_t *random)
+{
+    static const uint64_t gaps[] = {TINY_GAP, 40, 0};
+    const uint64_t gap = gaps[random_between(random, 0, COUNT_OF(gaps) - 1)];
+    j2kcuda_image_options options =
+        random_between(random, 0, 3) ? served_options(served, gap) : memory_options(served->bytes, gap);
+    options.ignore_length_markers = random_between(random, 0, 3) == 0;
+    served->faulty_read = random_between(random, 0, 1) ? random_between(random, 1, 24) : 0;
+    served->fault = (enum read_fault)random_between(random, 0, READ_FAULT_KINDS - 1);
+    return options;
+}
+
+static bool has_met_fault(const struct served_file *served, uint64_t reads_before)
+{
+    return reads_before < served->faulty_read && served->faulty_read <= served->reads;
+}
+
+/* A read that fails costs only the call that needed it. */
+static j2kcuda_image *open_despite_fault(j2kcuda_image_options options, const struct served_file *served)
+{
+    j2kcuda_image *image;
+    const j2kcuda_status status = j2kcuda_image_open(&options, &image, NULL);
+    CHECK_EQUAL(status, has_met_fault(served, 0) ? J2KCUDA_ERROR_READ : J2KCUDA_OK);
+    return image ? image : open_image(options);
+}
+
+static struct job *decode_despite_fault(j2kcuda_request request, const struct served_file *served)
+{
+    const uint64_t reads_before = served->reads;
+    struct job *job = job_create_within(request, TO_DEVICE, MOST_OUTPUT);
+    job->status = j2kcuda_decoder_decode(backend.decoder, &job->request, NULL, &job->error);
+    if (has_met_fault(served, reads_before)) {
+        CHECK(!has_pixels(job));
+        job->status = j2kcuda_decoder_decode(backend.decoder, &job->request, NULL, &job->error);
+    }
+    CHECK(job->status != J2KCUDA_ERROR_READ && job->status != J2KCUDA_ERROR_INTERNAL);
+    job_collect(job);
+    return job;
+}
+
+/*
+ * An opened image gives what its bytes do. TLM and PLT can lead past damage, so with them that holds only for
+ * a file that has none, whatever they claim.
+ */
+static void check_opened(struct bytes file, bool is_sound, struct job *const *jobs, size_t count,
+                         uint64_t *random)
+{
+    struct served_file served = {.bytes = file};
+    const j2kcuda_image_options options = choose_opening(&served, random);
+    j2kcuda_image *image = open_despite_fault(options, &served);
+    for (size_t i = 0; image && i < count; i++) {
+        struct job *twin = decode_despite_fault(of_image(jobs[i]->request, image), &served);
+        if ((is_sound || options.ignore_length_markers) && expect_status(twin, jobs[i]->status) &&
+            has_pixels(twin))
+            CHECK(memcmp(twin->pixels, jobs[i]->pixels, twin->size) == 0);
+        job_free(twin);
+    }
+    j2kcuda_image_release(image);
+}
+
 void fuzz_file(const uint8_t *data, size_t size)
 {
     struct bytes file = bytes_copy(data, size);
@@ -70,6 +130,7 @@ void fuzz_file(const uint8_t *data, size_t size)
         j2kcuda_probe(file.data, size, &info, components, COUNT_OF(components), NULL);
     struct job *plain = decode_small(request);
     CHECK(probed == J2KCUDA_OK || !has_pixels(plain));
+    const bool is_sound = plain->status == J2KCUDA_OK;
     job_free(plain);
     if (probed == J2KCUDA_OK) {
         uint64_t random = bytes_get(file, size - OPTION_BYTES, OPTION_BYTES);
@@ -78,7 +139,9 @@ void fuzz_file(const uint8_t *data, size_t size)
         request.region = choose_region(request, &random);
         struct job *part = decode_small(request);
         check_region(part, whole);
-        jobs_free((struct job *[]){whole, part}, 2);
+        struct job *const jobs[] = {part, whole};
+        check_opened(file, is_sound, jobs, COUNT_OF(jobs), &random);
+        jobs_free(jobs, COUNT_OF(jobs));
     }
     bytes_free(&file);
 }

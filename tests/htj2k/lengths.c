@@ -98,7 +98,8 @@ void set_part_lengths(struct bytes *stream, const struct lengths *lengths, struc
     bytes_free(&segments);
 }
 
-void set_packet_lengths(struct bytes *stream, size_t part, const struct lengths *lengths, struct spread spread)
+void set_packet_lengths(struct bytes *stream, size_t part, const struct lengths *lengths,
+                        struct spread spread)
 {
     struct bytes segments = make_segments(PLT, lengths, spread);
     size_t at = part;

@@ -38,7 +38,8 @@ static struct job *decode_stage(const struct stages *stages, size_t stage, struc
 
 static void try_cut(const struct stages *stages, size_t length, uint64_t *random)
 {
-    static const uint8_t orders[][STAGES] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    static const uint8_t orders[][STAGES] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
+                                             {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
     struct served_file served = {.bytes = bytes_copy(stages->stream.data, length)};
     const j2kcuda_image_options ways[] = {memory_options(served.bytes, TINY_GAP),
                                           served_options(&served, TINY_GAP), served_options(&served, 0)};

@@ -222,7 +222,8 @@ static void opening_refuses_wrong_options_and_files_without_closing(void)
     j2kcuda_image_options options = good;
     options.memory_bytes = 1;
     expect_refused(&options, J2KCUDA_ERROR_LIMIT);
-    for (options = good, options.length = 0; options.length < find_segment(served.bytes, SOT); options.length++)
+    for (options = good, options.length = 0; options.length < find_segment(served.bytes, SOT);
+         options.length++)
         expect_refused(&options, J2KCUDA_ERROR_TRUNCATED);
     served.bytes.data[1] = 0;
     expect_refused(&good, J2KCUDA_ERROR_CORRUPT);

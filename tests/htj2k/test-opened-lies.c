@@ -30,7 +30,8 @@ static void expect_true_pixels(struct subject *subject, struct bytes stream)
             open_image(i % 2 ? memory_options(stream, TINY_GAP) : served_options(&served, TINY_GAP));
         expect_region(subject, image,
                       (j2kcuda_region){random_between(&subject->random, 0, subject->picture->width - 1),
-                                       random_between(&subject->random, 0, subject->picture->height - 1), 1, 1});
+                                       random_between(&subject->random, 0, subject->picture->height - 1), 1,
+                                       1});
         subject->late_doubts += image_stats(image).tiles_indexed > 1;
         if (i == 0 && random_between(&subject->random, 0, 7) == 0)
             expect_region(subject, image, (j2kcuda_region){0});
@@ -105,7 +106,8 @@ static void tell_lie(struct lengths *lengths, enum lie lie, size_t index, uint64
 }
 
 /* In the PLT of `part`, or with 0 in TLM. */
-static void try_lengths(struct subject *subject, size_t part, const struct lengths *lengths, struct spread spread)
+static void try_lengths(struct subject *subject, size_t part, const struct lengths *lengths,
+                        struct spread spread)
 {
     struct bytes stream = bytes_copy(subject->stream.data, subject->stream.size);
     if (part) {

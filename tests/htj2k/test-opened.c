@@ -65,7 +65,8 @@ static uint64_t tight_limit(j2kcuda_image_options options)
 
 static void share(const char *description, struct bytes file, bool is_tight)
 {
-    tap_begin("threads and decoders share %s%s", description, is_tight ? " that has room for one region" : "");
+    tap_begin("threads and decoders share %s%s", description,
+              is_tight ? " that has room for one region" : "");
     struct served_file served = {.bytes = file};
     struct sharer sharers[THREADS];
     j2kcuda_image_options options = served_options(&served, 256);

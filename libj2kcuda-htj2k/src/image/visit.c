@@ -29,7 +29,7 @@ static j2kcuda_status create_index(struct visit *visit, bool trusts_part_lengths
 {
     struct image *image = visit->image;
     const struct part_table *parts = &image->listed_parts;
-    if (!trusts_part_lengths)
+    if (!trusts_part_lengths || !parts->tiles[visit->tile]) /* TLM may have left the tile out */
         TRY(j2kcuda_image_walked_parts(image, visit->tools.reader, &parts, error));
     TRY(read_ahead(visit, parts->tiles[visit->tile], error));
     return j2kcuda_index_create(&image->stream, parts, visit->tile, visit->tools.reader, arena, index, error);
