@@ -123,9 +123,8 @@ static j2kcuda_request random_part(j2kcuda_request request, const j2kcuda_info *
     j2kcuda_shape_init(&shape);
     request.reduce = random_between(random, 0, info->levels < 2 ? info->levels : 2);
     request.layers = random_between(random, 0, info->layers);
-    CHECK_EQUAL(j2kcuda_request_measure(&request, &shape, NULL, 0, NULL), J2KCUDA_OK);
-    if (shape.width == 0 || shape.height == 0)
-        return request;
+    while (j2kcuda_request_measure(&request, &shape, NULL, 0, NULL) != J2KCUDA_OK && request.reduce > 0)
+        request.reduce--; /* a tiny picture may have no pixels left */
     request.region.width = random_between(random, 1, (shape.width + 3) / 4);
     request.region.height = random_between(random, 1, (shape.height + 3) / 4);
     request.region.x = random_between(random, 0, shape.width - request.region.width);

@@ -220,12 +220,9 @@ static void reads_fit_a_small_bound_on_planning(void)
 {
     struct served_file served = {.bytes = repeated_in_precincts(24)};
     j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.planning_bytes = 1 << 20});
-    j2kcuda_image_options options = served_options(&served, UINT64_MAX);
-    j2kcuda_image *image = open_image(options);
+    j2kcuda_image *image = open_image(served_options(&served, 0));
     CHECK(served.bytes.size > 1 << 20);
     CHECK_EQUAL(decode_region(decoder, image, middle_of_copy(23, 23)), J2KCUDA_OK);
-    j2kcuda_image_release(image);
-    image = open_image(served_options(&served, 0));
     CHECK_EQUAL(decode_region(decoder, image, (j2kcuda_region){0}), J2KCUDA_OK);
     j2kcuda_image_release(image);
     j2kcuda_decoder_release(decoder);

@@ -153,6 +153,7 @@ static j2kcuda_status read_main_segments(struct reader *reader, struct range res
         parameters->general.quantisation_source == FROM_NOWHERE)
         return FAIL(error, CORRUPT, "the main header lacks a COD or a QCD segment");
     stream->tile_parts = rest;
+    j2kcuda_segment_list_sort(&stream->part_lengths);
     TRY(apply_nlt(&nlt, stream, error));
     return j2kcuda_packed_headers_join(&packed, arena, &stream->packed_headers, error);
 }
@@ -164,8 +165,8 @@ j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, 
     TRY(j2kcuda_read_container(reader, arena, &stream->container, error));
     struct range rest = stream->container.codestream;
     struct segment segment;
-    TRY(j2kcuda_take_segment(reader, &rest, arena, &segment,
-                             error)); /* SOC and SIZ, as the container has seen */
+    /* SOC and SIZ, as the container has seen. */
+    TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
     TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
     TRY(read_siz(segment.body, arena, stream, error));
     return read_main_segments(reader, rest, arena, stream, error);

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define PACKED_INDICES 256U
+#define SEGMENT_INDICES 256U
 
 static const struct {
     uint32_t marker;
@@ -92,7 +92,32 @@ j2kcuda_status j2kcuda_segment_list_add(struct segment_list *list, const struct 
     else
         list->first = entry;
     list->last = entry;
+    list->count++;
     return J2KCUDA_OK;
+}
+
+static uint32_t index_of(const struct listed_segment *entry)
+{
+    return entry->body.length > 0 ? entry->body.data[0] : 0U;
+}
+
+void j2kcuda_segment_list_sort(struct segment_list *list)
+{
+    if (list->count > SEGMENT_INDICES) /* then the indices have wrapped, and only the file's order is left */
+        return;
+    struct listed_segment *unsorted = list->first;
+    list->first = NULL;
+    while (unsorted) {
+        struct listed_segment *entry = unsorted;
+        struct listed_segment **link = &list->first;
+        unsorted = entry->next;
+        while (*link && index_of(*link) <= index_of(entry))
+            link = &(*link)->next;
+        entry->next = *link;
+        *link = entry;
+        if (!entry->next)
+            list->last = entry;
+    }
 }
 
 j2kcuda_status j2kcuda_check_skippable(const struct segment *segment, j2kcuda_error *error)
@@ -112,7 +137,7 @@ j2kcuda_status j2kcuda_packed_headers_add(struct packed_headers *packed, const s
                                           struct arena *arena, j2kcuda_error *error)
 {
     if (!packed->by_index)
-        packed->by_index = ARENA_ZEROED(arena, struct span, PACKED_INDICES);
+        packed->by_index = ARENA_ZEROED(arena, struct span, SEGMENT_INDICES);
     if (!packed->by_index)
         return OUT_OF_MEMORY(error);
     struct span body = segment->body;
@@ -134,7 +159,7 @@ j2kcuda_status j2kcuda_packed_headers_join(const struct packed_headers *packed, 
     if (!bytes)
         return OUT_OF_MEMORY(error);
     *joined = (struct span){bytes, packed->length};
-    for (const struct span *part = packed->by_index; part < packed->by_index + PACKED_INDICES; part++) {
+    for (const struct span *part = packed->by_index; part < packed->by_index + SEGMENT_INDICES; part++) {
         if (part->length > 0)
             memcpy(bytes, part->data, part->length);
         bytes += part->length;

@@ -69,10 +69,14 @@ struct listed_segment {
 /* The segments of one kind in a header, in the file's order. All zero: none yet. */
 struct segment_list {
     struct listed_segment *first, *last;
+    size_t count;
 };
 
 j2kcuda_status j2kcuda_segment_list_add(struct segment_list *list, const struct segment *segment,
                                         struct arena *arena, j2kcuda_error *error);
+
+/* Puts TLM or PLT segments in the order of the indices that they start with. */
+void j2kcuda_segment_list_sort(struct segment_list *list);
 
 /* Refuses, by name, a segment of another part of the standard that changes the samples. Others pass. */
 j2kcuda_status j2kcuda_check_skippable(const struct segment *segment, j2kcuda_error *error);

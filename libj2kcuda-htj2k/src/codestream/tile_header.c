@@ -66,6 +66,7 @@ static j2kcuda_status read_part_header(const struct tile_reader *from, const str
         else
             TRY(j2kcuda_apply_segment(&tile->parameters, &segment, FROM_TILE_HEADER, from->arena, error));
     }
+    j2kcuda_segment_list_sort(&data->packet_lengths);
     if (part->is_open)
         TRY(end_at_eoc(from->reader, &data->body, error));
     return j2kcuda_packed_headers_join(&packed, from->arena, &data->packed_headers, error);
@@ -78,7 +79,7 @@ static j2kcuda_status read_part_headers(const struct tile_reader *from, const st
     struct part_data **link = &tile->parts;
     for (const struct tile_part *part = table->tiles[tile->number]; part; part = part->next) {
         if (table->is_listed)
-            TRY(j2kcuda_check_listed_part(from->reader, tile->number, part, error));
+            TRY(j2kcuda_check_listed_part(tile->stream, from->reader, tile->number, part, error));
         if (range_length(part->bytes) == 0) /* some writers leave even SOD out of an empty part */
             continue;
         struct part_data *data = ARENA_NEW(from->arena, struct part_data, 1);

@@ -199,8 +199,8 @@ j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct a
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_check_listed_part(struct reader *reader, uint32_t tile, const struct tile_part *part,
-                                         j2kcuda_error *error)
+j2kcuda_status j2kcuda_check_listed_part(const struct codestream *stream, struct reader *reader,
+                                         uint32_t tile, const struct tile_part *part, j2kcuda_error *error)
 {
     const struct range whole = {part->bytes.start - SOT_BYTES, part->bytes.end};
     struct span bytes;
@@ -209,7 +209,7 @@ j2kcuda_status j2kcuda_check_listed_part(struct reader *reader, uint32_t tile, c
     const struct sot sot = parse_sot(bytes);
     /* A length of 0 means that the part is the last, and that only EOC may follow. */
     const bool has_length =
-        sot.length == range_length(whole) || (sot.length == 0 && reader->source->length - whole.end <= 2U);
+        sot.length == range_length(whole) || (sot.length == 0 && stream->tile_parts.end - whole.end <= 2U);
     if (!is_sot || sot.tile != tile || sot.number != part->number || !has_length)
         return FAIL(error, CORRUPT, "part %u is not where the TLM segments say", part->number);
     return J2KCUDA_OK;

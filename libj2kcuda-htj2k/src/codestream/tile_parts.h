@@ -31,7 +31,7 @@ j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct a
                                        struct part_table *table, j2kcuda_error *error);
 
 /* Checks a listed part of `tile` against the SOT segment that should come just before it. */
-j2kcuda_status j2kcuda_check_listed_part(struct reader *reader, uint32_t tile, const struct tile_part *part,
-                                         j2kcuda_error *error);
+j2kcuda_status j2kcuda_check_listed_part(const struct codestream *stream, struct reader *reader,
+                                         uint32_t tile, const struct tile_part *part, j2kcuda_error *error);
 
 #endif

@@ -65,19 +65,31 @@ bool j2kcuda_image_drop_indexes(struct image *image)
     return has_dropped;
 }
 
+static j2kcuda_status walk_once(struct image *image, struct reader *reader, j2kcuda_error *error)
+{
+    if (image->walked_parts.tiles)
+        return J2KCUDA_OK;
+    if (image->walk_damage) {
+        *error = *image->walk_damage;
+        return error->status;
+    }
+    const j2kcuda_status status =
+        j2kcuda_walk_tile_parts(&image->stream, reader, &image->walk_arena, &image->walked_parts, error);
+    if (status != J2KCUDA_OK)
+        j2kcuda_arena_free(&image->walk_arena);
+    if (is_damage(status))
+        image->walk_damage = keep_error(&image->walk_arena, status, error);
+    return status;
+}
+
 j2kcuda_status j2kcuda_image_walked_parts(struct image *image, struct reader *reader,
                                           const struct part_table **parts, j2kcuda_error *error)
 {
-    j2kcuda_status status = J2KCUDA_OK;
     *parts = &image->walked_parts;
     if (!image->is_opened)
-        return status;
+        return J2KCUDA_OK;
     pthread_mutex_lock(&image->walk_lock);
-    if (!image->walked_parts.tiles)
-        status =
-            j2kcuda_walk_tile_parts(&image->stream, reader, &image->walk_arena, &image->walked_parts, error);
-    if (status != J2KCUDA_OK)
-        j2kcuda_arena_free(&image->walk_arena);
+    const j2kcuda_status status = walk_once(image, reader, error);
     pthread_mutex_unlock(&image->walk_lock);
     return status;
 }

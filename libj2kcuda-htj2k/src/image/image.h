@@ -29,6 +29,7 @@ struct image {
     struct part_table listed_parts;
     pthread_mutex_t walk_lock;
     struct part_table walked_parts;
+    const j2kcuda_error *walk_damage; /* that the walk has stopped at, or NULL */
     struct arena walk_arena;
 
     struct heap *heap;       /* for indexes that are kept */
