@@ -7,12 +7,13 @@
 
 static bool print_row(const struct trial *trial, j2kcuda_decoder *decoder, double seconds)
 {
+    const struct runner runner = trial_runner(trial, decoder);
     struct timing latency;
     struct timing throughput;
     /* The first pass lets the decoder's memory grow, and touches the destinations. */
-    if (!trial_throughput(trial, decoder, 0, &throughput) ||
-        !trial_throughput(trial, decoder, seconds, &throughput) ||
-        !trial_latency(trial, decoder, seconds / 2, &latency))
+    if (!trial_throughput(trial, runner, 0, &throughput) ||
+        !trial_throughput(trial, runner, seconds, &throughput) ||
+        !trial_latency(trial, runner, seconds / 2, &latency))
         return false;
     printf("%s\t%.3f\t%.1f\n", trial->workload->name, latency.value, throughput.value);
     (void)fflush(stdout);

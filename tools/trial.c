@@ -133,7 +133,25 @@ void trial_close(struct trial *trial)
     *trial = (struct trial){0};
 }
 
-bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double seconds, struct timing *timing)
+static j2kcuda_status submit(struct runner runner, size_t first, size_t count, j2kcuda_stream *stream,
+                             j2kcuda_batch **batch, j2kcuda_error *error)
+{
+    const uint8_t *requests = (const uint8_t *)runner.requests + first * runner.requests->size;
+    return runner.submit(runner.decoder, (const j2kcuda_request *)requests, count,
+                         j2kcuda_stream_handle(stream), batch, error);
+}
+
+/* Finishes a batch, if there is one. `status` and `error` bring in the outcome so far. */
+static j2kcuda_status finish(struct runner runner, j2kcuda_batch **batch, j2kcuda_status status,
+                             j2kcuda_error *error)
+{
+    const j2kcuda_status own =
+        *batch ? runner.finish(*batch, NULL, NULL, status == J2KCUDA_OK ? error : NULL) : J2KCUDA_OK;
+    *batch = NULL;
+    return status == J2KCUDA_OK ? own : status;
+}
+
+bool trial_latency(const struct trial *trial, struct runner runner, double seconds, struct timing *timing)
 {
     const struct workload *workload = trial->workload;
     const size_t least = workload->count < trial->count ? workload->count : trial->count;
@@ -147,8 +165,9 @@ bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double s
     const double end = clock_seconds() + seconds;
     do {
         const double start = clock_seconds();
-        status = j2kcuda_decoder_decode(decoder, &trial->requests[count % trial->count],
-                                        j2kcuda_stream_handle(trial->streams[0]), &error);
+        j2kcuda_batch *batch;
+        status = submit(runner, count % trial->count, 1, trial->streams[0], &batch, &error);
+        status = finish(runner, &batch, status, &error);
         times[count++] = (clock_seconds() - start) * 1e3;
     } while (status == J2KCUDA_OK && count < MAX_LATENCY_SAMPLES && (count < least || clock_seconds() < end));
     *timing = (struct timing){.images = count, .value = median(times, count)};
@@ -156,15 +175,7 @@ bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double s
     return succeeded(workload->name, status, &error);
 }
 
-static j2kcuda_status finish(j2kcuda_batch **batch, j2kcuda_error *error)
-{
-    const j2kcuda_status status = *batch ? j2kcuda_batch_finish(*batch, NULL, NULL, error) : J2KCUDA_OK;
-    *batch = NULL;
-    return status;
-}
-
-bool trial_throughput(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
-                      struct timing *timing)
+bool trial_throughput(const struct trial *trial, struct runner runner, double seconds, struct timing *timing)
 {
     const struct trial_setup *setup = &trial->setup;
     j2kcuda_batch *batches[TRIAL_MAX_IN_FLIGHT] = {0};
@@ -173,19 +184,14 @@ bool trial_throughput(const struct trial *trial, j2kcuda_decoder *decoder, doubl
     size_t round = 0;
     const double start = clock_seconds();
     for (; status == J2KCUDA_OK && (round < setup->in_flight || clock_seconds() < start + seconds); round++) {
-        const size_t lane = setup->in_flight > 1 ? round % setup->in_flight : 0;
-        status = finish(&batches[lane], &error);
+        const size_t turn = setup->in_flight > 1 ? round % setup->in_flight : 0;
+        status = finish(runner, &batches[turn], status, &error);
         if (status == J2KCUDA_OK)
-            status =
-                j2kcuda_decoder_submit(decoder, trial->requests + lane * setup->batch, setup->batch,
-                                       j2kcuda_stream_handle(trial->streams[lane]), &batches[lane], &error);
+            status = submit(runner, turn * setup->batch, setup->batch, trial->streams[turn], &batches[turn],
+                            &error);
     }
-    for (size_t lane = 0; lane < TRIAL_MAX_IN_FLIGHT; lane++) {
-        if (status == J2KCUDA_OK)
-            status = finish(&batches[lane], &error);
-        else
-            j2kcuda_batch_discard(batches[lane]);
-    }
+    for (size_t turn = 0; turn < TRIAL_MAX_IN_FLIGHT; turn++)
+        status = finish(runner, &batches[turn], status, &error);
     timing->images = round * setup->batch;
     timing->value = (double)timing->images / (clock_seconds() - start);
     return succeeded(trial->workload->name, status, &error);

@@ -34,6 +34,20 @@ struct trial {
     size_t pixel_bytes;
 };
 
+/* A decoder and the trial's requests for it. The benchmark also makes these for another build of the library.
+ */
+struct runner {
+    j2kcuda_decoder *decoder;
+    __typeof__(j2kcuda_decoder_submit) *submit;
+    __typeof__(j2kcuda_batch_finish) *finish;
+    const j2kcuda_request *requests; /* each as long as its `size` says */
+};
+
+static inline struct runner trial_runner(const struct trial *trial, j2kcuda_decoder *decoder)
+{
+    return (struct runner){decoder, j2kcuda_decoder_submit, j2kcuda_batch_finish, trial->requests};
+}
+
 struct timing {
     size_t images; /* decoded, from image 0 onwards and round again */
     double value;
@@ -52,11 +66,9 @@ void trial_close(struct trial *trial);
 /*
  * Decodes one image at a time: each file, and for at least `seconds`. The value is the median milliseconds.
  */
-bool trial_latency(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
-                   struct timing *timing);
+bool trial_latency(const struct trial *trial, struct runner runner, double seconds, struct timing *timing);
 
 /* Decodes each batch at least once, and for at least `seconds`. The value is images a second. */
-bool trial_throughput(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
-                      struct timing *timing);
+bool trial_throughput(const struct trial *trial, struct runner runner, double seconds, struct timing *timing);
 
 #endif

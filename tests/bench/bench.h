@@ -3,25 +3,34 @@
 #ifndef J2KCUDA_BENCH_BENCH_H
 #define J2KCUDA_BENCH_BENCH_H
 
-#include "trial.h"
+#include "baseline.h"
 
+/* The ways to use a decoder come first. Each gives a line of the table for each workload. */
 enum measurement {
-    MEASURE_ONE,
     MEASURE_BATCH,
-    MEASURE_STAGES,
+    MEASURE_ONE,
     MEASURE_TWO_THREADS,
+    MEASURE_SMALL,
     MEASURE_PINNED,
     MEASURE_HOST,
     MEASURE_LARGE,
+    WAYS,
+    MEASURE_STAGES = WAYS,
     MEASURE_PEER,
     MEASUREMENTS
 };
 
+#define MAX_ROUNDS 99U
+
+extern const char *const measurement_names[MEASUREMENTS];
+
 struct bench {
     bool wanted[MEASUREMENTS];
     double seconds;                  /* for each measurement, and each of the peer's settings */
+    uint32_t rounds;                 /* that those seconds are split into */
     uint32_t batch;                  /* 0: by the common rule */
     j2kcuda_decoder_options decoder; /* the defaults, unless the command line says otherwise */
+    struct baseline baseline;
     const char *peer_path;
     uint32_t peer_threads, peer_depth; /* 0: try them all */
 
@@ -42,20 +51,24 @@ struct peer_result {
     uint32_t threads, depth;
 };
 
-/* A figure that was not measured is 0. */
+/* Rates are images a second, and all are the medians of the rounds. What was not measured is 0. */
+struct line {
+    size_t batch;
+    double rate, baseline_rate, baseline_ratio;
+    j2kcuda_decoder_stats memory;
+};
+
 struct row {
     char name[64];
-    size_t batch;
-    double first_ms, one_ms, rate, link_rate;
-    double two_threads_rate, pinned_rate, host_rate, large_rate;
-    j2kcuda_decoder_stats memory, large_memory;
+    double first_ms, link_rate;
+    struct line lines[WAYS];
     struct stages batch_stages, one_stages;
     struct peer_result peer;
 };
 
 struct reference;
 
-/* Takes j2kcuda's figures, checking the pixels after each. */
+/* Takes j2kcuda's figures in turns with the baseline's, and checks its pixels. */
 bool measure_ours(const struct bench *bench, struct reference *reference, struct row *row);
 
 /*

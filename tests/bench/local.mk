@@ -5,6 +5,7 @@ if BUILD_TOOLS
 EXTRA_PROGRAMS += tests/bench/bench
 CLEANFILES += tests/bench/bench$(EXEEXT)
 tests_bench_bench_SOURCES = \
+	tests/bench/baseline.c tests/bench/baseline.h \
 	tests/bench/bench.h \
 	tests/bench/main.c \
 	tests/bench/measure.c \

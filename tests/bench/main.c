@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Times j2kcuda and nvJPEG2000 in one run, from pageable bytes to interleaved pixels on the device. */
+/* Times j2kcuda, an earlier build and nvJPEG2000 in one run, from pageable bytes to interleaved pixels on the
+ * device. */
 #include "parse.h"
 #include "peer.h"
 #include "peer_worker.h"
@@ -15,31 +16,36 @@ static const char usage[] =
     "A workload is a folder or a file. A+B+... is one workload that mixes them.\n"
     "\n"
     "  --run LIST, --skip LIST  which measurements to take (default: all), from\n"
-    "       one      median time for one image at a time\n"
-    "       batch    images/s with two batches in flight\n"
+    "       batch    two batches in flight\n"
+    "       one      one image at a time, by the median time\n"
+    "       threads  batches with two host threads\n"
+    "       small    batches of 32, each waited for\n"
+    "       pinned   batches from pinned input\n"
+    "       host     batches to host memory\n"
+    "       large    a batch ten times as large\n"
     "       stages   time by stage, in a pass of its own\n"
-    "       threads  images/s with two host threads\n"
-    "       pinned   images/s from pinned input\n"
-    "       host     images/s to host memory\n"
-    "       large    images/s and memory with a batch ten times as large\n"
     "       peer     nvJPEG2000, for one and batch\n"
     "  --seconds S         for each measurement and each setting of the peer (default 0.5)\n"
+    "  --rounds N          split those seconds into N rounds, and take the median (default 5)\n"
+    "  --baseline PATH     of another build as one shared object, to time in turns with this one\n"
     "  --peer PATH         of libnvjpeg2k.so.0 (default: the loader's search)\n"
     "  --peer-setting T,D  try only T threads with D (at most 8) images in flight on each\n"
     "  --batch N           images in a batch (default: as many as fit 2 GiB of pixels\n"
     "                      and 512 MiB of input, at most 4,096)\n"
     "  --threads N, --memory SIZE, --staging SIZE, --planning SIZE   the decoder's options\n"
-    "  --cache SIZE|none   accepted, and does nothing\n";
+    "  --cache none        for a baseline of 0.1.0: no staging through the processor's cache\n"
+    "The last three columns are the decoder's peak memory in MiB.\n";
+
+const char *const measurement_names[MEASUREMENTS] = {"batch", "one",   "threads", "small", "pinned",
+                                                     "host",  "large", "stages",  "peer"};
 
 static bool mark_measurements(struct bench *bench, char *list, bool wanted)
 {
-    static const char *const names[MEASUREMENTS] = {"one",    "batch", "stages", "threads",
-                                                    "pinned", "host",  "large",  "peer"};
     if (wanted)
         memset(bench->wanted, 0, sizeof bench->wanted);
     while (list) {
         size_t index = 0;
-        if (!parse_choice(strsep(&list, ","), names, MEASUREMENTS, &index))
+        if (!parse_choice(strsep(&list, ","), measurement_names, MEASUREMENTS, &index))
             return false;
         bench->wanted[index] = wanted;
     }
@@ -61,7 +67,10 @@ static bool set_option(struct bench *bench, int code, char *text)
     switch (code) {
     case 'b':
         return parse_u32(text, 1, &bench->batch);
+    case 'B':
+        return baseline_load(&bench->baseline, text);
     case 'c':
+        bench->decoder.cache_bytes = strcmp(text, "none") == 0 ? J2KCUDA_NO_CACHE : 0;
         return parse_cache(text);
     case 'g':
         return parse_amount(text, &bench->decoder.staging_bytes);
@@ -77,6 +86,8 @@ static bool set_option(struct bench *bench, int code, char *text)
         return true;
     case 'P':
         return set_peer_setting(bench, text);
+    case 'R':
+        return parse_u32(text, 1, &bench->rounds) && bench->rounds <= MAX_ROUNDS;
     case 's':
         return parse_seconds(text, &bench->seconds);
     case 't':
@@ -94,8 +105,9 @@ static bool read_options(struct bench *bench, int argc, char **argv)
         {"planning", required_argument, NULL, 'l'}, {"run", required_argument, NULL, 'r'},
         {"seconds", required_argument, NULL, 's'},  {"skip", required_argument, NULL, 'k'},
         {"staging", required_argument, NULL, 'g'},  {"threads", required_argument, NULL, 't'},
-        {"cache", required_argument, NULL, 'c'},    {0}};
-    *bench = (struct bench){.seconds = 0.5, .peer_path = "libnvjpeg2k.so.0"};
+        {"cache", required_argument, NULL, 'c'},    {"baseline", required_argument, NULL, 'B'},
+        {"rounds", required_argument, NULL, 'R'},   {0}};
+    *bench = (struct bench){.seconds = 0.5, .rounds = 5, .peer_path = "libnvjpeg2k.so.0"};
     for (size_t i = 0; i < MEASUREMENTS; i++)
         bench->wanted[i] = true;
     j2kcuda_decoder_options_init(&bench->decoder);

@@ -4,34 +4,45 @@
 #include "report.h"
 
 enum {
+    SMALL_BATCH = 32,
     LARGE_FACTOR = 10,
     LINK_BYTES = 128 << 20,
     LINK_REPEATS = 7
 };
 
-/* A decoder at work on a trial. */
+/* A decoder, and perhaps the baseline's, at work on a trial. */
 struct pass {
     const struct bench *bench;
     struct reference *reference;
     const struct trial *trial;
-    j2kcuda_decoder *decoder;
+    enum measurement way;
+    struct runner ours, baseline;
 };
-
-typedef bool timer(const struct trial *trial, j2kcuda_decoder *decoder, double seconds,
-                   struct timing *timing);
 
 static bool start_decoder(struct pass *pass, const j2kcuda_decoder_options *options)
 {
     j2kcuda_error error;
-    return succeeded(pass->trial->workload->name, j2kcuda_decoder_create(options, &pass->decoder, &error),
-                     &error);
+    pass->ours = trial_runner(pass->trial, NULL);
+    return succeeded(pass->trial->workload->name,
+                     j2kcuda_decoder_create(options, &pass->ours.decoder, &error), &error);
 }
 
 static bool get_stats(const struct pass *pass, j2kcuda_decoder_stats *stats)
 {
     j2kcuda_error error;
     j2kcuda_decoder_stats_init(stats);
-    return succeeded(NULL, j2kcuda_decoder_inspect(pass->decoder, stats, &error), &error);
+    return succeeded(NULL, j2kcuda_decoder_inspect(pass->ours.decoder, stats, &error), &error);
+}
+
+/* The value is images a second. */
+static bool run(const struct pass *pass, struct runner runner, double seconds, struct timing *timing)
+{
+    if (pass->way != MEASURE_ONE)
+        return trial_throughput(pass->trial, runner, seconds, timing);
+    if (!trial_latency(pass->trial, runner, seconds, timing))
+        return false;
+    timing->value = 1e3 / timing->value;
+    return true;
 }
 
 static struct stages stages_between(const j2kcuda_decoder_stats *before, const j2kcuda_decoder_stats *after)
@@ -50,47 +61,59 @@ static struct stages stages_between(const j2kcuda_decoder_stats *before, const j
 #undef EACH
 }
 
-/* Warms up, times, and checks every destination that the timed loop wrote. */
-static bool time_checked(const struct pass *pass, timer *run, double *value)
+/*
+ * Shared hosts change their pace within seconds, so the two decoders take short turns. Round 0 warms them up.
+ * Before its last round, j2kcuda gets spoilt destinations, which are then checked.
+ */
+static bool time_in_turns(const struct pass *pass, struct line *line)
 {
-    struct timing timing;
-    if (!run(pass->trial, pass->decoder, pass->bench->seconds / 5, &timing) ||
-        !reference_spoil(pass->reference, pass->trial) ||
-        !run(pass->trial, pass->decoder, pass->bench->seconds, &timing) ||
-        !reference_check(pass->reference, pass->trial, timing.images))
-        return false;
-    *value = timing.value;
-    return true;
+    const uint32_t rounds = pass->bench->rounds;
+    const double seconds = pass->bench->seconds / rounds;
+    double rates[MAX_ROUNDS + 1], baseline_rates[MAX_ROUNDS + 1], ratios[MAX_ROUNDS + 1];
+    struct timing timing = {0};
+    for (uint32_t round = 0; round <= rounds; round++) {
+        struct timing baseline = {0};
+        if ((pass->baseline.decoder && !run(pass, pass->baseline, seconds, &baseline)) ||
+            (round == rounds && !reference_spoil(pass->reference, pass->trial)) ||
+            !run(pass, pass->ours, seconds, &timing))
+            return false;
+        rates[round] = timing.value;
+        baseline_rates[round] = baseline.value;
+        ratios[round] = baseline.value > 0 ? timing.value / baseline.value : 0;
+    }
+    line->rate = median(rates + 1, rounds);
+    line->baseline_rate = median(baseline_rates + 1, rounds);
+    line->baseline_ratio = median(ratios + 1, rounds);
+    return reference_check(pass->reference, pass->trial, timing.images);
 }
 
-static bool time_stages(const struct pass *pass, timer *run, struct stages *stages)
+static bool measure_line(struct pass pass, struct line *line)
+{
+    const struct bench *bench = pass.bench;
+    j2kcuda_decoder_options options = bench->decoder;
+    if (pass.way == MEASURE_TWO_THREADS)
+        options.threads = 2;
+    line->batch = pass.way == MEASURE_ONE ? 1 : pass.trial->setup.batch;
+    const bool ok =
+        start_decoder(&pass, &options) &&
+        (!bench->baseline.create || baseline_open(&bench->baseline, options, pass.trial, &pass.baseline)) &&
+        time_in_turns(&pass, line) && get_stats(&pass, &line->memory);
+    baseline_close(&bench->baseline, &pass.baseline);
+    j2kcuda_decoder_release(pass.ours.decoder);
+    return ok;
+}
+
+static bool time_stages(struct pass pass, enum measurement way, struct stages *stages)
 {
     struct timing timing;
     j2kcuda_decoder_stats before;
     j2kcuda_decoder_stats after;
-    if (!run(pass->trial, pass->decoder, 0, &timing) || !get_stats(pass, &before) ||
-        !run(pass->trial, pass->decoder, pass->bench->seconds / 4, &timing) || !get_stats(pass, &after))
+    pass.way = way;
+    if (!run(&pass, pass.ours, 0, &timing) || !get_stats(&pass, &before) ||
+        !run(&pass, pass.ours, pass.bench->seconds / 4, &timing) || !get_stats(&pass, &after))
         return false;
     *stages = stages_between(&before, &after);
     return true;
-}
-
-static bool measure_main(struct pass pass, struct row *row)
-{
-    const struct bench *bench = pass.bench;
-    j2kcuda_error error;
-    const double start = clock_seconds();
-    bool ok = start_decoder(&pass, &bench->decoder) &&
-              succeeded(row->name,
-                        j2kcuda_decoder_decode(pass.decoder, &pass.trial->requests[0],
-                                               j2kcuda_stream_handle(bench->stream), &error),
-                        &error);
-    row->first_ms = ok ? (clock_seconds() - start) * 1e3 : 0;
-    ok = ok && (!bench->wanted[MEASURE_BATCH] || time_checked(&pass, trial_throughput, &row->rate)) &&
-         (!bench->wanted[MEASURE_ONE] || time_checked(&pass, trial_latency, &row->one_ms)) &&
-         get_stats(&pass, &row->memory);
-    j2kcuda_decoder_release(pass.decoder);
-    return ok;
 }
 
 /* Timing the GPU slows the decoder, so this pass is apart from those that give the headline figures. */
@@ -98,68 +121,65 @@ static bool measure_stages(struct pass pass, struct row *row)
 {
     j2kcuda_decoder_options options = pass.bench->decoder;
     options.timing = true;
-    const bool ok = start_decoder(&pass, &options) &&
-                    time_stages(&pass, trial_throughput, &row->batch_stages) &&
-                    time_stages(&pass, trial_latency, &row->one_stages);
-    j2kcuda_decoder_release(pass.decoder);
+    j2kcuda_error error;
+    const double start = clock_seconds();
+    bool ok = start_decoder(&pass, &options) &&
+              succeeded(row->name,
+                        j2kcuda_decoder_decode(pass.ours.decoder, pass.trial->requests,
+                                               j2kcuda_stream_handle(pass.bench->stream), &error),
+                        &error);
+    row->first_ms = (clock_seconds() - start) * 1e3;
+    ok = ok && time_stages(pass, MEASURE_BATCH, &row->batch_stages) &&
+         time_stages(pass, MEASURE_ONE, &row->one_stages);
+    j2kcuda_decoder_release(pass.ours.decoder);
     return ok;
 }
 
-/* The rate of a fresh decoder. `memory` may be NULL. */
-static bool measure_rate(struct pass pass, uint32_t threads, double *rate, j2kcuda_decoder_stats *memory)
+static struct trial_setup setup_for(const struct bench *bench, size_t batch, enum measurement way)
 {
-    j2kcuda_decoder_options options = pass.bench->decoder;
-    options.threads = threads;
-    const bool ok = start_decoder(&pass, &options) && time_checked(&pass, trial_throughput, rate) &&
-                    (!memory || get_stats(&pass, memory));
-    j2kcuda_decoder_release(pass.decoder);
-    return ok;
+    struct trial_setup setup = {.context = bench->context,
+                                .batch = batch,
+                                .in_flight = TRIAL_MAX_IN_FLIGHT,
+                                .pinned_sources = way == MEASURE_PINNED,
+                                .host_pixels = way == MEASURE_HOST};
+    /* Two large batches would not fit the GPU, and one is long enough to hide the gap between batches. */
+    if (way == MEASURE_SMALL || way == MEASURE_LARGE) {
+        setup.batch = way == MEASURE_SMALL ? SMALL_BATCH : LARGE_FACTOR * batch;
+        setup.in_flight = 1;
+    }
+    return setup;
 }
 
-static bool measure_variant(struct pass pass, const struct trial_setup *setup, double *rate,
-                            j2kcuda_decoder_stats *memory)
+static bool are_alike(const struct trial_setup *a, const struct trial_setup *b)
 {
-    struct trial trial;
-    pass.trial = &trial;
-    const bool ok = trial_open(&trial, pass.reference->workload, setup) &&
-                    measure_rate(pass, pass.bench->decoder.threads, rate, memory);
-    trial_close(&trial);
-    return ok;
+    return a->batch == b->batch && a->in_flight == b->in_flight && a->pinned_sources == b->pinned_sources &&
+           a->host_pixels == b->host_pixels;
 }
 
-static bool measure_variants(struct pass pass, const struct trial_setup *usual, struct row *row)
+/* A trial takes longer to make than to run, so the last one serves again if it can. */
+static bool prepare_trial(struct trial *trial, const struct workload *workload, struct trial_setup setup)
 {
-    const bool *wanted = pass.bench->wanted;
-    struct trial_setup pinned = *usual;
-    pinned.pinned_sources = true;
-    struct trial_setup host = *usual;
-    host.host_pixels = true;
-    /* Two such batches would not fit the GPU, and one is long enough to hide the gap between batches. */
-    struct trial_setup large = *usual;
-    large.batch *= LARGE_FACTOR;
-    large.in_flight = 1;
-
-    bool ok = !wanted[MEASURE_PINNED] || measure_variant(pass, &pinned, &row->pinned_rate, NULL);
-    ok &= !wanted[MEASURE_HOST] || measure_variant(pass, &host, &row->host_rate, NULL);
-    ok &= !wanted[MEASURE_LARGE] || measure_variant(pass, &large, &row->large_rate, &row->large_memory);
-    return ok;
+    if (are_alike(&trial->setup, &setup))
+        return true;
+    trial_close(trial);
+    return trial_open(trial, workload, &setup);
 }
 
 bool measure_ours(const struct bench *bench, struct reference *reference, struct row *row)
 {
     const struct workload *workload = reference->workload;
-    row->batch = bench->batch ? bench->batch : workload_batch_size(workload, bench->context);
-
-    const struct trial_setup setup = {
-        .context = bench->context, .batch = row->batch, .in_flight = TRIAL_MAX_IN_FLIGHT};
-    struct trial trial;
-    const struct pass pass = {.bench = bench, .reference = reference, .trial = &trial};
-    const bool ok =
-        trial_open(&trial, workload, &setup) && measure_main(pass, row) &&
-        (!bench->wanted[MEASURE_STAGES] || measure_stages(pass, row)) &&
-        (!bench->wanted[MEASURE_TWO_THREADS] || measure_rate(pass, 2, &row->two_threads_rate, NULL));
+    const size_t batch = bench->batch ? bench->batch : workload_batch_size(workload, bench->context);
+    struct trial trial = {0};
+    struct pass pass = {.bench = bench, .reference = reference, .trial = &trial};
+    bool ok = !bench->wanted[MEASURE_STAGES] ||
+              (prepare_trial(&trial, workload, setup_for(bench, batch, MEASURE_BATCH)) &&
+               measure_stages(pass, row));
+    for (pass.way = 0; ok && pass.way < WAYS; pass.way++)
+        ok =
+            !bench->wanted[pass.way] || (prepare_trial(&trial, workload, setup_for(bench, batch, pass.way)) &&
+                                         measure_line(pass, &row->lines[pass.way]));
     trial_close(&trial);
-    return ok && measure_variants(pass, &setup, row);
+    return ok;
 }
 
 bool measure_link(struct bench *bench)

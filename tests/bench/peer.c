@@ -22,7 +22,7 @@ struct setting {
     bool by_tiles;
 };
 
-struct runner {
+struct peer_thread {
     struct peer *peer;
     struct peer_worker worker;
     pthread_t thread;
@@ -34,7 +34,7 @@ struct peer {
     struct reference *reference;
     struct setting setting;
     atomic_uint warming; /* threads that have yet to reach the start */
-    struct runner runners[MAX_THREADS];
+    struct peer_thread peer_threads[MAX_THREADS];
 };
 
 static bool step(struct peer_worker *worker, const struct setting *setting, size_t turn, size_t file)
@@ -45,9 +45,9 @@ static bool step(struct peer_worker *worker, const struct setting *setting, size
 
 static void *run_thread(void *argument)
 {
-    struct runner *runner = argument;
-    struct peer *peer = runner->peer;
-    struct peer_worker *worker = &runner->worker;
+    struct peer_thread *peer_thread = argument;
+    struct peer *peer = peer_thread->peer;
+    struct peer_worker *worker = &peer_thread->worker;
     const struct setting *setting = &peer->setting;
     j2kcuda_scope scope;
     bool ok = j2kcuda_scope_enter(worker->context, "peer", &scope, NULL) == J2KCUDA_OK &&
@@ -55,13 +55,13 @@ static void *run_thread(void *argument)
     for (peer->warming--; peer->warming > 0;)
         (void)sched_yield();
 
-    const size_t first_file = (size_t)(runner - peer->runners);
+    const size_t first_file = (size_t)(peer_thread - peer->peer_threads);
     const double start = clock_seconds();
     size_t count = 0;
     for (; ok && (count == 0 || clock_seconds() < start + peer->bench->seconds); count++)
         ok = step(worker, setting, count, (first_file + count) % worker->workload->count);
     ok = peer_worker_drain(worker, worker->ready) && ok;
-    runner->rate = ok ? (double)count / (clock_seconds() - start) : 0;
+    peer_thread->rate = ok ? (double)count / (clock_seconds() - start) : 0;
     (void)j2kcuda_scope_leave(&scope, J2KCUDA_OK, NULL);
     return NULL;
 }
@@ -87,20 +87,20 @@ static double throughput(struct peer *peer, struct setting setting)
     peer->setting = setting;
     peer->warming = setting.threads;
     uint32_t started = 0;
-    while (started < setting.threads &&
-           pthread_create(&peer->runners[started].thread, NULL, run_thread, &peer->runners[started]) == 0)
+    while (started < setting.threads && pthread_create(&peer->peer_threads[started].thread, NULL, run_thread,
+                                                       &peer->peer_threads[started]) == 0)
         started++;
     peer->warming -= setting.threads - started;
 
     double total = 0;
     bool ok = started == setting.threads || FAIL(NULL, "cannot start the peer's threads");
     for (uint32_t i = 0; i < started; i++) {
-        struct runner *runner = &peer->runners[i];
-        (void)pthread_join(runner->thread, NULL);
-        ok = ok && (runner->rate > 0 || report_failure(&runner->worker));
-        total += runner->rate;
+        struct peer_thread *peer_thread = &peer->peer_threads[i];
+        (void)pthread_join(peer_thread->thread, NULL);
+        ok = ok && (peer_thread->rate > 0 || report_failure(&peer_thread->worker));
+        total += peer_thread->rate;
     }
-    return ok && lane_is_right(peer, &peer->runners[started - 1].worker.lanes[0]) ? total : 0;
+    return ok && lane_is_right(peer, &peer->peer_threads[started - 1].worker.lanes[0]) ? total : 0;
 }
 
 static bool decode_one(struct peer_worker *worker, const struct setting *setting, size_t file)
@@ -122,7 +122,7 @@ static bool spoil(struct peer_worker *worker)
 /* Checks every file's pixels, and gives the median milliseconds for one image at a time, or 0. */
 static double latency(struct peer *peer, struct setting setting)
 {
-    struct peer_worker *worker = &peer->runners[0].worker;
+    struct peer_worker *worker = &peer->peer_threads[0].worker;
     const size_t files = worker->workload->count;
     if (files == 0 || !(peer_worker_grow(worker, setting.depth) || report_failure(worker)))
         return 0;
@@ -204,7 +204,7 @@ void measure_peer(const struct nvjpeg2k *nv, struct reference *reference, struct
     peer->bench = reference->bench;
     peer->reference = reference;
     for (size_t i = 0; i < MAX_THREADS; i++)
-        peer->runners[i] = (struct runner){
+        peer->peer_threads[i] = (struct peer_thread){
             .peer = peer,
             .worker = {.nv = nv, .workload = reference->workload, .context = peer->bench->context}};
 
@@ -215,7 +215,7 @@ void measure_peer(const struct nvjpeg2k *nv, struct reference *reference, struct
         if (has_tiles(reference->workload))
             try_settings(peer, true, result);
         for (size_t i = 0; i < MAX_THREADS; i++)
-            peer_worker_close(&peer->runners[i].worker);
+            peer_worker_close(&peer->peer_threads[i].worker);
     }
     (void)j2kcuda_scope_leave(&scope, J2KCUDA_OK, NULL);
     free(peer);

@@ -27,7 +27,7 @@ bool reference_open(struct reference *reference, const struct bench *bench, cons
                   j2kcuda_pinned_checkout(bench->context, largest, &reference->window, &error), &error) &&
         succeeded(workload->name, j2kcuda_decoder_create(&options, &decoder, &error), &error) &&
         trial_open(&reference->expected, workload, &setup) &&
-        trial_throughput(&reference->expected, decoder, 0, &timing);
+        trial_throughput(&reference->expected, trial_runner(&reference->expected, decoder), 0, &timing);
     j2kcuda_decoder_release(decoder);
     return ok;
 }
