@@ -8,7 +8,7 @@
 #   DRIVER_LA, RUNTIME_LA, HTJ2K_LA                     the same as prerequisites, for EXTRA_..._DEPENDENCIES
 #   LIBRARY_CFLAGS, LIBRARY_LINK_FLAGS                  for an installed library; add its version and symbol map
 #   SOURCE_CFLAGS                                       for other product code; tests get AM_CFLAGS
-#   VECTOR_CFLAGS                                       loop vectorisation at -O2
+#   SPEED_CFLAGS                                        for code that works on every block or sample
 #   DL_LIBS, MATH_LIBS, PTHREAD_LIBS                    system libraries, also substituted in .pc.in files
 #   TEST_CPPFLAGS                                       to include "support/tap.h" and the like
 #   kernel_sources, kernel_headers                      the device code; kernels/image.c embeds it

@@ -22,8 +22,10 @@ AS_IF([test "$enable_strict" = yes],
     [STRICT_CFLAGS="-Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror"])
 AC_SUBST([STRICT_CFLAGS])
 
-_J2KCUDA_TRY_FLAG([VECTOR_CFLAGS], [CFLAGS], [-ftree-vectorize])
-_J2KCUDA_TRY_FLAG([VECTOR_CFLAGS], [CFLAGS], [-fvect-cost-model=dynamic])
+_J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [-ftree-vectorize])
+_J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [-fvect-cost-model=dynamic])
+dnl On x86 gcc clears and copies records with "rep" instructions, whose start takes longer than the rest.
+_J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [-mstringop-strategy=libcall])
 
 _J2KCUDA_TRY_FLAG([CHECKED_LDFLAGS], [LDFLAGS], [-Wl,--no-undefined-version])
 dnl clang leaves a sanitizer's own symbols undefined in shared libraries.

@@ -37,7 +37,7 @@ if HAVE_TIFF
 tools_j2kcuda_SOURCES += tools/format_tiff.c
 endif
 tools_j2kcuda_CPPFLAGS = $(HTJ2K_CPPFLAGS) $(PNG_CFLAGS) $(TIFF_CFLAGS)
-tools_j2kcuda_CFLAGS = $(SOURCE_CFLAGS) $(VECTOR_CFLAGS)
+tools_j2kcuda_CFLAGS = $(SOURCE_CFLAGS) $(SPEED_CFLAGS)
 tools_j2kcuda_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(PNG_LIBS) $(TIFF_LIBS)
 tools_j2kcuda_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
 

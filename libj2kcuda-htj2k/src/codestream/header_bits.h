@@ -42,10 +42,10 @@ INLINE void header_bits_fill(struct header_bits *reader)
 {
     if (__builtin_expect(reader->count >= 32, 1))
         return;
-    if (reader->next > 0 && reader->next + 4U <= reader->bytes.length) {
+    if (reader->next + 4U <= reader->bytes.length) {
         const uint8_t *bytes = reader->bytes.data + reader->next;
         const uint32_t word = load_word(bytes);
-        if (!has_byte_of_ones(word << 8 | bytes[-1])) {
+        if (!has_byte_of_ones(word << 8 | (reader->next > 0 ? bytes[-1] : 0U))) {
             reader->bits |= (uint64_t)swap_bytes(word) << (32U - reader->count);
             reader->count += 32U;
             reader->next += 4U;

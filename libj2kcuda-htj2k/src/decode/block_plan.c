@@ -235,16 +235,17 @@ static j2kcuda_status plan_band(struct planner *planner, const struct band_place
         return FAIL(planner->error, UNSUPPORTED,
                     "a subband of %d bit planes needs wider coefficients than 32 bits", coded->planes);
     store_band(planner->plan, place->area, stored);
-    struct band_planner band = {.planner = planner,
-                                .stored = stored,
-                                .model = {.stride = stored->stride,
-                                          .top_plane = (uint8_t)(coded->planes - 1),
-                                          .roi_shift = (uint8_t)min_u32(roi_shift, MAX_BLOCK_PLANES),
-                                          .style = place->resolution->block_style,
-                                          .format = stored->format,
-                                          .orientation = (uint8_t)coded->orientation,
-                                          .block_class = CLASS_ZERO},
-                                .planes = coded->planes};
+    struct band_planner band;
+    band.planner = planner;
+    band.stored = stored;
+    band.planes = coded->planes;
+    band.model = (struct block_job){.stride = stored->stride,
+                                    .top_plane = (uint8_t)(coded->planes - 1),
+                                    .roi_shift = (uint8_t)min_u32(roi_shift, MAX_BLOCK_PLANES),
+                                    .style = place->resolution->block_style,
+                                    .format = stored->format,
+                                    .orientation = (uint8_t)coded->orientation,
+                                    .block_class = CLASS_ZERO};
     for (uint32_t j = precincts.y0; j < precincts.y1; j++)
         for (uint32_t i = precincts.x0; i < precincts.x1; i++)
             TRY(plan_precinct(&band, place, i, j));

@@ -11,16 +11,23 @@
 #define EARLY_SAMPLES ((uint64_t)32 << 20) /* worth starting on an idle GPU while the rest is planned */
 #define GROUPS_IN_BOUND 6U   /* two are held at once, beside indexes, and estimates can be low */
 #define OPENINGS_IN_BOUND 3U /* the headers of the open requests must leave room for their plans */
+#define REQUESTS_IN_A_TASK 4U
 #define MOST_REFINEMENT 16U
 #define BOUND_BYTES_PER_REQUEST ((uint64_t)64 << 10)
 
-/* A request from its opening until all its slices are planned. */
+/*
+ * A request from its opening until all its slices are planned. The workers wait while the submitting thread
+ * goes through the entries, so those hold all that it needs: each look into a decoding would miss its cache.
+ */
 struct entry {
     struct cutter cutter;
+    struct decoding *decoding;
+    j2kcuda_extent device_pixels; /* empty if it stores none */
+    uint32_t sample_bytes;
     j2kcuda_status status;
     const j2kcuda_error *error; /* from opening */
+    bool keeps_indexes;         /* of a borrowed image, for slices that share a tile */
     bool is_cut_anew;           /* so the rest of its slices in the group under review do not count */
-    struct decoding decoding;
 };
 
 struct schedule {
@@ -82,64 +89,78 @@ static bool has_slices_left(const struct entry *entry)
 
 static void drop_borrowed_indexes(struct entry *entry)
 {
-    if (entry->decoding.borrowed.tiles)
-        (void)j2kcuda_image_drop_indexes(&entry->decoding.borrowed);
+    if (entry->keeps_indexes)
+        (void)j2kcuda_image_drop_indexes(entry->decoding->image);
 }
 
-static void open_entry(const struct schedule *schedule, size_t index, uint32_t worker)
+static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, struct arena *arena,
+                                 j2kcuda_error *error)
 {
     const struct submission *submission = schedule->submission;
-    struct arena *arena = &schedule->workspace->workers[worker].images;
+    const struct request_list *requests = submission->requests;
     struct entry *entry = &schedule->entries[index];
-    struct decoding *decoding = &entry->decoding;
-    j2kcuda_error error;
-    decoding->borrowed.tiles = NULL;
-    entry->is_cut_anew = false;
-    entry->status = submission->requests->copy(submission->requests, schedule->first_image + index,
-                                               &decoding->request, &error);
-    if (entry->status == J2KCUDA_OK)
-        entry->status = j2kcuda_decoding_open(decoding, submission->options,
-                                              schedule->pipeline->backend->context != NULL, arena, &error);
-    if (entry->status == J2KCUDA_OK)
-        j2kcuda_cutter_start(&entry->cutter, decoding, &schedule->bounds);
-    entry->error = keep_error(arena, entry->status, &error);
+    struct decoding *decoding = ARENA_NEW(arena, struct decoding, 1);
+    *entry = (struct entry){.decoding = decoding};
+    if (!decoding)
+        return OUT_OF_MEMORY(error);
+    TRY(requests->copy(requests, schedule->first_image + index, &decoding->request, error));
+    TRY(j2kcuda_decoding_open(decoding, submission->options, schedule->pipeline->backend->context != NULL,
+                              arena, error));
+    j2kcuda_cutter_start(&entry->cutter, decoding, &schedule->bounds);
+    if (decoding->request.device_pixels)
+        entry->device_pixels = (j2kcuda_extent){decoding->request.device_pixels, decoding->output.bytes};
+    entry->sample_bytes = decoding->output.sample_bytes;
+    return J2KCUDA_OK;
 }
 
 struct opening {
     const struct schedule *schedule;
     uint64_t most_lent_bytes;
+    size_t most;
     _Atomic size_t count;
 };
 
 /* Requests are taken in order, so those that are left for lack of room are the last. */
-static void open_task(void *shared, size_t index, uint32_t worker)
+static void open_task(void *shared, size_t task, uint32_t worker)
 {
     struct opening *opening = shared;
-    const struct heap *heap = &opening->schedule->workspace->heap;
-    (void)index;
-    if (atomic_load(&heap->lent_bytes) <= opening->most_lent_bytes)
-        open_entry(opening->schedule, atomic_fetch_add(&opening->count, 1), worker);
+    const struct schedule *schedule = opening->schedule;
+    struct arena *arena = &schedule->workspace->workers[worker].images;
+    (void)task;
+    if (atomic_load(&arena->heap->lent_bytes) > opening->most_lent_bytes)
+        return;
+    const size_t first = atomic_fetch_add(&opening->count, REQUESTS_IN_A_TASK);
+    const size_t end = (size_t)min_u64(first + REQUESTS_IN_A_TASK, opening->most);
+    for (size_t index = first; index < end; index++) {
+        struct entry *entry = &schedule->entries[index];
+        j2kcuda_error error;
+        entry->status = open_entry(schedule, index, arena, &error);
+        entry->error = keep_error(arena, entry->status, &error);
+    }
 }
 
 /* Returns how many it opened, which is at least one. */
 static size_t open_up_to(const struct schedule *schedule, size_t most)
 {
     const struct heap *heap = &schedule->workspace->heap;
-    struct opening opening = {schedule, atomic_load(&heap->lent_bytes) + heap->limit / OPENINGS_IN_BOUND, 0};
-    j2kcuda_workers_run(schedule->pipeline->workers, most, open_task, &opening);
-    return opening.count;
+    struct opening opening = {.schedule = schedule,
+                              .most_lent_bytes =
+                                  atomic_load(&heap->lent_bytes) + heap->limit / OPENINGS_IN_BOUND,
+                              .most = most};
+    j2kcuda_workers_run(schedule->pipeline->workers, (size_t)divide_up64(most, REQUESTS_IN_A_TASK), open_task,
+                        &opening);
+    return (size_t)min_u64(opening.count, most);
 }
 
 /* A wrong address that reached a kernel would end all CUDA work in the process. */
 static j2kcuda_status check_device_destination(struct schedule *schedule, struct entry *entry,
                                                j2kcuda_error *error)
 {
-    const struct decoding *decoding = &entry->decoding;
-    if (!decoding->request.device_pixels || decoding->output.bytes == 0)
+    if (entry->device_pixels.size == 0)
         return J2KCUDA_OK;
     const j2kcuda_status status = j2kcuda_external_check(
-        schedule->pipeline->backend->context, decoding->request.device_pixels, (size_t)decoding->output.bytes,
-        decoding->output.sample_bytes, &schedule->known_memory, error);
+        schedule->pipeline->backend->context, entry->device_pixels.address, (size_t)entry->device_pixels.size,
+        entry->sample_bytes, &schedule->known_memory, error);
     if (status != J2KCUDA_ERROR_INVALID_ARGUMENT)
         return status;
     fail_entry(schedule, entry, status, error);
@@ -180,8 +201,8 @@ static void close_entries(struct schedule *schedule)
 
 static bool has_spent_indexes(struct entry *entry)
 {
-    return entry->cutter.has_left_a_tile && entry->decoding.borrowed.tiles &&
-           atomic_load(&entry->decoding.borrowed.indexed_tiles);
+    return entry->cutter.has_left_a_tile && entry->keeps_indexes &&
+           atomic_load(&entry->decoding->image->indexed_tiles);
 }
 
 /* Threads plan a tile each, so a group of large tiles waits until it has enough for them. */
@@ -204,10 +225,12 @@ static bool add_slice(struct schedule *schedule, struct group *group, struct ent
 {
     if (has_spent_indexes(entry))
         drop_borrowed_indexes(entry);
-    if (entry->cutter.splits_tiles &&
-        j2kcuda_image_keep_indexes(entry->decoding.image, &schedule->workspace->workers[0].images, NULL) !=
-            J2KCUDA_OK)
-        return false;
+    if (entry->cutter.splits_tiles && !entry->decoding->image->is_opened) {
+        struct arena *arena = &schedule->workspace->workers[0].images;
+        entry->keeps_indexes = j2kcuda_image_keep_indexes(entry->decoding->image, arena, NULL) == J2KCUDA_OK;
+        if (!entry->keeps_indexes)
+            return false;
+    }
     return j2kcuda_group_add(group, &entry->cutter.next, schedule->first_image + schedule->next_entry);
 }
 

@@ -88,12 +88,11 @@ static void set_most_pixels(struct cutter *cutter, uint64_t most_pixels)
 /* The area around a pixel that is cut into bands: its tile's part of the output, or all of the output. */
 static struct rect frame_around(const struct cutter *cutter, uint32_t x, uint32_t y)
 {
-    const struct decoding *decoding = cutter->next.decoding;
     if (!cutter->splits_tiles)
-        return decoding->output.area;
-    const struct axis across = axis_across(decoding);
-    const struct axis down = axis_down(decoding);
-    return rect_clip(decoding->output.area, tile_start(across, x, 0), tile_start(down, y, 0),
+        return cutter->whole;
+    const struct axis across = axis_across(cutter->next.decoding);
+    const struct axis down = axis_down(cutter->next.decoding);
+    return rect_clip(cutter->whole, tile_start(across, x, 0), tile_start(down, y, 0),
                      tile_start(across, x, 1), tile_start(down, y, 1));
 }
 
@@ -112,7 +111,7 @@ static uint64_t slice_width(const struct cutter *cutter, struct rect frame)
 static void cut_at(struct cutter *cutter, uint32_t x, uint32_t y)
 {
     struct decoding *decoding = cutter->next.decoding;
-    const struct rect whole = decoding->output.area;
+    const struct rect whole = cutter->whole;
     if (y == whole.y1) {
         cutter->next.area = (struct rect){0, 0, 0, 0};
         return;
@@ -200,7 +199,7 @@ static uint32_t rows_of_tiles(const struct decoding *decoding, uint64_t samples)
 void j2kcuda_cutter_start(struct cutter *cutter, struct decoding *decoding, const struct slice_bounds *bounds)
 {
     const struct rect whole = decoding->output.area;
-    *cutter = (struct cutter){.next = {.decoding = decoding}};
+    *cutter = (struct cutter){.next = {.decoding = decoding}, .whole = whole};
     if (decoding->output.bytes == 0 || decoding->samples == 0) {
         set_most_pixels(cutter, (uint64_t)MOST_PIXELS);
         cutter->most_rows = rect_height(whole);
@@ -213,7 +212,7 @@ void j2kcuda_cutter_start(struct cutter *cutter, struct decoding *decoding, cons
 
 void j2kcuda_cutter_advance(struct cutter *cutter)
 {
-    const struct rect whole = cutter->next.decoding->output.area;
+    const struct rect whole = cutter->whole;
     const struct rect last = cutter->next.area;
     const struct rect frame = frame_around(cutter, last.x0, last.y0);
     cutter->has_left_a_tile = last.x1 == frame.x1 && last.y1 == frame.y1;

@@ -25,6 +25,7 @@ struct slice_bounds {
 
 struct cutter {
     struct slice next;
+    struct rect whole; /* the output's area */
     uint64_t most_pixels;
     uint32_t most_rows;
     bool splits_tiles;

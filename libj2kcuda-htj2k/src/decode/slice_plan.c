@@ -45,8 +45,8 @@ static j2kcuda_status plan_jobs(struct planner *planner, const struct tile_need 
 {
     const struct precinct_store *store = &planner->index->store;
     const struct tile *tile = &planner->index->tile;
-    if (need->covers_tile) /* then the index tells the arrays' sizes */
-        TRY(j2kcuda_reserve_blocks(planner, store->block_count,
+    if (need->covers_tile) /* then the index tells the arrays' sizes, but for the jobs of empty precincts */
+        TRY(j2kcuda_reserve_blocks(planner, store->block_count + store->block_count / 2U,
                                    store->block_count / 4U +
                                        max_u64(store->block_count, store->contribution_count)));
     for (uint32_t index = 0, count; index < tile->parameters.component_count; index += count) {
