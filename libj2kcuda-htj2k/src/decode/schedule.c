@@ -90,7 +90,7 @@ static bool has_slices_left(const struct entry *entry)
 static void drop_borrowed_indexes(struct entry *entry)
 {
     if (entry->keeps_indexes)
-        (void)j2kcuda_image_drop_indexes(entry->decoding->image);
+        j2kcuda_image_drop_indexes(entry->decoding->image);
 }
 
 static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, struct arena *arena,

@@ -21,6 +21,7 @@ j2kcuda_status j2kcuda_image_keep_indexes(struct image *image, struct arena *are
     if (image->tiles)
         return J2KCUDA_OK;
     image->heap = arena->heap;
+    image->growth_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
     image->tiles = ARENA_NEW(arena, struct kept_tile, tile_count(&image->stream));
     if (!image->tiles)
         return OUT_OF_MEMORY(error);
@@ -32,37 +33,23 @@ j2kcuda_status j2kcuda_image_keep_indexes(struct image *image, struct arena *are
     return J2KCUDA_OK;
 }
 
-static void push_tile(struct image *image, struct kept_tile *tile)
-{
-    tile->next = atomic_load(&image->indexed_tiles);
-    while (!atomic_compare_exchange_weak(&image->indexed_tiles, &tile->next, tile))
-        continue;
-}
-
 void j2kcuda_image_note_index(struct image *image, struct kept_tile *tile)
 {
     atomic_fetch_add(&image->indexes_made, 1);
     if (!tile->is_in_list)
-        push_tile(image, tile);
+        tile->next = atomic_exchange(&image->indexed_tiles, tile);
     tile->is_in_list = true;
 }
 
-bool j2kcuda_image_drop_indexes(struct image *image)
+void j2kcuda_image_drop_indexes(struct image *image)
 {
-    bool has_dropped = false;
-    for (struct kept_tile *tile = atomic_exchange(&image->indexed_tiles, NULL), *next; tile; tile = next) {
-        next = tile->next;
-        if (pthread_rwlock_trywrlock(&tile->lock) != 0) {
-            push_tile(image, tile);
-            continue;
-        }
-        has_dropped |= tile->index != NULL;
+    for (struct kept_tile *tile = atomic_exchange(&image->indexed_tiles, NULL); tile; tile = tile->next) {
+        pthread_rwlock_wrlock(&tile->lock);
         j2kcuda_arena_free(&tile->arena);
         tile->index = NULL;
         tile->is_in_list = false;
         pthread_rwlock_unlock(&tile->lock);
     }
-    return has_dropped;
 }
 
 static j2kcuda_status walk_once(struct image *image, struct reader *reader, j2kcuda_error *error)

@@ -32,8 +32,9 @@ struct image {
     const j2kcuda_error *walk_damage; /* that the walk has stopped at, or NULL */
     struct arena walk_arena;
 
-    struct heap *heap;       /* for indexes that are kept */
-    struct kept_tile *tiles; /* NULL if none are */
+    struct heap *heap;            /* for indexes that are kept */
+    struct kept_tile *tiles;      /* NULL if none are */
+    pthread_rwlock_t growth_lock; /* shared while an index grows, and taken before the tile's lock */
     _Atomic(struct kept_tile *) indexed_tiles;
     _Atomic uint64_t indexes_made, packets_read;
 };
@@ -51,8 +52,8 @@ j2kcuda_status j2kcuda_image_keep_indexes(struct image *image, struct arena *are
 /* Puts a tile whose lock the caller has alone on the list of those with an index. */
 void j2kcuda_image_note_index(struct image *image, struct kept_tile *tile);
 
-/* Frees the indexes that no thread is using, and tells whether there were any. */
-bool j2kcuda_image_drop_indexes(struct image *image);
+/* Frees all indexes, each once its readers have left. None may be growing. */
+void j2kcuda_image_drop_indexes(struct image *image);
 
 /* The true table of parts, which the first call for an opened image has to read. */
 j2kcuda_status j2kcuda_image_walked_parts(struct image *image, struct reader *reader,

@@ -78,7 +78,7 @@ j2kcuda_status j2kcuda_opened_create(const j2kcuda_image_options *options, j2kcu
 
 void j2kcuda_opened_destroy(j2kcuda_image *opened)
 {
-    (void)j2kcuda_image_drop_indexes(&opened->image);
+    j2kcuda_image_drop_indexes(&opened->image);
     j2kcuda_arena_free(&opened->image.walk_arena);
     j2kcuda_arena_free(&opened->arena);
     if (opened->close)

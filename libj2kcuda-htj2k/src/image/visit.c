@@ -2,7 +2,6 @@
 #include "image/visit.h"
 
 #define GAPS_IN_A_SMALL_TILE 32U
-#define MOST_DROPS 2U
 
 /* A small tile, or one that is mostly wanted, is cheaper read at once than header by header. */
 static j2kcuda_status read_ahead(const struct visit *visit, const struct tile_part *first,
@@ -85,20 +84,38 @@ static bool doubt_length_markers(struct kept_tile *kept)
     return is_new;
 }
 
-/* Tries again for as long as there is something else to try. */
+/* Takes the tile alone, and tries again for as long as there is a length marker left to doubt. */
 static j2kcuda_status persist_with_kept_index(struct visit *visit, j2kcuda_error *error)
 {
-    for (uint32_t drops = 0;;) {
-        const j2kcuda_status status = extend_kept_index(visit, error);
-        const bool has_new_doubt = is_damage(status) && doubt_length_markers(visit->held);
+    j2kcuda_status status;
+    bool has_new_doubt;
+    pthread_rwlock_wrlock(&visit->held->lock);
+    do {
+        status = extend_kept_index(visit, error);
+        has_new_doubt = is_damage(status) && doubt_length_markers(visit->held);
         if (has_new_doubt || !visit->held->index || status == J2KCUDA_ERROR_READ ||
             status == J2KCUDA_ERROR_HOST_NOMEM)
             drop_index(visit);
-        const bool has_new_room = status == J2KCUDA_ERROR_HOST_NOMEM && drops++ < MOST_DROPS &&
-                                  j2kcuda_image_drop_indexes(visit->image);
-        if (!has_new_doubt && !has_new_room)
-            return status;
-    }
+    } while (has_new_doubt);
+    return status;
+}
+
+/* The second try has the image's memory to itself, so its verdict does not depend on other threads. */
+static j2kcuda_status grow_kept_index(struct visit *visit, j2kcuda_error *error)
+{
+    struct image *image = visit->image;
+    pthread_rwlock_rdlock(&image->growth_lock);
+    j2kcuda_status status = persist_with_kept_index(visit, error);
+    pthread_rwlock_unlock(&image->growth_lock);
+    if (status != J2KCUDA_ERROR_HOST_NOMEM)
+        return status;
+    pthread_rwlock_unlock(&visit->held->lock);
+    pthread_rwlock_wrlock(&image->growth_lock);
+    j2kcuda_image_drop_indexes(image);
+    const uint64_t refusals = atomic_load(&image->heap->refusals);
+    status = j2kcuda_image_name_limit(image, refusals, persist_with_kept_index(visit, error), error);
+    pthread_rwlock_unlock(&image->growth_lock);
+    return status;
 }
 
 static j2kcuda_status enter_kept_tile(struct visit *visit, j2kcuda_error *error)
@@ -114,11 +131,9 @@ static j2kcuda_status enter_kept_tile(struct visit *visit, j2kcuda_error *error)
         }
     }
     pthread_rwlock_unlock(&kept->lock);
-    pthread_rwlock_wrlock(&kept->lock);
-    const uint64_t refusals = atomic_load(&image->heap->refusals);
-    const j2kcuda_status status = persist_with_kept_index(visit, error);
+    const j2kcuda_status status = grow_kept_index(visit, error);
     atomic_fetch_add(&image->packets_read, visit->tools.packets_read);
-    return j2kcuda_image_name_limit(image, refusals, status, error);
+    return status;
 }
 
 j2kcuda_status j2kcuda_enter_tile(struct visit *visit, j2kcuda_error *error)
