@@ -192,7 +192,7 @@ static void run_cases(void)
 {
     RUN_WITH(a_batch_of_any_size_keeps_to_the_bound, "ht-tiny.j2c", 1);
     RUN_WITH(a_batch_of_any_size_keeps_to_the_bound, "ht-one-pixel.j2c", backend.fake ? 1000 : 20000);
-    RUN_WITH(a_batch_of_any_size_keeps_to_the_bound, "classic-300-components.j2c", backend.fake ? 2 : 100);
+    RUN_WITH(a_batch_of_any_size_keeps_to_the_bound, "classic-300-components.j2c", backend.fake ? 5 : 100);
     RUN(indexes_are_counted_too);
     if (backend.driver)
         RUN(images_with_large_headers_still_share_pieces);

@@ -76,7 +76,7 @@ static j2kcuda_status set_up(j2kcuda_decoder *decoder, j2kcuda_error *error)
     TRY(j2kcuda_workers_create(decoder->options.threads, &decoder->workers, error));
     TRY(create_backend(decoder, &backend, error));
     j2kcuda_pipeline_init(&decoder->pipeline, backend, decoder->workers,
-                          choose_bounds(&decoder->options, backend->context), &decoder->records);
+                          choose_bounds(&decoder->options, backend->context));
     return J2KCUDA_OK;
 }
 

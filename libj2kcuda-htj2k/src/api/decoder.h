@@ -18,7 +18,7 @@ struct j2kcuda_decoder {
     struct pipeline pipeline;
 
     struct usage usage;  /* of the workspaces and the records */
-    struct heap records; /* of unfinished batches and pieces */
+    struct heap records; /* of unfinished batches */
     pthread_mutex_t lock;
     struct workspace *spare_workspaces;
 

@@ -66,6 +66,8 @@ static j2kcuda_status aim_channels(const struct slice *slice, bool is_last, stru
         plan->size.pixel_bytes = bytes;
         plan->copies = copies;
         plan->copy_count = count;
+        for (const struct pixel_copy *copy = copies; copy < copies + count; copy++)
+            plan->size.completions += divide_up(copy->rows, rows_in_a_band(copy));
     }
     return J2KCUDA_OK;
 }
@@ -101,6 +103,7 @@ j2kcuda_status j2kcuda_aim_plan(const struct slice *slice, uint32_t index, struc
                         .component_sinks = ARENA_NEW(scratch, struct sink, component_count)};
     if (!aim->samples || !aim->component_sinks)
         return OUT_OF_MEMORY(error);
+    plan->size.completions = 1;
     const uint64_t plane_bytes = aim_components(slice, aim);
     if (output->is_composed && !is_last) {
         plan->output = OUTPUT_PLANES;

@@ -4,6 +4,7 @@
 #define J2KCUDA_DECODE_OUTCOMES_H
 
 #include "pipeline/completion.h"
+#include "support/arena.h"
 
 /*
  * A later kind replaces an earlier, and of one kind the first stays. So an image's status does not depend on

@@ -4,8 +4,6 @@
 #include "support/stream_copy.h"
 #include "work/statuses.h"
 
-#define COPY_TASK_BYTES ((uint64_t)256 << 10)
-
 /* A plan's statuses to check, or some rows of pixels to copy. */
 struct completion {
     struct plan_tag tag;
@@ -15,18 +13,7 @@ struct completion {
     struct pixel_copy copy;
 };
 
-static uint32_t rows_in_a_task(const struct pixel_copy *copy)
-{
-    return (uint32_t)(COPY_TASK_BYTES / max_u64(copy->row_bytes, 1)) + 1U;
-}
-
-static size_t count_completions(const struct plan *plan)
-{
-    size_t count = 1;
-    for (uint32_t i = 0; i < plan->copy_count; i++)
-        count += divide_up(plan->copies[i].rows, rows_in_a_task(&plan->copies[i]));
-    return count;
-}
+_Static_assert(sizeof(struct completion) <= COMPLETION_BYTES, "a piece has room for its completions");
 
 static struct completion *list_plan(const struct piece *piece, const struct plan *plan,
                                     struct completion *next)
@@ -37,7 +24,7 @@ static struct completion *list_plan(const struct piece *piece, const struct plan
                                   .status_count = (size_t)plan->size.blocks.jobs};
     for (uint32_t i = 0; i < plan->copy_count; i++) {
         const struct pixel_copy *copy = &plan->copies[i];
-        const uint32_t step = rows_in_a_task(copy);
+        const uint32_t step = rows_in_a_band(copy);
         for (uint32_t row = 0; row < copy->rows; row += step)
             *next++ = (struct completion){.tag = plan->tag,
                                           .pixels = piece->host + piece->at.pixels + plan->start.pixel_bytes,
@@ -48,20 +35,13 @@ static struct completion *list_plan(const struct piece *piece, const struct plan
     return next;
 }
 
-j2kcuda_status j2kcuda_list_completions(struct completions *completions, const struct piece *piece,
-                                        j2kcuda_error *error)
+struct completions j2kcuda_list_completions(const struct piece *piece)
 {
-    completions->count = 0;
-    for (size_t i = 0; i < piece->plan_count; i++)
-        completions->count += count_completions(&piece->plans[i]);
-    j2kcuda_arena_reset(&completions->arena);
-    struct completion *next = ARENA_NEW(&completions->arena, struct completion, completions->count);
-    if (!next)
-        return OUT_OF_MEMORY(error);
-    completions->items = next;
+    struct completion *items = (struct completion *)(piece->host + piece->at.completions);
+    struct completion *next = items;
     for (size_t i = 0; i < piece->plan_count; i++)
         next = list_plan(piece, &piece->plans[i], next);
-    return J2KCUDA_OK;
+    return (struct completions){items, (size_t)(next - items)};
 }
 
 static void completion_task(void *shared, size_t index, uint32_t worker)
@@ -78,7 +58,7 @@ static void completion_task(void *shared, size_t index, uint32_t worker)
     j2kcuda_stream_copy_fence();
 }
 
-void j2kcuda_complete(struct completions *completions, struct workers *workers, struct client *client)
+void j2kcuda_complete(const struct completions *completions, struct workers *workers, struct client *client)
 {
     j2kcuda_workers_run(workers, completions->count, completion_task, completions->items);
     for (size_t i = 0; i < completions->count; i++) {

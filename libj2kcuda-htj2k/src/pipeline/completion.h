@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What remains to be done once a piece has run. Its plans are gone by then, so its slot keeps this list. */
+/* What remains to be done once a piece has run. Its plans are gone by then, so it keeps this list. */
 #ifndef J2KCUDA_PIPELINE_COMPLETION_H
 #define J2KCUDA_PIPELINE_COMPLETION_H
 
-#include "support/arena.h"
 #include "support/workers.h"
 #include "work/piece.h"
 
@@ -14,17 +13,15 @@ struct client {
 };
 
 struct completions {
-    struct arena arena;
     struct completion *items;
     size_t count;
 };
 
-/* The piece has its memory. */
-j2kcuda_status j2kcuda_list_completions(struct completions *completions, const struct piece *piece,
-                                        j2kcuda_error *error);
+/* Writes the list into the piece's host memory. */
+struct completions j2kcuda_list_completions(const struct piece *piece);
 
 /* After a piece has run: copies staged pixels to their destinations, and reports the blocks that failed. */
-void j2kcuda_complete(struct completions *completions, struct workers *workers, struct client *client);
+void j2kcuda_complete(const struct completions *completions, struct workers *workers, struct client *client);
 
 /* After the backend has failed a piece. */
 void j2kcuda_abandon(const struct completions *completions, struct client *client,

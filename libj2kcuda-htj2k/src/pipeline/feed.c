@@ -34,7 +34,7 @@ static j2kcuda_status start_in_slot(struct feed *feed, struct slot *slot, j2kcud
     struct piece *piece = &feed->piece;
     piece->host = slot->memory.host;
     piece->address = slot->memory.address;
-    TRY(j2kcuda_list_completions(&slot->completions, piece, error));
+    slot->completions = j2kcuda_list_completions(piece);
     const uint64_t began = now_ns();
     TRY(j2kcuda_upload_piece(pipeline, slot, piece, error));
     const uint64_t staged = now_ns();

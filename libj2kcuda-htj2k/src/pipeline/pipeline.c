@@ -4,7 +4,7 @@
 #define SMALLEST_ALLOCATION ((uint64_t)1 << 20)
 
 void j2kcuda_pipeline_init(struct pipeline *pipeline, struct backend *backend, struct workers *workers,
-                           struct memory_sizes bounds, struct heap *heap)
+                           struct memory_sizes bounds)
 {
     *pipeline = (struct pipeline){
         .backend = backend,
@@ -14,7 +14,7 @@ void j2kcuda_pipeline_init(struct pipeline *pipeline, struct backend *backend, s
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER};
     for (uint32_t i = 0; i < MAX_SLOTS; i++)
-        pipeline->slots[i] = (struct slot){.number = i, .completions = {.arena = {.heap = heap}}};
+        pipeline->slots[i] = (struct slot){.number = i};
 }
 
 void j2kcuda_pipeline_destroy(struct pipeline *pipeline)
@@ -22,8 +22,6 @@ void j2kcuda_pipeline_destroy(struct pipeline *pipeline)
     if (!pipeline->backend)
         return;
     pipeline->backend->calls->destroy(pipeline->backend);
-    for (uint32_t i = 0; i < MAX_SLOTS; i++)
-        j2kcuda_arena_free(&pipeline->slots[i].completions.arena);
     pthread_cond_destroy(&pipeline->changed);
     pthread_mutex_destroy(&pipeline->lock);
 }

@@ -10,6 +10,8 @@
 #ifndef J2KCUDA_PIPELINE_PIPELINE_H
 #define J2KCUDA_PIPELINE_PIPELINE_H
 
+#include <pthread.h>
+
 #include "backend/backend.h"
 #include "pipeline/completion.h"
 
@@ -53,9 +55,9 @@ struct pipeline {
     struct pipeline_counts counts;
 };
 
-/* The pipeline takes the backend over. Its slots' completions come from `heap`. */
+/* The pipeline takes the backend over. */
 void j2kcuda_pipeline_init(struct pipeline *pipeline, struct backend *backend, struct workers *workers,
-                           struct memory_sizes bounds, struct heap *heap);
+                           struct memory_sizes bounds);
 void j2kcuda_pipeline_destroy(struct pipeline *pipeline);
 
 /* Takes a slot in hand with at least this much memory, which is within the bounds. It may have to wait. */

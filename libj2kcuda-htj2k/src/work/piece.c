@@ -17,6 +17,7 @@ void j2kcuda_piece_take_next(struct piece *piece)
     total->composes += size->composes;
     total->segments += size->segments;
     total->units += size->units;
+    total->completions += size->completions;
     add_block_totals(&total->blocks, &size->blocks);
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++)
         total->stage_units[stage] += size->stage_units[stage];
@@ -37,6 +38,7 @@ void j2kcuda_piece_lay_out(struct piece *piece)
     at->upload_bytes = used;
     at->statuses = size_append(&used, size->blocks.jobs * sizeof(struct block_status), SECTION_ALIGNMENT);
     at->pixels = size_append(&used, size->pixel_bytes, SECTION_ALIGNMENT);
+    at->completions = size_append(&used, size->completions * COMPLETION_BYTES, SECTION_ALIGNMENT);
     at->host_bytes = used;
     at->states = size_append(&used, size->blocks.state_units * STATE_UNIT, SECTION_ALIGNMENT);
     at->scratch = size_append(&used, size->scratch_bytes, SECTION_ALIGNMENT);

@@ -2,10 +2,10 @@
 /*
  * A piece is the plans that run together: one upload, one launch a stage, one download. It has
  *
- *     | payload, jobs, units, segment lengths | statuses, pixels | block states, scratch, planes |
- *     '--------------- uploaded --------------'--- downloaded ---'
+ *     | payload, jobs, units, segments | statuses, pixels | completions | block states, scratch, planes |
+ *     '----------- uploaded -----------'--- downloaded ---'- host only -'--------- device only ---------'
  *
- * on the device, and the first two parts at the same offsets on the host. The CPU backend has just one copy.
+ * at the same offsets on the host and on the device. The CPU backend has just one copy.
  */
 #ifndef J2KCUDA_WORK_PIECE_H
 #define J2KCUDA_WORK_PIECE_H
@@ -15,7 +15,8 @@
 #define PIECE_SLACK 4096U /* more than the gaps between its sections come to */
 
 struct piece_layout {
-    uint64_t payload, blocks, wavelets, composes, units, segments, statuses, pixels, states, scratch, planes;
+    uint64_t payload, blocks, wavelets, composes, units, segments, statuses, pixels, completions;
+    uint64_t states, scratch, planes;
     uint64_t upload_bytes, host_bytes, working_bytes;
 };
 

@@ -38,10 +38,11 @@ struct cost j2kcuda_plan_cost(const struct plan *plan)
                             size->wavelets * sizeof(struct wavelet_job) +
                             size->composes * sizeof(struct compose_job) +
                             (size->units + size->segments) * sizeof(uint32_t);
-    const uint64_t download =
-        size->blocks.jobs * sizeof(struct block_status) + size_align(size->pixel_bytes, SCRATCH_ALIGNMENT);
+    const uint64_t results = size->blocks.jobs * sizeof(struct block_status) +
+                             size_align(size->pixel_bytes, SCRATCH_ALIGNMENT) +
+                             size->completions * COMPLETION_BYTES;
     const uint64_t scratch = size->blocks.state_units * STATE_UNIT +
                              size_align(size->scratch_bytes, SCRATCH_ALIGNMENT) +
                              size_align(size->plane_bytes, SCRATCH_ALIGNMENT);
-    return (struct cost){upload, upload + download, upload + download + scratch};
+    return (struct cost){upload, upload + results, upload + results + scratch};
 }

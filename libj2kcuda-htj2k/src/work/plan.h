@@ -38,6 +38,15 @@ struct pixel_copy {
     uint32_t rows;
 };
 
+/* A piece has a record of this size for each plan, and for each band of rows that one thread copies. */
+#define COMPLETION_BYTES 96U
+#define COPY_BAND_BYTES ((uint64_t)256 << 10)
+
+static inline uint32_t rows_in_a_band(const struct pixel_copy *copy)
+{
+    return (uint32_t)(COPY_BAND_BYTES / max_u64(copy->row_bytes, 1)) + 1U;
+}
+
 enum plan_output {
     OUTPUT_DESTINATION, /* the caller's memory, where the backend can reach it */
     OUTPUT_PIXELS,      /* the slice's staged pixels */
@@ -50,7 +59,7 @@ enum plan_output {
  */
 struct plan_extent {
     uint64_t payload_bytes, scratch_bytes, plane_bytes, pixel_bytes;
-    uint64_t wavelets, composes, segments, units;
+    uint64_t wavelets, composes, segments, units, completions;
     struct block_totals blocks;
     uint32_t stage_units[PIXEL_STAGES];
 };
