@@ -205,7 +205,8 @@ j2kcuda_status j2kcuda_check_listed_part(const struct codestream *stream, struct
     const struct range whole = {part->bytes.start - SOT_BYTES, part->bytes.end};
     struct span bytes;
     TRY(reader_look(reader, whole, SOT_BYTES, reader->source->gap_bytes, &bytes, error));
-    const bool is_sot = span_number(&bytes, 2) == MARKER_SOT && span_number(&bytes, 2) == 2U + SOT_BODY_BYTES;
+    const bool has_marker = span_number(&bytes, 2) == MARKER_SOT;
+    const bool is_sot = span_number(&bytes, 2) == 2U + SOT_BODY_BYTES && has_marker;
     const struct sot sot = parse_sot(bytes);
     /* A length of 0 means that the part is the last, and that only EOC may follow. */
     const bool has_length =

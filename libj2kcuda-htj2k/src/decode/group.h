@@ -39,9 +39,9 @@ struct group {
 /* Returns false if there is no memory for it. */
 bool j2kcuda_group_add(struct group *group, const struct slice *slice, size_t image);
 
-/* Prepares for j2kcuda_plan_task(), and returns the number of tasks. */
+/* Prepares for j2kcuda_plan_task(), which shares the group, and returns the number of tasks. */
 size_t j2kcuda_group_prepare(struct group *group);
-void j2kcuda_plan_task(void *group, size_t index, uint32_t worker);
+void j2kcuda_plan_task(void *shared, size_t index, uint32_t worker);
 
 /* The first failure among a slice's plans, else the first that is PARTIAL, else OK. */
 struct plan_result j2kcuda_group_result(const struct group *group, struct planned_slice *slice);

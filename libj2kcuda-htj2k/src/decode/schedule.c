@@ -8,7 +8,7 @@
 #define GROUP_PLANS 8192U
 #define GROUP_SAMPLES ((uint64_t)256 << 20)
 #define MOST_GROUP_SAMPLES ((uint64_t)1 << 30)
-#define EARLY_SAMPLES ((uint64_t)32 << 20) /* worth starting on an idle GPU while the rest is planned */
+#define EARLY_SAMPLES ((uint64_t)32 << 20) /* of one image, for an idle GPU while the rest is planned */
 #define GROUPS_IN_BOUND 6U   /* two are held at once, beside indexes, and estimates can be low */
 #define OPENINGS_IN_BOUND 3U /* the headers of the open requests must leave room for their plans */
 #define REQUESTS_IN_A_TASK 4U
@@ -175,9 +175,12 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
     schedule->first_image = first;
     schedule->next_entry = 0;
     schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, most);
-    schedule->entry_count = schedule->entries ? open_up_to(schedule, most) : 0;
-    if (!schedule->entries)
+    schedule->entry_count = 0;
+    if (!schedule->entries) {
         note_failure(schedule, first, J2KCUDA_ERROR_HOST_NOMEM, NULL);
+        return J2KCUDA_OK;
+    }
+    schedule->entry_count = open_up_to(schedule, most);
     schedule->submission->parse_ns += now_ns() - began;
     for (size_t i = 0; i < schedule->entry_count; i++) {
         struct entry *entry = &schedule->entries[i];
@@ -213,11 +216,12 @@ static bool is_full(const struct schedule *schedule, const struct group *group, 
     const uint64_t samples = group->shape.samples;
     if (group->slice_count == 0)
         return false;
+    const bool is_one_image = group->slices[0].slice.decoding == next->decoding;
     return schedule->is_alone || has_spent_indexes(next) || group->slice_count == GROUP_SLICES ||
            group->plan_count >= GROUP_PLANS ||
            group->planning_bytes + next->cutter.next.planning_bytes > schedule->bounds.planning_bytes ||
            samples >= (group->plan_count < threads ? MOST_GROUP_SAMPLES : GROUP_SAMPLES) ||
-           (is_idle && samples >= EARLY_SAMPLES && 2U * group->plan_count >= threads);
+           (is_idle && is_one_image && samples >= EARLY_SAMPLES && 2U * group->plan_count >= threads);
 }
 
 /* Slices that share a tile share its index too. Spent ones go only while no slice is waiting to use them. */

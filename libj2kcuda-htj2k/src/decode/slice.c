@@ -105,7 +105,7 @@ static uint64_t slice_width(const struct cutter *cutter, struct rect frame)
         lowest = max_u64(lowest, tile_length(axis_down(decoding), rect_height(frame)));
         narrowest = tile_length(axis_across(decoding), rect_width(frame));
     }
-    return max_u64(min_u64(rect_width(frame), cutter->most_pixels / lowest), narrowest);
+    return max_u64(min_u64(rect_width(frame), cutter->most_pixels / max_u64(lowest, 1)), narrowest);
 }
 
 static void cut_at(struct cutter *cutter, uint32_t x, uint32_t y)
