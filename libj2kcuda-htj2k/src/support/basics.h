@@ -68,6 +68,16 @@ static inline uint64_t divide_up64(uint64_t value, uint64_t divisor)
     return value / divisor + (value % divisor != 0);
 }
 
+#define CACHE_LINE 64U
+#define MOST_PREFETCH_BYTES 4096U /* by then the processor has noticed, and fetches ahead by itself */
+
+/* Asks for memory that will soon be used, so that the waits for its lines overlap. */
+static inline void prefetch_bytes(const void *start, uint64_t bytes)
+{
+    for (uint64_t at = 0; at < min_u64(bytes, MOST_PREFETCH_BYTES); at += CACHE_LINE)
+        __builtin_prefetch((const uint8_t *)start + at, 0, 2);
+}
+
 static inline uint64_t now_ns(void)
 {
     struct timespec time = {0, 0};

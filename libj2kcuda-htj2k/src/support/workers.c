@@ -20,7 +20,7 @@
 #define NAP_NS 100000
 #define SPINS_PER_YIELD 256U
 #define SHARES_PER_THREAD 8U
-#define CACHE_LINE 64
+#define MOST_TASKS (1U << 30) /* claims that come too late must not carry into a ticket's high half */
 
 /* Helpers serve loops in the order of their places, and the first half are for the urgent ones. */
 #define LOOP_PLACES 32U
@@ -33,20 +33,20 @@ struct helper {
 };
 
 struct loop {
-    /* Its number of shares in the high half, and the next one to claim in the low half. */
+    /* Its number of tasks in the high half, and the next one to claim in the low half. */
     _Alignas(CACHE_LINE) _Atomic uint64_t ticket;
-    _Alignas(CACHE_LINE) _Atomic uint32_t unfinished;
+    _Alignas(CACHE_LINE) _Atomic uint32_t unfinished; /* tasks */
 
     /* A thread reads these only while it holds a share, which keeps the loop from ending. */
     _Alignas(CACHE_LINE) worker_task *task;
     void *shared;
-    size_t count, share_size;
 };
 
 struct workers {
     struct loop loops[LOOP_PLACES];
     _Atomic uint32_t taken; /* a bit for each place */
     atomic_bool stopping;
+    uint32_t thread_count;
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     uint32_t helper_count;
     pthread_mutex_t lock;
@@ -60,23 +60,27 @@ uint32_t j2kcuda_usable_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1U;
 }
 
-static uint32_t unclaimed_shares(uint64_t ticket)
+static uint32_t task_count(uint64_t ticket)
 {
-    const uint32_t shares = (uint32_t)(ticket >> 32);
-    return (uint32_t)ticket < shares ? shares - (uint32_t)ticket : 0U;
+    return (uint32_t)(ticket >> 32);
 }
 
-static uint32_t waiting_shares(struct workers *workers)
+static uint32_t unclaimed_tasks(uint64_t ticket)
 {
-    uint32_t shares = 0;
+    return (uint32_t)ticket < task_count(ticket) ? task_count(ticket) - (uint32_t)ticket : 0U;
+}
+
+static uint64_t waiting_tasks(struct workers *workers)
+{
+    uint64_t tasks = 0;
     for (uint32_t places = atomic_load(&workers->taken); places != 0; places &= places - 1U)
-        shares += unclaimed_shares(atomic_load(&workers->loops[lowest_one(places)].ticket));
-    return shares;
+        tasks += unclaimed_tasks(atomic_load(&workers->loops[lowest_one(places)].ticket));
+    return tasks;
 }
 
 static bool is_needed(struct workers *workers)
 {
-    return waiting_shares(workers) > 0 || atomic_load(&workers->stopping);
+    return waiting_tasks(workers) > 0 || atomic_load(&workers->stopping);
 }
 
 static void relax(uint32_t spins)
@@ -92,29 +96,37 @@ static void relax(uint32_t spins)
 static void wake_helpers(struct workers *workers)
 {
     const uint32_t sleepers = atomic_load(&workers->sleepers);
-    const uint32_t shares = waiting_shares(workers);
-    if (sleepers == 0 || shares < 2)
+    const uint64_t tasks = waiting_tasks(workers);
+    if (sleepers == 0 || tasks < 2)
         return;
     pthread_mutex_lock(&workers->lock);
     pthread_mutex_unlock(&workers->lock); /* a thread that counted itself a sleeper is now waiting */
     pthread_cond_signal(&workers->wake);
-    if (shares > 2)
+    if (tasks > 2)
         pthread_cond_signal(&workers->wake);
 }
 
-/* Returns false if there was no share left to claim. */
-static bool run_share(struct loop *loop, uint32_t worker)
+/* Shares shrink towards the end of a loop, so that the threads finish it together. */
+static uint32_t share_size(const struct workers *workers, uint64_t ticket)
 {
-    if (unclaimed_shares(atomic_load(&loop->ticket)) == 0)
+    const uint32_t for_all = min_u32(task_count(ticket) / SHARES_PER_THREAD, unclaimed_tasks(ticket) / 2U);
+    return for_all / workers->thread_count + 1U;
+}
+
+/* Returns false if there was no task left to claim. */
+static bool run_share(const struct workers *workers, struct loop *loop, uint32_t worker)
+{
+    const uint64_t seen = atomic_load(&loop->ticket);
+    if (unclaimed_tasks(seen) == 0)
         return false;
-    const uint64_t ticket = atomic_fetch_add(&loop->ticket, 1);
-    if (unclaimed_shares(ticket) == 0)
+    const uint32_t wanted = share_size(workers, seen);
+    const uint64_t ticket = atomic_fetch_add(&loop->ticket, wanted);
+    const uint32_t count = min_u32(wanted, unclaimed_tasks(ticket));
+    if (count == 0)
         return false;
-    const size_t first = (uint32_t)ticket * loop->share_size;
-    const size_t end = (size_t)min_u64(first + loop->share_size, loop->count);
-    for (size_t index = first; index < end; index++)
-        loop->task(loop->shared, index, worker);
-    atomic_fetch_sub(&loop->unfinished, 1);
+    for (uint32_t i = 0; i < count; i++)
+        loop->task(loop->shared, (uint32_t)ticket + i, worker);
+    atomic_fetch_sub(&loop->unfinished, count);
     return true;
 }
 
@@ -146,7 +158,7 @@ static uint64_t wait_for_work(struct workers *workers, uint64_t spin_ns)
 static bool run_most_urgent_share(struct workers *workers, uint32_t worker)
 {
     for (uint32_t places = atomic_load(&workers->taken); places != 0; places &= places - 1U)
-        if (run_share(&workers->loops[lowest_one(places)], worker))
+        if (run_share(workers, &workers->loops[lowest_one(places)], worker))
             return true;
     return false;
 }
@@ -184,18 +196,15 @@ static void run_alone(size_t count, worker_task *task, void *shared)
 struct loop *j2kcuda_workers_start(struct workers *workers, enum urgency urgency, size_t count,
                                    worker_task *task, void *shared)
 {
-    struct loop *loop = take_place(workers, urgency);
+    struct loop *loop = count <= MOST_TASKS ? take_place(workers, urgency) : NULL;
     if (!loop) { /* so many callers keep the cores busy without help */
         run_alone(count, task, shared);
         return NULL;
     }
     loop->task = task;
     loop->shared = shared;
-    loop->count = count;
-    loop->share_size = count / ((size_t)SHARES_PER_THREAD * (workers->helper_count + 1U)) + 1U;
-    const uint64_t shares = divide_up64(count, loop->share_size);
-    atomic_store(&loop->unfinished, (uint32_t)shares);
-    atomic_store(&loop->ticket, shares << 32);
+    atomic_store(&loop->unfinished, (uint32_t)count);
+    atomic_store(&loop->ticket, (uint64_t)count << 32);
     wake_helpers(workers);
     return loop;
 }
@@ -219,7 +228,7 @@ void j2kcuda_workers_finish(struct workers *workers, struct loop *loop)
 {
     if (!loop)
         return;
-    while (run_share(loop, 0))
+    while (run_share(workers, loop, 0))
         continue;
     wait_for_helpers(loop);
     atomic_fetch_and(&workers->taken, ~(1U << (loop - workers->loops)));
@@ -256,7 +265,8 @@ j2kcuda_status j2kcuda_workers_create(uint32_t threads, struct workers **workers
     struct workers *made = aligned_alloc(CACHE_LINE, size);
     if (!made)
         return OUT_OF_MEMORY(error);
-    *made = (struct workers){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    *made = (struct workers){
+        .thread_count = threads, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
     if (!start_helpers(made, threads - 1U)) {
         j2kcuda_workers_destroy(made);
         return FAIL(error, HOST_NOMEM, "the system refused to start %u threads", threads - 1U);
