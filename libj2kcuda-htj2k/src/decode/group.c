@@ -46,6 +46,7 @@ void j2kcuda_plan_task(void *shared, size_t index, uint32_t worker)
     const struct planned_slice *slice = result->slice;
     if (follows_failure(group, result))
         return;
+    prefetch_bytes(slice->slice.decoding, sizeof(struct decoding));
     /* A plan changes with every block, so it is built away from the cache lines of its neighbours. */
     struct plan plan = {.tag = {.image = slice->image}};
     struct plan_tools tools = {&memory->plans[group->number], &memory->scratch, &memory->buffers,

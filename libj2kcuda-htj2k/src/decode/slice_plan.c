@@ -49,6 +49,7 @@ static j2kcuda_status plan_jobs(struct planner *planner, const struct tile_need 
         TRY(j2kcuda_reserve_blocks(planner, store->block_count + store->block_count / 2U,
                                    store->block_count / 4U +
                                        max_u64(store->block_count, store->contribution_count)));
+    prefetch_bytes(planner->plan->blocks, planner->block_capacity * sizeof(struct block_job));
     for (uint32_t index = 0, count; index < tile->parameters.component_count; index += count) {
         count = are_colour_triple(tile, need, index) ? 3U : 1U;
         TRY(plan_components(planner, need, index, count));

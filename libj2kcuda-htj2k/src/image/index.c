@@ -31,6 +31,10 @@ static j2kcuda_status start(struct tile_index *index, const struct index_tools *
         TRY(j2kcuda_progression_open(&index->progression, &index->tile, arena, error));
     index->cursor = j2kcuda_first_packet(index->tile.parts);
     index->is_started = true;
+    /* Each header says where the next is, and the first packets are short. */
+    if (index->tile.parts && tools->reader->source->bytes)
+        prefetch_bytes(tools->reader->source->bytes + index->cursor.offset,
+                       range_length(index->tile.parts->body));
     return J2KCUDA_OK;
 }
 

@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "support/stream_copy.h"
 
-#include <string.h>
+#include "support/basics.h"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
 
-#define CACHE_LINE 64U
 #define SHORTEST_STREAM 256U
 #define PREFETCH_DISTANCE 4096U /* the hardware's own prefetching stops at the end of each page */
 
 static void stream_line(uint8_t *target, const uint8_t *source)
 {
-
 #pragma GCC unroll 4
     for (size_t i = 0; i < CACHE_LINE / sizeof(__m128i); i++)
         _mm_stream_si128((__m128i *)target + i, _mm_loadu_si128((const __m128i *)source + i));

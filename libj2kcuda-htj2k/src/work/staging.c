@@ -137,6 +137,15 @@ void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t e
     j2kcuda_stream_copy_fence();
 }
 
+/* Another thread made it, and its arrays are too short for the processor to fetch ahead. */
+static void prefetch_plan(const struct plan *plan)
+{
+    prefetch_bytes(plan->blocks, plan->size.blocks.jobs * sizeof *plan->blocks);
+    prefetch_bytes(plan->block_ranks, plan->size.blocks.jobs * sizeof *plan->block_ranks);
+    prefetch_bytes(plan->wavelets, plan->size.wavelets * sizeof *plan->wavelets);
+    prefetch_bytes(plan->runs, plan->run_count * sizeof *plan->runs);
+}
+
 void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares)
 {
     uint64_t first = piece->size.blocks.jobs * share / shares;
@@ -144,6 +153,8 @@ void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t s
     for (const struct plan *plan = find_plan(piece, first_block, first); first < end; plan++) {
         const uint64_t start = first_block(plan);
         const uint64_t stop = min_u64(start + plan->size.blocks.jobs, end);
+        if (stop < end)
+            prefetch_plan(plan + 1);
         stage_blocks(piece, plan, first - start, stop - start);
         first = stop;
     }
