@@ -4,6 +4,7 @@
 #include "work/staging.h"
 
 #define SHARE_BYTES ((uint64_t)64 << 10)
+#define MOST_SHARES 128U /* each starts with a search, and with nothing fetched ahead */
 #define RECORD_WEIGHT 3U /* a byte of records takes as long to stage as this many of payload */
 #define SHARE_ALIGNMENT 64U
 
@@ -42,10 +43,11 @@ static void start_part(struct workers *workers, const struct piece *piece, uint6
     const uint64_t step = size_align(divide_up64(payload_bytes, count), SHARE_ALIGNMENT);
     const uint64_t bytes = min_u64(step, payload_bytes - number * step);
     const uint64_t record_bytes = number == 0 ? piece_record_bytes(piece) : 0U;
+    const uint64_t shares = (bytes + RECORD_WEIGHT * record_bytes) / SHARE_BYTES + 1U;
     *part = (struct part){.piece = piece,
                           .offset = number * step,
                           .bytes = bytes,
-                          .shares = (bytes + RECORD_WEIGHT * record_bytes) / SHARE_BYTES + 1U,
+                          .shares = min_u64(shares, MOST_SHARES),
                           .has_records = number == 0};
     if (part->shares == 1) /* the caller's cache is the warm one */
         stage_task(part, 0, 0);

@@ -3,6 +3,8 @@
 
 #include "support/stream_copy.h"
 
+#define PLACES_AHEAD 12U
+
 static uint64_t scratch_address(const struct piece *piece, const struct plan *plan)
 {
     return piece->address + piece->at.scratch + plan->start.scratch_bytes;
@@ -20,6 +22,12 @@ static uint64_t output_address(const struct piece *piece, const struct plan *pla
     return plan->output == OUTPUT_PLANES ? planes_address(piece, plan) : plan->destination;
 }
 
+/* The GPU was the last to read a staged job's place, so it is in no cache. */
+static void prefetch_later_place(const void *place, size_t bytes)
+{
+    prefetch_bytes((const void *)((uintptr_t)place + PLACES_AHEAD * bytes), bytes);
+}
+
 static void stage_blocks(const struct piece *piece, const struct plan *plan, uint64_t first, uint64_t end)
 {
     struct block_job *staged = (struct block_job *)(piece->host + piece->at.blocks);
@@ -29,6 +37,7 @@ static void stage_blocks(const struct piece *piece, const struct plan *plan, uin
         const uint32_t block_class = plan->blocks[i].block_class;
         struct block_job *job = &staged[piece->class_starts.of[block_class] +
                                         before->class_jobs[block_class] + plan->block_ranks[i]];
+        prefetch_later_place(job, sizeof *job);
         *job = plan->blocks[i];
         job->output += scratch;
         job->data += (uint32_t)plan->start.payload_bytes;
@@ -56,6 +65,7 @@ static void stage_wavelets(const struct piece *piece, const struct plan *plan)
     for (uint64_t i = 0; i < plan->size.wavelets; i++) {
         struct wavelet_job *job =
             (struct wavelet_job *)(piece->host + piece->at.wavelets) + plan->start.wavelets + i;
+        prefetch_later_place(job, sizeof *job);
         *job = plan->wavelets[i];
         for (uint32_t band = 0; band < BAND_COUNT; band++)
             job->bands[band].address += scratch;
@@ -153,6 +163,8 @@ void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t s
     for (const struct plan *plan = find_plan(piece, first_block, first); first < end; plan++) {
         const uint64_t start = first_block(plan);
         const uint64_t stop = min_u64(start + plan->size.blocks.jobs, end);
+        if (stop < end && plan + 2 < piece->plans + piece->plan_count)
+            prefetch_bytes(plan + 2, sizeof *plan);
         if (stop < end)
             prefetch_plan(plan + 1);
         stage_blocks(piece, plan, first - start, stop - start);
