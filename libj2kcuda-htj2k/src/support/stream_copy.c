@@ -23,7 +23,7 @@ void j2kcuda_stream_copy(uint8_t *target, const uint8_t *source, size_t length)
         at = (0U - (uintptr_t)target) % CACHE_LINE;
         memcpy(target, source, at);
         for (; at + CACHE_LINE <= length; at += CACHE_LINE) {
-            __builtin_prefetch((const void *)((uintptr_t)source + at + PREFETCH_DISTANCE), 0, 2);
+            prefetch_bytes((const void *)((uintptr_t)source + at + PREFETCH_DISTANCE), CACHE_LINE);
             stream_line(target + at, source + at);
         }
     }

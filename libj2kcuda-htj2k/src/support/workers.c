@@ -46,9 +46,8 @@ struct workers {
     struct loop loops[LOOP_PLACES];
     _Atomic uint32_t taken; /* a bit for each place */
     atomic_bool stopping;
-    uint32_t thread_count;
-    _Alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     uint32_t helper_count;
+    _Alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     struct helper helpers[];
@@ -110,7 +109,7 @@ static void wake_helpers(struct workers *workers)
 static uint32_t share_size(const struct workers *workers, uint64_t ticket)
 {
     const uint32_t for_all = min_u32(task_count(ticket) / SHARES_PER_THREAD, unclaimed_tasks(ticket) / 2U);
-    return for_all / workers->thread_count + 1U;
+    return for_all / (workers->helper_count + 1U) + 1U;
 }
 
 /* Returns false if there was no task left to claim. */
@@ -265,8 +264,7 @@ j2kcuda_status j2kcuda_workers_create(uint32_t threads, struct workers **workers
     struct workers *made = aligned_alloc(CACHE_LINE, size);
     if (!made)
         return OUT_OF_MEMORY(error);
-    *made = (struct workers){
-        .thread_count = threads, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    *made = (struct workers){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
     if (!start_helpers(made, threads - 1U)) {
         j2kcuda_workers_destroy(made);
         return FAIL(error, HOST_NOMEM, "the system refused to start %u threads", threads - 1U);

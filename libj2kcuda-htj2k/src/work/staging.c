@@ -147,9 +147,14 @@ void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t e
     j2kcuda_stream_copy_fence();
 }
 
-/* Another thread made it, and its arrays are too short for the processor to fetch ahead. */
-static void prefetch_plan(const struct plan *plan)
+/*
+ * Another thread made it, and its arrays are too short for the processor to fetch ahead. The plan after it is
+ * fetched too, for the next call to find its arrays.
+ */
+static void prefetch_plan(const struct piece *piece, const struct plan *plan)
 {
+    if (plan + 1 < piece->plans + piece->plan_count)
+        prefetch_bytes(plan + 1, sizeof *plan);
     prefetch_bytes(plan->blocks, plan->size.blocks.jobs * sizeof *plan->blocks);
     prefetch_bytes(plan->block_ranks, plan->size.blocks.jobs * sizeof *plan->block_ranks);
     prefetch_bytes(plan->wavelets, plan->size.wavelets * sizeof *plan->wavelets);
@@ -163,10 +168,8 @@ void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t s
     for (const struct plan *plan = find_plan(piece, first_block, first); first < end; plan++) {
         const uint64_t start = first_block(plan);
         const uint64_t stop = min_u64(start + plan->size.blocks.jobs, end);
-        if (stop < end && plan + 2 < piece->plans + piece->plan_count)
-            prefetch_bytes(plan + 2, sizeof *plan);
         if (stop < end)
-            prefetch_plan(plan + 1);
+            prefetch_plan(piece, plan + 1);
         stage_blocks(piece, plan, first - start, stop - start);
         first = stop;
     }
