@@ -1,6 +1,6 @@
 dnl SPDX-License-Identifier: MIT OR Apache-2.0
 AC_PREREQ([2.69])
-AC_INIT([j2kcuda], [0.1.0])
+AC_INIT([j2kcuda], [0.2.0])
 AC_CONFIG_SRCDIR([kernels/device/primitives.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -19,7 +19,7 @@ libj2kcuda_driver_libj2kcuda_driver_la_SOURCES = \
 libj2kcuda_driver_libj2kcuda_driver_la_CPPFLAGS = $(DRIVER_CPPFLAGS)
 libj2kcuda_driver_libj2kcuda_driver_la_CFLAGS = $(LIBRARY_CFLAGS)
 libj2kcuda_driver_libj2kcuda_driver_la_LIBADD = $(DL_LIBS) $(PTHREAD_LIBS)
-libj2kcuda_driver_libj2kcuda_driver_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 0:0:0 \
+libj2kcuda_driver_libj2kcuda_driver_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/libj2kcuda-driver/libj2kcuda-driver.map
 EXTRA_libj2kcuda_driver_libj2kcuda_driver_la_DEPENDENCIES = libj2kcuda-driver/libj2kcuda-driver.map
 endif

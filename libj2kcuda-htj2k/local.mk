@@ -162,7 +162,7 @@ nodist_libj2kcuda_htj2k_libj2kcuda_htj2k_la_SOURCES = kernels/image.c
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_CPPFLAGS = -I$(srcdir)/libj2kcuda-htj2k/src -I$(srcdir)/kernels $(HTJ2K_CPPFLAGS)
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_CFLAGS = $(LIBRARY_CFLAGS) $(SPEED_CFLAGS)
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_LIBADD = $(RUNTIME_LIBS) $(PTHREAD_LIBS)
-libj2kcuda_htj2k_libj2kcuda_htj2k_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 0:0:0 \
+libj2kcuda_htj2k_libj2kcuda_htj2k_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/libj2kcuda-htj2k/libj2kcuda-htj2k.map
 EXTRA_libj2kcuda_htj2k_libj2kcuda_htj2k_la_DEPENDENCIES = libj2kcuda-htj2k/libj2kcuda-htj2k.map $(RUNTIME_LA)
 

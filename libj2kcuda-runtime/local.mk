@@ -49,7 +49,7 @@ libj2kcuda_runtime_libj2kcuda_runtime_la_SOURCES = \
 libj2kcuda_runtime_libj2kcuda_runtime_la_CPPFLAGS = $(RUNTIME_CPPFLAGS)
 libj2kcuda_runtime_libj2kcuda_runtime_la_CFLAGS = $(LIBRARY_CFLAGS)
 libj2kcuda_runtime_libj2kcuda_runtime_la_LIBADD = $(DRIVER_LIBS) $(PTHREAD_LIBS)
-libj2kcuda_runtime_libj2kcuda_runtime_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 0:0:0 \
+libj2kcuda_runtime_libj2kcuda_runtime_la_LDFLAGS = $(LIBRARY_LINK_FLAGS) -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/libj2kcuda-runtime/libj2kcuda-runtime.map
 EXTRA_libj2kcuda_runtime_libj2kcuda_runtime_la_DEPENDENCIES = libj2kcuda-runtime/libj2kcuda-runtime.map $(DRIVER_LA)
 
