@@ -15,7 +15,8 @@ libj2kcuda_driver_libj2kcuda_driver_la_SOURCES = \
 	libj2kcuda-driver/src/load.c \
 	libj2kcuda-driver/src/result.c \
 	libj2kcuda-driver/src/start.c \
-	libj2kcuda-driver/src/table.h
+	libj2kcuda-driver/src/table.h \
+	libj2kcuda-driver/src/version.c
 libj2kcuda_driver_libj2kcuda_driver_la_CPPFLAGS = $(DRIVER_CPPFLAGS)
 libj2kcuda_driver_libj2kcuda_driver_la_CFLAGS = $(LIBRARY_CFLAGS)
 libj2kcuda_driver_libj2kcuda_driver_la_LIBADD = $(DL_LIBS) $(PTHREAD_LIBS)

@@ -111,13 +111,49 @@ j2kcuda_status j2kcuda_driver_system(const j2kcuda_driver **driver, j2kcuda_erro
 
     if (!atomic_load(&system_ready)) {
         const char *const path = secure_getenv("J2KCUDA_DRIVER");
-        j2kcuda_driver table = {.size = J2KCUDA_DRIVER_BASE_SIZE};
+        j2kcuda_driver table = {.size = sizeof table};
         const j2kcuda_status status =
             j2kcuda_driver_open(path && path[0] ? path : SYSTEM_LIBRARY, &table, error);
         if (status != J2KCUDA_OK)
             return status;
+        table.size = J2KCUDA_DRIVER_BASE_SIZE;
         publish(&table);
     }
     *driver = &system_table;
+    return J2KCUDA_OK;
+}
+
+/* A table does not say where it came from, and programs copy tables, so the loader is asked. */
+static void *library_of(const j2kcuda_driver *driver)
+{
+    void *address = NULL;
+    Dl_info found;
+    memcpy((void *)&address, (const void *)&driver->cuInit, sizeof address);
+    return dladdr(address, &found) ? dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
+}
+
+j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *name,
+                                     j2kcuda_cu_symbol *function, j2kcuda_error *error)
+{
+    if (function)
+        *function = NULL;
+    if (j2kcuda_process_is_forked())
+        return j2kcuda_process_check(error);
+    if (!name || !function)
+        return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
+                                 "finding a symbol needs its name and room for the answer");
+    const j2kcuda_status status = driver ? check_table_size(driver, error) : j2kcuda_driver_system(&driver, error);
+    if (status != J2KCUDA_OK)
+        return status;
+
+    void *const library = library_of(driver);
+    if (!library)
+        return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED,
+                                 "cannot look for %s: the driver table's cuInit is not from a library", name);
+    void *const address = dlsym(library, name);
+    (void)dlclose(library); /* only our own reference */
+    if (!address)
+        return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED, "the CUDA driver has no function %s", name);
+    memcpy((void *)function, (const void *)&address, sizeof address);
     return J2KCUDA_OK;
 }

@@ -73,8 +73,12 @@ static const char *result_name(const j2kcuda_driver *driver, j2kcuda_cu_result r
 
 static j2kcuda_status result_status(const char *operation, j2kcuda_cu_result result)
 {
+    static const char about_host[] = "cuMemHost";
+    /* Its codes vary with the cause: 999 after a suspend, 500 under WSL, 304 in a sandbox. */
+    if (strcmp(operation, "cuInit") == 0)
+        return J2KCUDA_ERROR_UNAVAILABLE;
     if (result == J2KCUDA_CU_ERROR_OUT_OF_MEMORY)
-        return strcmp(operation, "cuMemHostAlloc") == 0 ? J2KCUDA_ERROR_HOST_NOMEM
+        return strncmp(operation, about_host, sizeof about_host - 1) == 0 ? J2KCUDA_ERROR_HOST_NOMEM
                                                         : J2KCUDA_ERROR_DEVICE_NOMEM;
     return j2kcuda_result_classify(result) == J2KCUDA_RESULT_UNAVAILABLE ? J2KCUDA_ERROR_UNAVAILABLE
                                                                          : J2KCUDA_ERROR_DRIVER;

@@ -23,7 +23,8 @@ j2kcuda_status j2kcuda_process_check(j2kcuda_error *error)
     if (!j2kcuda_process_is_forked())
         return J2KCUDA_OK;
     return j2kcuda_error_set(error, J2KCUDA_ERROR_UNAVAILABLE,
-                             "CUDA cannot be used in a process that was forked after its initialisation");
+                             "CUDA cannot be used in a process that was forked after its parent used it; "
+                             "start the process with spawn or exec instead");
 }
 
 /*

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
+EXTRA_DIST += tests/driver/test-cuda-h.sh
+
 if BUILD_DRIVER
 driver_tests = tests/driver/test-error tests/driver/test-load tests/driver/test-sized
 check_PROGRAMS += $(driver_tests)
-TESTS += $(driver_tests)
+TESTS += $(driver_tests) tests/driver/test-cuda-h.sh
 
 driver_test_cppflags = $(DRIVER_CPPFLAGS) -I$(srcdir)/tests
 driver_test_ldadd = $(test_ldadd) $(DRIVER_LIBS)

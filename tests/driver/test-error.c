@@ -118,7 +118,7 @@ static void long_messages_are_cut_and_leave_room_for_both_parts(void)
 static void only_unavailability_allows_falling_back(void)
 {
     const j2kcuda_error absent = failure("cuInit", 100);
-    const j2kcuda_error broken = failure("cuInit", 999);
+    const j2kcuda_error broken = failure("cuCtxSynchronize", 999);
     const j2kcuda_error no[] = {broken, combined(absent, absent, RELEASE_FAILED),
                                 combined(absent, broken, COMPLETION_FAILED),
                                 combined(broken, absent, COMPLETION_FAILED)};
@@ -168,7 +168,7 @@ static void results_become_statuses_and_keep_their_code(void)
     CHECK_EQUAL(failure("cuMemHostAlloc", 2).status, J2KCUDA_ERROR_HOST_NOMEM);
     CHECK_EQUAL(failure("cuMemHostAlloc", 2).driver_code, 2);
     CHECK_EQUAL(failure("cuInit", 803).status, J2KCUDA_ERROR_UNAVAILABLE);
-    CHECK_EQUAL(failure("cuInit", 700).status, J2KCUDA_ERROR_DRIVER);
+    CHECK_EQUAL(failure("cuLaunchKernel", 700).status, J2KCUDA_ERROR_DRIVER);
 }
 
 static j2kcuda_cu_result name_one_code(j2kcuda_cu_result code, const char **name)

@@ -135,6 +135,44 @@ static void a_table_of_another_release_keeps_its_size_and_is_not_overrun(void)
     }
 }
 
+static void any_failure_to_start_means_unavailable(void)
+{
+    static const int codes[] = {1, 2, 100, 101, 304, 500, 999};
+    const struct test_driver *fake = use_fake_driver();
+    const j2kcuda_driver *driver = NULL;
+    REQUIRE(j2kcuda_driver_system(&driver, &error) == J2KCUDA_OK);
+    for (size_t i = 0; i < COUNT_OF(codes); i++) {
+        fake->fake->inject((struct fakecuda_fault){.call = "cuInit", .code = codes[i]});
+        CHECK_EQUAL(j2kcuda_driver_start(driver, &error), J2KCUDA_ERROR_UNAVAILABLE);
+        CHECK(error.driver_code == codes[i] && j2kcuda_error_may_fall_back(&error));
+    }
+}
+
+static j2kcuda_cu_result pretend_to_start(uint32_t flags)
+{
+    return (j2kcuda_cu_result)flags;
+}
+
+static void a_symbol_comes_from_the_library_of_its_table(void)
+{
+    j2kcuda_driver stub;
+    j2kcuda_cu_symbol found = NULL;
+    j2kcuda_driver_init(&stub);
+    REQUIRE(j2kcuda_driver_open(beside_fake("libstubcuda.so"), &stub, &error) == J2KCUDA_OK);
+    CHECK_EQUAL(j2kcuda_driver_symbol(&stub, "cuMemFree_v2", &found, &error), J2KCUDA_OK);
+    CHECK(found == (j2kcuda_cu_symbol)stub.cuMemFree_v2);
+    CHECK_EQUAL(j2kcuda_driver_symbol(&stub, "cuCtxGetDevice", &found, &error), J2KCUDA_ERROR_UNSUPPORTED);
+    CHECK_CONTAINS(error.message, "cuCtxGetDevice");
+    CHECK_EQUAL(j2kcuda_driver_symbol(NULL, "cuCtxGetDevice", &found, &error), J2KCUDA_OK);
+    CHECK(found == test_driver_symbol(use_fake_driver(), "cuCtxGetDevice"));
+
+    CHECK_EQUAL(j2kcuda_driver_symbol(NULL, "cuMemFree", &found, &error), J2KCUDA_ERROR_UNSUPPORTED);
+    CHECK_EQUAL(j2kcuda_driver_symbol(NULL, NULL, &found, &error), J2KCUDA_ERROR_INVALID_ARGUMENT);
+    stub.cuInit = pretend_to_start;
+    CHECK_EQUAL(j2kcuda_driver_symbol(&stub, "cuMemFree_v2", &found, &error), J2KCUDA_ERROR_UNSUPPORTED);
+    CHECK(!found);
+}
+
 static void expect_success(const void *table)
 {
     CHECK(!j2kcuda_process_is_forked());
@@ -148,6 +186,7 @@ static void expect_refusal(const void *table)
     CHECK_EQUAL(j2kcuda_driver_system(&driver, NULL), J2KCUDA_ERROR_UNAVAILABLE);
     CHECK_EQUAL(j2kcuda_driver_start(table, &error), J2KCUDA_ERROR_UNAVAILABLE);
     CHECK_CONTAINS(error.message, "forked");
+    CHECK_CONTAINS(error.message, "spawn");
 }
 
 static void only_a_fork_after_the_start_shuts_the_child_out(void)
@@ -185,6 +224,8 @@ int main(void)
     RUN_ALONE(racing_threads_get_one_table_that_never_changes);
     RUN_ALONE(an_incomplete_table_is_refused_before_any_call);
     RUN_ALONE(a_table_of_another_release_keeps_its_size_and_is_not_overrun);
+    RUN_ALONE(any_failure_to_start_means_unavailable);
+    RUN_ALONE(a_symbol_comes_from_the_library_of_its_table);
     RUN_ALONE(only_a_fork_after_the_start_shuts_the_child_out);
     return tap_finish();
 }

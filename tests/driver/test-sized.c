@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Copying a struct between two releases of its header. */
 #include "support/tap.h"
+#include "support/version.h"
 
+#include <j2kcuda/driver.h>
 #include <j2kcuda/sized.h>
 
 struct released {
@@ -65,6 +67,7 @@ static void writing_keeps_to_the_callers_size(void)
 
 int main(void)
 {
+    RUN_WITH(the_version_is_the_packages, j2kcuda_driver_version());
     RUN(only_sizes_from_the_oldest_to_the_known_are_accepted);
     RUN(reading_clears_the_fields_that_the_caller_lacks);
     RUN(reading_stops_at_the_fields_that_the_library_knows);

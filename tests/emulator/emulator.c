@@ -55,6 +55,11 @@ void emulator_register(struct emulator_kernel *kernel)
     kernels = kernel;
 }
 
+const struct emulator_kernel *emulator_kernels(void)
+{
+    return kernels;
+}
+
 const struct emulator_kernel *emulator_find(const char *name)
 {
     const struct emulator_kernel *kernel = kernels;

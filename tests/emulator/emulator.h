@@ -21,6 +21,9 @@ struct emulator_kernel {
 
 void emulator_register(struct emulator_kernel *kernel);
 
+/* The first of the list. */
+const struct emulator_kernel *emulator_kernels(void);
+
 /* Null if no KERNEL has that name. */
 const struct emulator_kernel *emulator_find(const char *name);
 

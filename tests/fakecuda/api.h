@@ -23,6 +23,7 @@ enum cu_result {
     CU_NOT_READY = 600,
     CU_ILLEGAL_ADDRESS = 700,
     CU_CONTEXT_IS_DESTROYED = 709,
+    CU_ALREADY_REGISTERED = 712,
     CU_LAUNCH_FAILED = 719,
     CU_CAPTURE_UNSUPPORTED = 900,
     CU_CAPTURE_INVALIDATED = 901,
@@ -42,6 +43,27 @@ enum {
 enum {
     CU_LEGACY_STREAM = 1,
     CU_PER_THREAD_STREAM = 2
+};
+
+enum {
+    CU_HOST_MEMORY = 1,
+    CU_DEVICE_MEMORY = 2
+};
+
+struct cu_copy_2d {
+    size_t from_x, from_y;
+    int from_type;
+    const void *from_host;
+    uint64_t from_device;
+    void *from_array;
+    size_t from_pitch;
+    size_t to_x, to_y;
+    int to_type;
+    void *to_host;
+    uint64_t to_device;
+    void *to_array;
+    size_t to_pitch;
+    size_t width, height;
 };
 
 #pragma GCC visibility push(default)
@@ -66,10 +88,17 @@ int cuCtxGetDevice(int *device);
 int cuCtxGetId(void *context, unsigned long long *id);
 int cuCtxSynchronize(void);
 
+int cuGreenCtxCreate(void **context, void *resources, int device, unsigned flags);
+int cuGreenCtxDestroy(void *context);
+int cuGreenCtxStreamCreate(void **stream, void *context, unsigned flags, int priority);
+int cuStreamGetGreenCtx(void *stream, void **context);
+
 int cuMemAlloc_v2(uint64_t *address, size_t size);
 int cuMemFree_v2(uint64_t address);
 int cuMemHostAlloc(void **pointer, size_t size, unsigned flags);
 int cuMemFreeHost(void *pointer);
+int cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags);
+int cuMemHostUnregister(void *pointer);
 int cuMemGetInfo_v2(size_t *available, size_t *total);
 int cuMemGetAddressRange_v2(uint64_t *base, size_t *size, uint64_t address);
 int cuPointerGetAttribute(void *value, int attribute, uint64_t address);
@@ -78,6 +107,7 @@ int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
 int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t size, void *stream);
 int cuMemcpyDtoHAsync_v2(void *to, uint64_t from, size_t size, void *stream);
 int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t size, void *stream);
+int cuMemcpy2DAsync_v2(const struct cu_copy_2d *copy, void *stream);
 int cuMemsetD8Async(uint64_t to, unsigned char value, size_t count, void *stream);
 int cuMemsetD32Async(uint64_t to, unsigned value, size_t count, void *stream);
 int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t size);
@@ -87,6 +117,7 @@ int cuMemsetD32_v2(uint64_t to, unsigned value, size_t count);
 
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, const int *options, void **values);
 int cuModuleGetFunction(void **function, void *module, const char *name);
+int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, void *module, const char *name);
 int cuModuleUnload(void *module);
 int cuFuncGetAttribute(int *value, int attribute, void *function);
 int cuFuncSetAttribute(void *function, int attribute, int value);
@@ -96,6 +127,8 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
                    void **extra);
 
 int cuStreamCreate(void **stream, unsigned flags);
+int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority);
+int cuStreamGetPriority(void *stream, int *priority);
 int cuStreamDestroy_v2(void *stream);
 int cuStreamQuery(void *stream);
 int cuStreamSynchronize(void *stream);

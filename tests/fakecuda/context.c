@@ -134,6 +134,41 @@ int cuCtxDestroy_v2(void *context)
     return CALL_WITH(CALL_DESPITE_ERROR, destroy(as_handle(context)));
 }
 
+static int create_green(void **handle, int device)
+{
+    struct object *context = object_create(OWNED_CONTEXT, new_handle(), 0, NULL);
+    context->device = device;
+    context->context.green = true;
+    *handle = as_pointer(context->handle);
+    return CU_OK;
+}
+
+int cuGreenCtxCreate(void **context, void *resources, int device, unsigned flags)
+{
+    (void)resources;
+    (void)flags;
+    return CALL_MAKING(context, is_device(device) ? create_green(context, device) : CU_INVALID_DEVICE);
+}
+
+int cuGreenCtxDestroy(void *context)
+{
+    return CALL(destroy(as_handle(context)));
+}
+
+void control_enter_other_context(void)
+{
+    lock_driver();
+    (void)push(object_create(OWNED_CONTEXT, new_handle(), 0, NULL)->handle);
+    unlock_driver();
+}
+
+void control_leave_other_context(void)
+{
+    lock_driver();
+    (void)destroy(top());
+    unlock_driver();
+}
+
 int cuCtxPushCurrent_v2(void *context)
 {
     return CALL(find_context(as_handle(context)) ? push(as_handle(context))

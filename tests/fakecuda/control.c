@@ -37,6 +37,7 @@ __attribute__((constructor)) static void reset(void)
     contexts_reset();
     devices_reset();
     captures_reset();
+    copies_reset();
     twins_reset();
     calls_reset();
     settings = default_settings;
@@ -119,4 +120,8 @@ __attribute__((visibility("default"))) const struct fakecuda fakecuda_control = 
     .finish_work = finish_work,
     .map_memory = control_map_memory,
     .unmap_memory = control_unmap_memory,
+    .enter_other_context = control_enter_other_context,
+    .leave_other_context = control_leave_other_context,
+    .corrupt_download = control_corrupt_download,
+    .kernel_name = control_kernel_name,
 };

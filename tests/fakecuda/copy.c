@@ -10,6 +10,7 @@ struct copy {
     void *to;
     const void *from;
     size_t size;
+    bool corrupts;
     bool source_is_watched;
     uint64_t source_checksum;
     unsigned char staged[]; /* what a pageable source held */
@@ -19,6 +20,25 @@ struct fill {
     struct work work;
     uint32_t pattern;
 };
+
+struct copy_2d {
+    struct work work;
+    struct cu_copy_2d shape;
+};
+
+static uint64_t downloads_until_corruption;
+
+void copies_reset(void)
+{
+    downloads_until_corruption = 0;
+}
+
+void control_corrupt_download(uint64_t nth)
+{
+    lock_driver();
+    downloads_until_corruption = nth;
+    unlock_driver();
+}
 
 static uint64_t checksum(const unsigned char *bytes, size_t size)
 {
@@ -42,6 +62,17 @@ static int run_copy(const struct work *work)
         return violation(CU_ILLEGAL_ADDRESS, "the source of an upload of %zu bytes changed in flight",
                          copy->size);
     memmove(copy->to, copy->from, copy->size);
+    if (copy->corrupts)
+        *(unsigned char *)copy->to ^= 1;
+    return CU_OK;
+}
+
+static int run_copy_2d(const struct work *work)
+{
+    const struct cu_copy_2d *shape = &((const struct copy_2d *)work)->shape;
+    for (size_t y = 0; y < shape->height; y++)
+        memcpy(as_pointer(work->ranges[0].address + y * shape->to_pitch),
+               as_pointer(work->ranges[1].address + y * shape->from_pitch), shape->width);
     return CU_OK;
 }
 
@@ -121,7 +152,9 @@ static int download(void *to, uint64_t from, size_t size, const void *handle, bo
         return CU_OK;
     TRY(check_device_range(stream, from, size));
     TRY(check_host_range(to, size, &pinned));
-    (void)work_submit(stream, &new_copy(to, as_pointer(from), size, false)->work);
+    struct copy *copy = new_copy(to, as_pointer(from), size, false);
+    copy->corrupts = downloads_until_corruption > 0 && --downloads_until_corruption == 0;
+    (void)work_submit(stream, &copy->work);
     books.downloaded_bytes += size;
     return blocking || !pinned ? stream_wait(stream) : CU_OK;
 }
@@ -137,6 +170,39 @@ static int copy_on_device(uint64_t to, uint64_t from, size_t size, const void *h
     if (to < from + size && from < to + size)
         return violation(CU_INVALID_VALUE, "source and destination overlap");
     (void)work_submit(stream, &new_copy(as_pointer(to), as_pointer(from), size, false)->work);
+    return CU_OK;
+}
+
+static int check_end(const struct object *stream, int type, struct range range)
+{
+    bool pinned = false;
+    if (type == CU_DEVICE_MEMORY)
+        return check_device_range(stream, range.address, range.size);
+    TRY(check_host_range(as_pointer(range.address), range.size, &pinned));
+    return type == CU_HOST_MEMORY && pinned
+               ? CU_OK
+               : violation(CU_INVALID_VALUE, "an end is not device or pinned memory");
+}
+
+static int copy_2d(const struct cu_copy_2d *shape, const void *handle)
+{
+    struct object *stream = NULL;
+    TRY(stream_find(handle, &stream));
+    if (!shape->width || !shape->height || shape->width > shape->to_pitch || shape->width > shape->from_pitch)
+        return CU_INVALID_VALUE;
+    const uint64_t to_base = shape->to_type == CU_HOST_MEMORY ? as_handle(shape->to_host) : shape->to_device;
+    const uint64_t from_base =
+        shape->from_type == CU_HOST_MEMORY ? as_handle(shape->from_host) : shape->from_device;
+    const struct range to = {to_base + shape->to_y * shape->to_pitch + shape->to_x,
+                             (shape->height - 1) * shape->to_pitch + shape->width, true};
+    const struct range from = {from_base + shape->from_y * shape->from_pitch + shape->from_x,
+                               (shape->height - 1) * shape->from_pitch + shape->width, false};
+    TRY(check_end(stream, shape->to_type, to));
+    TRY(check_end(stream, shape->from_type, from));
+    struct copy_2d *record = new_record(sizeof *record);
+    record->work = (struct work){.run = run_copy_2d, .ranges = {to, from}, .range_count = 2};
+    record->shape = *shape;
+    (void)work_submit(stream, &record->work);
     return CU_OK;
 }
 
@@ -179,6 +245,11 @@ int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t size)
 int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t size, void *stream)
 {
     return CALL(copy_on_device(to, from, size, stream));
+}
+
+int cuMemcpy2DAsync_v2(const struct cu_copy_2d *copy, void *stream)
+{
+    return CALL(copy_2d(copy, stream));
 }
 
 int cuMemsetD8Async(uint64_t to, unsigned char value, size_t count, void *stream)

@@ -10,7 +10,8 @@
  * objects.
  *  - A copy from pageable memory reads it at once; a copy to pageable memory waits.
  *  - A module is a cubin, a fatbin or text that contains ".entry"; other text is refused with code 218. A
- *    function is an emulated kernel or a twin of that name, which a text image must also contain.
+ *    function is an emulated kernel or a twin of that name, which a text image must also contain. A
+ *    variable is one that a text image declares as ".b8 name[size]".
  *  - A violation is a use of the driver that hardware might punish only now and then. It is recorded and
  * printed, and the call fails: freeing memory in flight, changing a pinned upload's source before it has run,
  * a dead or unknown handle or address, a missing or wrong current context, a pop or release too many, a copy
@@ -152,6 +153,15 @@ struct fakecuda {
      */
     uint64_t (*map_memory)(int device, size_t mapping_size, unsigned count, uint64_t holes);
     void (*unmap_memory)(uint64_t address);
+
+    /* Makes a new context current, and ends it, with no call that is counted or can fail. */
+    void (*enter_other_context)(void);
+    void (*leave_other_context)(void);
+
+    /* Flips the lowest bit of the first byte of a download: the nth from now, counted from 1. */
+    void (*corrupt_download)(uint64_t nth);
+    /* The emulated kernels' names. Null past the last. */
+    const char *(*kernel_name)(size_t index);
 };
 
 #endif

@@ -86,7 +86,8 @@ enum kind {
     EVENT = FAKECUDA_EVENT,
     DEFAULT_STREAM,
     FUNCTION,
-    MAPPED_MEMORY
+    MAPPED_MEMORY,
+    VARIABLE
 };
 
 /* A place in a stream: the work up to and including the operation of that number. */
@@ -111,7 +112,15 @@ struct object {
         struct {
             int sticky_error;
             unsigned retains;
+            bool green;
         } context;
+        struct {
+            bool registered; /* the program's own memory, which is not ours to free */
+        } pinned;
+        struct {
+            uint64_t module;
+            const char *declaration; /* in the module's text */
+        } variable;
         struct {
             size_t size;
             uint64_t holes;
@@ -127,6 +136,7 @@ struct object {
         struct {
             bool blocking;
             bool legacy;
+            int priority;
             uint64_t thread; /* of a per-thread stream */
             unsigned polls;
             enum capture capture;
@@ -170,14 +180,24 @@ void control_set_device_attribute(int attribute, int value);
 int current_context(struct object **context);
 void contexts_reset(void);
 unsigned control_context_depth(void);
+void control_enter_other_context(void);
+void control_leave_other_context(void);
 
 /* memory.c */
+
+/* Full of junk. Null if the host has no room. */
+struct object *memory_create(enum kind kind, size_t size, struct object *owner);
 
 /* Whether all of the range is allocated or mapped in `memory`. */
 bool memory_covers(const struct object *memory, uint64_t address, size_t size);
 struct object *memory_at(uint64_t address);
 uint64_t control_map_memory(int device, size_t mapping_size, unsigned count, uint64_t holes);
 void control_unmap_memory(uint64_t address);
+
+/* copy.c */
+
+void copies_reset(void);
+void control_corrupt_download(uint64_t nth);
 
 /* work.c: the streams' queues */
 
@@ -234,6 +254,7 @@ int control_capture_mode(void);
 /* module.c and twins.c */
 
 void twins_reset(void);
+const char *control_kernel_name(size_t index);
 void control_add_twin(const struct fakecuda_twin *twin);
 
 /* Ends with a null name. */

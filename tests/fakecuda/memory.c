@@ -26,7 +26,7 @@ enum pointer_attribute {
     POINTER_MAPPING_BASE = 19
 };
 
-static struct object *create_memory(enum kind kind, size_t size, struct object *owner)
+struct object *memory_create(enum kind kind, size_t size, struct object *owner)
 {
     void *block = NULL;
     if (posix_memalign(&block, ALIGNMENT, size) != 0)
@@ -53,7 +53,7 @@ static int allocate(enum kind kind, uint64_t *address, size_t size)
     if (size == 0)
         return CU_INVALID_VALUE;
     const struct object *memory =
-        size <= available_bytes(kind, context->device) ? create_memory(kind, size, context) : NULL;
+        size <= available_bytes(kind, context->device) ? memory_create(kind, size, context) : NULL;
     if (!memory)
         return CU_OUT_OF_MEMORY;
     *address = memory->handle;
@@ -68,10 +68,29 @@ static int allocate_pinned(void **pointer, size_t size)
     return CU_OK;
 }
 
-static int release(enum kind kind, uint64_t address)
+static int register_memory(uint64_t address, size_t size)
+{
+    struct object *context = NULL;
+    TRY(current_context(&context));
+    TRY(capture_check_unsafe_call());
+    if (!address || size == 0)
+        return CU_INVALID_VALUE;
+    const struct object *other = NULL;
+    for (size_t i = 0; (other = object_by_index(i)) != NULL; i++)
+        if (other->size && other->handle < address + size && address < other->handle + other->size)
+            return CU_ALREADY_REGISTERED;
+    if (size > available_bytes(PINNED_MEMORY, context->device))
+        return CU_OUT_OF_MEMORY;
+    object_create(PINNED_MEMORY, address, size, context)->pinned.registered = true;
+    return CU_OK;
+}
+
+static int release(enum kind kind, uint64_t address, bool registered)
 {
     struct object *memory = NULL;
     TRY(object_find_own(kind, address, &memory));
+    if (kind == PINNED_MEMORY && memory->pinned.registered != registered)
+        return violation(CU_INVALID_VALUE, "allocated and registered memory are confused");
     TRY(capture_check_unsafe_call());
     if (work_touches(address, memory->size, false))
         return violation(CU_ILLEGAL_ADDRESS, "%s of %zu bytes is freed in flight", kind_name(kind),
@@ -87,7 +106,7 @@ int cuMemAlloc_v2(uint64_t *address, size_t size)
 
 int cuMemFree_v2(uint64_t address)
 {
-    return CALL(release(DEVICE_MEMORY, address));
+    return CALL(release(DEVICE_MEMORY, address, false));
 }
 
 int cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
@@ -98,7 +117,18 @@ int cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
 
 int cuMemFreeHost(void *pointer)
 {
-    return CALL(release(PINNED_MEMORY, as_handle(pointer)));
+    return CALL(release(PINNED_MEMORY, as_handle(pointer), false));
+}
+
+int cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
+{
+    (void)flags;
+    return CALL(register_memory(as_handle(pointer), size));
+}
+
+int cuMemHostUnregister(void *pointer)
+{
+    return CALL(release(PINNED_MEMORY, as_handle(pointer), true));
 }
 
 static int get_info(size_t *available, size_t *total)
@@ -118,7 +148,7 @@ int cuMemGetInfo_v2(size_t *available, size_t *total)
 uint64_t control_map_memory(int device, size_t mapping_size, unsigned count, uint64_t holes)
 {
     lock_driver();
-    struct object *memory = create_memory(MAPPED_MEMORY, mapping_size * count, NULL);
+    struct object *memory = memory_create(MAPPED_MEMORY, mapping_size * count, NULL);
     if (memory) {
         memory->device = device;
         memory->mappings.size = mapping_size;

@@ -2,6 +2,8 @@
 /* Modules and the functions in them. */
 #include "fakecuda/internal.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -31,6 +33,14 @@ void control_add_twin(const struct fakecuda_twin *twin)
     else
         (void)violation(CU_OK, "too many twins");
     unlock_driver();
+}
+
+const char *control_kernel_name(size_t index)
+{
+    const struct emulator_kernel *kernel = emulator_kernels();
+    for (; kernel && index > 0; index--)
+        kernel = kernel->next;
+    return kernel ? kernel->name : NULL;
 }
 
 static const struct fakecuda_twin *find_twin(const char *name)
@@ -112,6 +122,43 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
     return CALL_MAKING(function, get_function(function, module, name));
 }
 
+static struct object *find_variable(const char *declaration)
+{
+    struct object *object = NULL;
+    for (size_t i = 0; (object = object_by_index(i)) != NULL; i++)
+        if (object->kind == VARIABLE && object->variable.declaration == declaration)
+            break;
+    return object;
+}
+
+static int get_variable(uint64_t *address, size_t *size, const void *module_handle, const char *name)
+{
+    struct object *module = NULL;
+    TRY(object_find_own(MODULE, as_handle(module_handle), &module));
+    char pattern[128];
+    (void)snprintf(pattern, sizeof pattern, ".b8 %s[", name);
+    const char *declaration = module->module.text ? strstr(module->module.text, pattern) : NULL;
+    if (!declaration)
+        return CU_NOT_FOUND;
+    *size = strtoul(declaration + strlen(pattern), NULL, 10);
+    struct object *variable = find_variable(declaration);
+    if (!variable) {
+        variable = memory_create(VARIABLE, *size, module->owner);
+        if (!variable)
+            return CU_OUT_OF_MEMORY;
+        variable->variable.module = module->handle;
+        variable->variable.declaration = declaration;
+        memset(as_pointer(variable->handle), 0, *size);
+    }
+    *address = variable->handle;
+    return CU_OK;
+}
+
+int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, void *module, const char *name)
+{
+    return CALL_MAKING(address, get_variable(address, size, module, name));
+}
+
 static int unload(uint64_t handle)
 {
     struct object *module = NULL;
@@ -122,7 +169,8 @@ static int unload(uint64_t handle)
     object_release(module);
     struct object *object = NULL;
     for (size_t i = 0; (object = object_by_index(i)) != NULL;) {
-        if (object->kind == FUNCTION && object->function.module == handle)
+        if ((object->kind == FUNCTION && object->function.module == handle) ||
+            (object->kind == VARIABLE && object->variable.module == handle))
             object_release(object);
         else
             i++;

@@ -20,7 +20,8 @@ const char *kind_name(enum kind kind)
                                         [EVENT] = "event",
                                         [DEFAULT_STREAM] = "default stream",
                                         [FUNCTION] = "function",
-                                        [MAPPED_MEMORY] = "mapped memory"};
+                                        [MAPPED_MEMORY] = "mapped memory",
+                                        [VARIABLE] = "variable"};
     return names[kind];
 }
 
@@ -101,7 +102,7 @@ static void destroy(size_t index, bool reclaimed)
     count--;
     for (size_t i = index; i < count; i++)
         objects[i] = objects[i + 1];
-    if (object->size)
+    if (object->size && !(object->kind == PINNED_MEMORY && object->pinned.registered))
         free(as_pointer(object->handle));
     if (object->kind == MODULE)
         free(object->module.text);

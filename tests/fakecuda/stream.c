@@ -2,6 +2,10 @@
 /* Streams and the events that order them. */
 #include "fakecuda/internal.h"
 
+enum {
+    MOST_URGENT = -5
+};
+
 static struct object *default_stream(struct object *context, bool legacy)
 {
     const uint64_t thread = legacy ? 0 : this_thread();
@@ -14,6 +18,12 @@ static struct object *default_stream(struct object *context, bool legacy)
     stream->stream.legacy = legacy;
     stream->stream.thread = thread;
     return stream;
+}
+
+static struct object *green_stream(const void *handle)
+{
+    struct object *stream = object_at(as_handle(handle));
+    return stream && stream->kind == STREAM && stream->owner->context.green ? stream : NULL;
 }
 
 int stream_find(const void *handle, struct object **stream)
@@ -43,6 +53,38 @@ static int create(enum kind kind, void **handle, unsigned flags)
     else
         object->event.timed = !(flags & CU_DISABLE_TIMING);
     *handle = as_pointer(object->handle);
+    return CU_OK;
+}
+
+static int create_with_priority(void **handle, unsigned flags, int priority)
+{
+    TRY(create(STREAM, handle, flags));
+    const int capped = priority < MOST_URGENT ? MOST_URGENT : priority;
+    object_at(as_handle(*handle))->stream.priority = capped > 0 ? 0 : capped;
+    return CU_OK;
+}
+
+static int get_priority(const void *handle, int *priority)
+{
+    struct object *stream = NULL;
+    TRY(stream_find(handle, &stream));
+    *priority = stream->stream.priority;
+    return CU_OK;
+}
+
+static int create_in_green_context(void **handle, const void *context_handle)
+{
+    struct object *context = object_at(as_handle(context_handle));
+    if (!context || context->kind != OWNED_CONTEXT || !context->context.green)
+        return violation(CU_INVALID_CONTEXT, "dead or unknown green context");
+    *handle = as_pointer(object_create(STREAM, new_handle(), 0, context)->handle);
+    return CU_OK;
+}
+
+static int get_green_context(const void *handle, void **context)
+{
+    const struct object *stream = green_stream(handle);
+    *context = stream ? as_pointer(stream->owner->handle) : NULL;
     return CU_OK;
 }
 
@@ -140,6 +182,28 @@ static int get_elapsed(float *milliseconds, const void *start, const void *end)
 int cuStreamCreate(void **stream, unsigned flags)
 {
     return CALL_MAKING(stream, create(STREAM, stream, flags));
+}
+
+int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority)
+{
+    return CALL_MAKING(stream, create_with_priority(stream, flags, priority));
+}
+
+int cuStreamGetPriority(void *stream, int *priority)
+{
+    return CALL(get_priority(stream, priority));
+}
+
+int cuGreenCtxStreamCreate(void **stream, void *context, unsigned flags, int priority)
+{
+    (void)priority;
+    return CALL_MAKING(stream, flags == CU_NON_BLOCKING ? create_in_green_context(stream, context)
+                                                        : CU_INVALID_VALUE);
+}
+
+int cuStreamGetGreenCtx(void *stream, void **context)
+{
+    return CALL(get_green_context(stream, context));
 }
 
 int cuStreamDestroy_v2(void *stream)

@@ -47,6 +47,21 @@ static int add_to_words(const struct fakecuda_launch *launch)
     return CU_OK;
 }
 
+static int count_bytes(const struct fakecuda_launch *launch)
+{
+    uint64_t bytes_address = 0;
+    uint32_t size = 0;
+    uint64_t counts_address = 0;
+    READ_PARAMETER(bytes_address, launch, 0);
+    READ_PARAMETER(size, launch, 1);
+    READ_PARAMETER(counts_address, launch, 2);
+    const uint8_t *bytes = as_pointer(bytes_address);
+    uint64_t *counts = as_pointer(counts_address);
+    for (uint32_t i = 0; i < size; i++)
+        counts[bytes[i]]++;
+    return CU_OK;
+}
+
 /* Work is late here anyway. */
 static int linger(const struct fakecuda_launch *launch)
 {
@@ -57,6 +72,7 @@ static int linger(const struct fakecuda_launch *launch)
 const struct fakecuda_twin built_in_twins[] = {
     {"saxpy", saxpy, {8, 8, 4, 4}},
     {"add_to_words", add_to_words, {8, 4, 4}},
+    {"count_bytes", count_bytes, {8, 4, 8}},
     {"linger", linger, {8}},
     {.name = NULL},
 };

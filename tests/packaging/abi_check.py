@@ -76,7 +76,10 @@ class Corpus:
         for value in node.findall("enumerator"):
             yield Member(value.attrib["name"], int(value.attrib["value"]))
         for field in node.findall("data-member"):
-            text = f"{field[0].get('name')}: {self.type_of(field[0])}"
+            variable = field[0]
+            if not variable.get("name"):  # A union that gives one field several names stands for its first.
+                variable = self.types[variable.attrib["type-id"]][0][0]
+            text = f"{variable.get('name')}: {self.type_of(variable)}"
             yield Member(text, int(field.get("layout-offset-in-bits", 0)))
 
     def declarations(self, folder: Path) -> Iterator[tuple[str, Declaration]]:

@@ -19,7 +19,8 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/rebind.c \
 	tests/support/rebind.h \
 	tests/support/tap.c \
-	tests/support/tap.h
+	tests/support/tap.h \
+	tests/support/version.h
 
 check_PROGRAMS += tests/support/test-support
 TESTS += tests/support/test-support

@@ -3,8 +3,8 @@
  * The CUDA driver as a table of function pointers, found at run time.
  *
  * No CUDA header or library is needed to build against this. The handle types are the driver's own, so a
- * CUstream or cudaStream_t converts to j2kcuda_cu_stream without a cast. Any thread may call any function
- * here.
+ * CUstream or cudaStream_t converts to j2kcuda_cu_stream without a cast, and cuda.h may be included before or
+ * after this. Any thread may call any function here.
  */
 #ifndef J2KCUDA_DRIVER_H
 #define J2KCUDA_DRIVER_H
@@ -15,6 +15,15 @@
 extern "C" {
 #endif
 
+/* The release of these headers. The last is one number, for comparing: see J2KCUDA_VERSION_OF(). */
+#define J2KCUDA_DRIVER_VERSION_MAJOR 0
+#define J2KCUDA_DRIVER_VERSION_MINOR 2
+#define J2KCUDA_DRIVER_VERSION_PATCH 0
+#define J2KCUDA_DRIVER_VERSION J2KCUDA_VERSION_OF(J2KCUDA_DRIVER_VERSION_MAJOR, J2KCUDA_DRIVER_VERSION_MINOR, J2KCUDA_DRIVER_VERSION_PATCH)
+
+/* The release of libj2kcuda-driver that the program runs with, as such a number. It is not CUDA's version. */
+J2KCUDA_API uint32_t j2kcuda_driver_version(void);
+
 typedef int32_t j2kcuda_cu_result;
 typedef int32_t j2kcuda_cu_device;
 typedef struct CUctx_st *j2kcuda_cu_context;
@@ -22,6 +31,23 @@ typedef struct CUmod_st *j2kcuda_cu_module;
 typedef struct CUfunc_st *j2kcuda_cu_function;
 typedef struct CUstream_st *j2kcuda_cu_stream;
 typedef struct CUevent_st *j2kcuda_cu_event;
+typedef struct CUgreenCtx_st *j2kcuda_cu_green_context;
+
+/* One end of a j2kcuda_cu_copy_2d. */
+typedef struct j2kcuda_cu_copy_end {
+    size_t x, y;
+    uint32_t memory_type;
+    void *host;
+    uint64_t device;
+    struct CUarray_st *array;
+    size_t pitch;
+} j2kcuda_cu_copy_end;
+
+/* The layout of the driver's CUDA_MEMCPY2D. */
+typedef struct j2kcuda_cu_copy_2d {
+    j2kcuda_cu_copy_end source, target;
+    size_t width, height;
+} j2kcuda_cu_copy_2d;
 
 /* The driver's values for the results, flags and attributes that the libraries use. */
 enum {
@@ -53,7 +79,10 @@ enum {
     J2KCUDA_CU_STREAM_NON_BLOCKING = 1,
     J2KCUDA_CU_EVENT_DISABLE_TIMING = 2,
     J2KCUDA_CU_CAPTURE_NONE = 0,
-    J2KCUDA_CU_CAPTURE_MODE_RELAXED = 2
+    J2KCUDA_CU_CAPTURE_MODE_RELAXED = 2,
+    J2KCUDA_CU_MEMORY_TYPE_HOST = 1,
+    J2KCUDA_CU_REGISTER_PORTABLE = 1,
+    J2KCUDA_CU_ERROR_NOT_SUPPORTED = 801
 };
 
 /*
@@ -115,19 +144,35 @@ enum {
     X(cuEventSynchronize, (j2kcuda_cu_event event)) \
     X(cuEventElapsedTime, (float *milliseconds, j2kcuda_cu_event start, j2kcuda_cu_event end))
 
-/* Likewise for the functions that older drivers lack. Their pointers may be NULL. */
+/* Likewise for the functions that an older driver or table may lack. Their pointers may be NULL. */
 #define J2KCUDA_DRIVER_OPTIONAL(X) \
     X(cuCtxGetId, (j2kcuda_cu_context context, uint64_t *id)) \
-    X(cuFuncLoad, (j2kcuda_cu_function function))
+    X(cuFuncLoad, (j2kcuda_cu_function function)) \
+    X(cuMemHostRegister_v2, (void *pointer, size_t bytes, uint32_t flags)) \
+    X(cuMemHostUnregister, (void *pointer)) \
+    X(cuMemcpy2DAsync_v2, (const j2kcuda_cu_copy_2d *copy, j2kcuda_cu_stream stream)) \
+    X(cuModuleGetGlobal_v2, (uint64_t *address, size_t *bytes, j2kcuda_cu_module module, const char *name)) \
+    X(cuStreamCreateWithPriority, (j2kcuda_cu_stream *stream, uint32_t flags, int32_t priority)) \
+    X(cuStreamGetGreenCtx, (j2kcuda_cu_stream stream, j2kcuda_cu_green_context *context))
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator. */
+/*
+ * cuda.h has macros that add _v2 or _ptsz to some of these names. If it came first, they rename a field as they
+ * rename its uses. In case it comes later, a field answers to those names too. It is the same function under each.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declarator. */
+#if defined(__cuda_cuda_h__) || !defined(__GNUC__)
 #define J2KCUDA_DRIVER_FIELD(symbol, parameters) j2kcuda_cu_result (*symbol) parameters;
+#else
+#define J2KCUDA_DRIVER_FIELD(symbol, parameters) __extension__ union { \
+    j2kcuda_cu_result (*symbol) parameters, (*symbol##_v2) parameters, (*symbol##_ptsz) parameters; };
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * The table. Each field has the name of the exact symbol that it holds. You may fill in a table yourself, to
  * trace, wrap or replace the driver; start from j2kcuda_driver_init(). Later releases append optional fields,
  * so check `size` before reading one of those from a table that the library gave you. The libraries take a
- * table of any release, and use the fields that both sides know.
+ * table of any release, and find the fields that a short one lacks with j2kcuda_driver_symbol().
  */
 typedef struct j2kcuda_driver {
     size_t size;
@@ -166,9 +211,19 @@ J2KCUDA_API j2kcuda_status j2kcuda_driver_system(const j2kcuda_driver **driver, 
 J2KCUDA_API j2kcuda_status j2kcuda_driver_open(const char *path, j2kcuda_driver *driver,
                                                j2kcuda_error *error);
 
+/* Any function of the driver. Cast it to its real type before calling it. */
+typedef void (*j2kcuda_cu_symbol)(void);
+
+/*
+ * Finds a function by its exact name, such as "cuMemPrefetchAsync_v2", in the library that the table's cuInit
+ * comes from. `driver` may be NULL for the system's. Returns J2KCUDA_ERROR_UNSUPPORTED if there is none.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *name,
+                                                 j2kcuda_cu_symbol *function, j2kcuda_error *error);
+
 /*
  * Checks that the table has every required function (else J2KCUDA_ERROR_INVALID_ARGUMENT) and calls cuInit,
- * reporting a failure as j2kcuda_driver_error() does. It may be called any number of times.
+ * any failure of which is J2KCUDA_ERROR_UNAVAILABLE. It may be called any number of times.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_driver_start(const j2kcuda_driver *driver, j2kcuda_error *error);
 
@@ -196,8 +251,8 @@ J2KCUDA_API j2kcuda_result_class j2kcuda_result_classify(j2kcuda_cu_result resul
 
 /*
  * Turns the result of the driver function `operation` into a status: J2KCUDA_OK, J2KCUDA_ERROR_UNAVAILABLE
- * for that class, J2KCUDA_ERROR_DEVICE_NOMEM for out of memory (J2KCUDA_ERROR_HOST_NOMEM from
- * cuMemHostAlloc), and otherwise J2KCUDA_ERROR_DRIVER. The error keeps the operation and the raw code, and
+ * for that class and for any failure of cuInit, J2KCUDA_ERROR_DEVICE_NOMEM for out of memory
+ * (J2KCUDA_ERROR_HOST_NOMEM from the cuMemHost functions), and otherwise J2KCUDA_ERROR_DRIVER. The error keeps the operation and the raw code, and
  * its message has the code's name where one is known. `driver` is asked for that name, and may be NULL.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_driver_error(const j2kcuda_driver *driver, const char *operation,

@@ -24,6 +24,9 @@
 #define J2KCUDA_PRINTF(string, first)
 #endif
 
+/* A release as one number, which grows from each release to the next. It works in #if. */
+#define J2KCUDA_VERSION_OF(major, minor, patch) (10000U * (major) + 100U * (minor) + (patch))
+
 #ifdef __cplusplus
 extern "C" {
 #endif
