@@ -15,9 +15,17 @@ void j2kcuda_block_hand_out(struct j2kcuda_block *block, size_t size)
 
 static j2kcuda_status dispose(struct j2kcuda_block *block, j2kcuda_error *error)
 {
-    if (block->kind == BLOCK_DEVICE)
+    switch (block->kind) {
+    case BLOCK_DEVICE:
         return j2kcuda_buffer_dispose(block, error);
-    return block->kind == BLOCK_PINNED ? j2kcuda_pinned_dispose(block, error) : J2KCUDA_OK;
+    case BLOCK_PINNED:
+        return j2kcuda_pinned_dispose(block, error);
+    case BLOCK_REGISTERED:
+        return j2kcuda_registered_dispose(block, error);
+    case BLOCK_VIEW:
+        break;
+    }
+    return J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_blocks_dispose(struct j2kcuda_block *list, j2kcuda_error *error)

@@ -11,6 +11,7 @@
 enum j2kcuda_block_kind {
     BLOCK_DEVICE,
     BLOCK_PINNED,
+    BLOCK_REGISTERED, /* The caller's host memory, which we have page-locked. */
     BLOCK_VIEW /* Nothing to free: someone else's memory, or none. */
 };
 
@@ -80,6 +81,9 @@ bool j2kcuda_extents_overlap(j2kcuda_extent first, j2kcuda_extent second);
 j2kcuda_status j2kcuda_buffer_view(j2kcuda_context *context, uint64_t address, size_t size,
                                    j2kcuda_buffer **buffer, j2kcuda_error *error);
 j2kcuda_status j2kcuda_buffer_dispose(struct j2kcuda_block *block, j2kcuda_error *error);
+
+/* external_host.c */
+j2kcuda_status j2kcuda_registered_dispose(struct j2kcuda_block *block, j2kcuda_error *error);
 
 /* pool.c: drops a reference. Accepts NULL. */
 j2kcuda_status j2kcuda_pool_unreference(j2kcuda_pool *pool, j2kcuda_error *error);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The calls that are each one submission, from beginning to end. */
+/* The calls that wait for their own work. */
+#include "relay.h"
 #include "submission.h"
-
-#include <string.h>
 
 j2kcuda_status j2kcuda_stream_upload(j2kcuda_stream *stream, j2kcuda_buffer *target, size_t offset,
                                      const void *source, size_t size, j2kcuda_error *error)
@@ -10,13 +9,7 @@ j2kcuda_status j2kcuda_stream_upload(j2kcuda_stream *stream, j2kcuda_buffer *tar
     EXPECT(stream && target && (source || size == 0), error);
     TRY(j2kcuda_check_together(stream->context, target->block.context, error));
     TRY(j2kcuda_buffer_check_range(target, offset, size, error));
-    if (size == 0)
-        return J2KCUDA_OK;
-
-    j2kcuda_submission *submission = NULL;
-    TRY(j2kcuda_submission_begin(stream, &submission, error));
-    const j2kcuda_status status = j2kcuda_submission_stage(submission, target, offset, source, size, error);
-    return j2kcuda_submission_end(submission, status, error);
+    return size > 0 ? j2kcuda_relay_upload(stream, target, offset, source, size, error) : J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_stream_upload_new(j2kcuda_stream *stream, const void *source, size_t size,
@@ -37,16 +30,6 @@ j2kcuda_status j2kcuda_stream_upload_new(j2kcuda_stream *stream, const void *sou
     return j2kcuda_after_release(status, error, j2kcuda_buffer_free(created, &later), &later);
 }
 
-static j2kcuda_status download_to_pinned(j2kcuda_stream *stream, j2kcuda_pinned *target,
-                                         j2kcuda_buffer *source, size_t offset, j2kcuda_error *error)
-{
-    j2kcuda_submission *submission = NULL;
-    TRY(j2kcuda_submission_begin(stream, &submission, error));
-    const j2kcuda_status status = j2kcuda_submission_download(submission, target, 0, source, offset,
-                                                              j2kcuda_pinned_size(target), error);
-    return j2kcuda_submission_end(submission, status, error);
-}
-
 j2kcuda_status j2kcuda_stream_download(j2kcuda_stream *stream, void *target, size_t target_size,
                                        j2kcuda_buffer *source, size_t offset, size_t size,
                                        j2kcuda_error *error)
@@ -55,17 +38,7 @@ j2kcuda_status j2kcuda_stream_download(j2kcuda_stream *stream, void *target, siz
     TRY(j2kcuda_check_together(stream->context, source->block.context, error));
     TRY(j2kcuda_buffer_check_range(source, offset, size, error));
     TRY(j2kcuda_check_range(target_size, 0, size, error));
-    if (size == 0)
-        return J2KCUDA_OK;
-
-    j2kcuda_pinned *staging = NULL;
-    TRY(j2kcuda_pinned_checkout(stream->context, size, &staging, error));
-    const j2kcuda_status status = download_to_pinned(stream, staging, source, offset, error);
-    if (status == J2KCUDA_OK)
-        memcpy(target, j2kcuda_pinned_data(staging), size);
-    j2kcuda_error later;
-    return j2kcuda_after_release(status, error, j2kcuda_block_release(&staging->block, FATE_CACHE, &later),
-                                 &later);
+    return size > 0 ? j2kcuda_relay_download(stream, target, source, offset, size, error) : J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_stream_run(j2kcuda_stream *stream, const j2kcuda_launch *launch,

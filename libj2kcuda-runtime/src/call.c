@@ -7,7 +7,7 @@
 /* The context that this thread's innermost scope made current. */
 static _Thread_local j2kcuda_context *current;
 
-static j2kcuda_status judge(j2kcuda_context *context, const char *operation, enum j2kcuda_call_kind kind,
+j2kcuda_status j2kcuda_judge(j2kcuda_context *context, const char *operation, enum j2kcuda_call_kind kind,
                             j2kcuda_cu_result result, j2kcuda_error *error)
 {
     if (result == J2KCUDA_CU_SUCCESS || (kind == CALL_QUERY && result == J2KCUDA_CU_ERROR_NOT_READY))
@@ -25,33 +25,33 @@ static j2kcuda_status judge(j2kcuda_context *context, const char *operation, enu
 
 static j2kcuda_status exchange_capture_mode(j2kcuda_context *context, int32_t *mode, j2kcuda_error *error)
 {
-    return judge(context, "cuThreadExchangeStreamCaptureMode", CALL_RELEASE,
+    return j2kcuda_judge(context, "cuThreadExchangeStreamCaptureMode", CALL_RELEASE,
                  context->driver.cuThreadExchangeStreamCaptureMode(mode), error);
 }
 
-static j2kcuda_status pop(j2kcuda_context *context, j2kcuda_error *error)
+j2kcuda_status j2kcuda_pop(j2kcuda_context *context, j2kcuda_error *error)
 {
     j2kcuda_cu_context popped = NULL;
-    return judge(context, "cuCtxPopCurrent_v2", CALL_RELEASE, context->driver.cuCtxPopCurrent_v2(&popped),
+    return j2kcuda_judge(context, "cuCtxPopCurrent_v2", CALL_RELEASE, context->driver.cuCtxPopCurrent_v2(&popped),
                  error);
 }
 
 /* Relaxed mode keeps our allocations and waits from breaking a graph capture elsewhere in the process. */
 static j2kcuda_status bind(j2kcuda_context *context, j2kcuda_scope *scope, j2kcuda_error *error)
 {
-    TRY(judge(context, "cuCtxPushCurrent_v2", CALL_RELEASE,
+    TRY(j2kcuda_judge(context, "cuCtxPushCurrent_v2", CALL_RELEASE,
               context->driver.cuCtxPushCurrent_v2(context->handle), error));
     scope->outer_capture_mode = J2KCUDA_CU_CAPTURE_MODE_RELAXED;
     const j2kcuda_status status = exchange_capture_mode(context, &scope->outer_capture_mode, error);
     if (status != J2KCUDA_OK)
-        (void)pop(context, NULL);
+        (void)j2kcuda_pop(context, NULL);
     return status;
 }
 
 static j2kcuda_status unbind(j2kcuda_context *context, j2kcuda_scope *scope, j2kcuda_error *error)
 {
     const j2kcuda_status restored = exchange_capture_mode(context, &scope->outer_capture_mode, error);
-    const j2kcuda_status popped = pop(context, restored == J2KCUDA_OK ? error : NULL);
+    const j2kcuda_status popped = j2kcuda_pop(context, restored == J2KCUDA_OK ? error : NULL);
     return restored == J2KCUDA_OK ? popped : restored;
 }
 
@@ -115,8 +115,14 @@ j2kcuda_status j2kcuda_call_end(struct j2kcuda_call *call, j2kcuda_cu_result res
 {
     call->result = result;
     call->done = result == J2KCUDA_CU_SUCCESS;
-    const j2kcuda_status status = judge(call->context, call->operation, call->kind, result, error);
+    const j2kcuda_status status = j2kcuda_judge(call->context, call->operation, call->kind, result, error);
     return conclude(call, j2kcuda_scope_leave(&call->scope, status, error), error);
+}
+
+j2kcuda_status j2kcuda_lacking(const char *function, j2kcuda_error *error)
+{
+    (void)j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED, "the driver table has no %s", function);
+    return J2KCUDA_ERROR_UNSUPPORTED;
 }
 
 j2kcuda_status j2kcuda_call_created(const struct j2kcuda_call *call, bool exists, size_t bytes,

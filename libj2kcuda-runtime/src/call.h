@@ -38,6 +38,18 @@ j2kcuda_status j2kcuda_call_end(struct j2kcuda_call *call, j2kcuda_cu_result res
          : (call)->status)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Returns from the calling function unless the context's driver has the optional `function`. */
+#define NEED_FUNCTION(context, function, error) \
+    TRY((context)->driver.function ? J2KCUDA_OK : j2kcuda_lacking(#function, error))
+j2kcuda_status j2kcuda_lacking(const char *function, j2kcuda_error *error);
+
+/* Gives the status of a driver call that was made without CALL(), and quarantines as that would. */
+j2kcuda_status j2kcuda_judge(j2kcuda_context *context, const char *operation, enum j2kcuda_call_kind kind,
+                             j2kcuda_cu_result result, j2kcuda_error *error);
+
+/* Undoes this thread's latest push of a driver context, even in quarantine. */
+j2kcuda_status j2kcuda_pop(j2kcuda_context *context, j2kcuda_error *error);
+
 /*
  * Completes a call that creates an object of `bytes` bytes, where `exists` tells whether its handle is set.
  * Unless the result is J2KCUDA_OK, there is nothing for the caller to free.

@@ -85,11 +85,23 @@ static j2kcuda_status obtain_handle(j2kcuda_context *context, j2kcuda_error *err
     return status;
 }
 
+/* Finds the functions that a table of an earlier release has no room for. Those not found stay NULL. */
+static void complete_table(j2kcuda_driver *driver, size_t given_size)
+{
+    j2kcuda_cu_symbol found = NULL;
+#define COMPLETE(symbol, parameters) \
+    if (offsetof(j2kcuda_driver, symbol) >= given_size && \
+        j2kcuda_driver_symbol(driver, #symbol, &found, NULL) == J2KCUDA_OK) \
+        memcpy((void *)&driver->symbol, (const void *)&found, sizeof found);
+    J2KCUDA_DRIVER_OPTIONAL(COMPLETE)
+}
+
 static j2kcuda_status connect_driver(j2kcuda_context *context, const j2kcuda_context_options *options,
                                      j2kcuda_error *error)
 {
     TRY(j2kcuda_device_open(options->driver, &context->driver, options->ordinal, &context->device,
                             &context->info, error));
+    complete_table(&context->driver, options->driver ? options->driver->size : J2KCUDA_DRIVER_BASE_SIZE);
     context->driver.size = J2KCUDA_DRIVER_BASE_SIZE; /* as j2kcuda_context_driver() shows it */
     return obtain_handle(context, error);
 }

@@ -5,6 +5,7 @@
  */
 #include "kernel.h"
 
+#include "block.h"
 #include "call.h"
 
 #include <inttypes.h>
@@ -169,9 +170,10 @@ static j2kcuda_status look_up(j2kcuda_context *context, const struct j2kcuda_mod
     return status;
 }
 
-static j2kcuda_status obtain_function(j2kcuda_context *context, const j2kcuda_kernel_source *source,
-                                      j2kcuda_cu_function *function, j2kcuda_error *error)
+static j2kcuda_status obtain_function(j2kcuda_kernel *kernel, j2kcuda_cu_function *function, j2kcuda_error *error)
 {
+    j2kcuda_context *const context = kernel->context;
+    const j2kcuda_kernel_source *const source = &kernel->source;
     struct j2kcuda_module *const claim = malloc(sizeof *claim);
     if (!claim)
         return j2kcuda_no_memory(error, sizeof *claim);
@@ -185,6 +187,7 @@ static j2kcuda_status obtain_function(j2kcuda_context *context, const j2kcuda_ke
         free(claim);
     if (status == J2KCUDA_OK)
         status = look_up(context, module, source->entry, function, error);
+    kernel->module = module->handle;
     if (status == J2KCUDA_OK)
         return J2KCUDA_OK;
 
@@ -197,7 +200,7 @@ static j2kcuda_status fill_claim(j2kcuda_kernel *kernel, j2kcuda_error *error)
 {
     j2kcuda_context *const context = kernel->context;
     j2kcuda_cu_function function = NULL;
-    const j2kcuda_status status = obtain_function(context, &kernel->source, &function, error);
+    const j2kcuda_status status = obtain_function(kernel, &function, error);
 
     j2kcuda_lock(context);
     if (status == J2KCUDA_OK) {
@@ -276,6 +279,27 @@ j2kcuda_status j2kcuda_kernel_allow_shared(const j2kcuda_kernel *kernel, uint32_
         CALL(&call, kernel->context, CALL_REQUEST, cuFuncSetAttribute,
              (kernel->handle, J2KCUDA_CU_FUNCTION_MAX_DYNAMIC_SHARED, (int32_t)bytes), error);
     return j2kcuda_kernel_blame(kernel->source.label, status, error);
+}
+
+j2kcuda_status j2kcuda_kernel_global(const j2kcuda_kernel *kernel, const char *name, j2kcuda_buffer **buffer,
+                                     j2kcuda_error *error)
+{
+    if (buffer)
+        *buffer = NULL;
+    EXPECT(kernel && name && buffer, error);
+    NEED_FUNCTION(kernel->context, cuModuleGetGlobal_v2, error);
+
+    uint64_t address = 0;
+    size_t size = 0;
+    struct j2kcuda_call call;
+    const j2kcuda_status status = CALL(&call, kernel->context, CALL_REQUEST, cuModuleGetGlobal_v2,
+                                       (&address, &size, kernel->module, name), error);
+    if (status != J2KCUDA_OK) {
+        j2kcuda_error_prefix(error, "variable %s: ", name);
+        return j2kcuda_kernel_blame(kernel->source.label, status, error);
+    }
+    TRY(j2kcuda_call_created(&call, address != 0, 0, error));
+    return j2kcuda_buffer_view(kernel->context, address, size, buffer, error);
 }
 
 void j2kcuda_kernels_teardown(j2kcuda_context *context, bool bound)

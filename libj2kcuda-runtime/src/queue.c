@@ -14,12 +14,6 @@ enum {
     MAX_THREADS = 1024
 };
 
-/* Makes a driver call that adds work to the submission's stream. */
-#define QUEUE(call, submission, function, arguments, error)                                                  \
-    j2kcuda_submission_queued(                                                                               \
-        submission,                                                                                          \
-        CALL(call, (submission)->context, CALL_REQUEST, function, arguments, &(submission)->failure), error)
-
 /* One end of a copy, or the target of a fill. */
 struct operand {
     struct j2kcuda_block *block;

@@ -6,7 +6,27 @@
 
 #include <stdlib.h>
 
+static j2kcuda_status create_handle(j2kcuda_context *context, int32_t priority, j2kcuda_cu_stream *handle,
+                                    j2kcuda_error *error)
+{
+    struct j2kcuda_call call;
+    if (priority == 0) {
+        (void)CALL(&call, context, CALL_REQUEST, cuStreamCreate, (handle, J2KCUDA_CU_STREAM_NON_BLOCKING), error);
+    } else {
+        NEED_FUNCTION(context, cuStreamCreateWithPriority, error);
+        (void)CALL(&call, context, CALL_REQUEST, cuStreamCreateWithPriority,
+                   (handle, J2KCUDA_CU_STREAM_NON_BLOCKING, priority), error);
+    }
+    return j2kcuda_call_created(&call, *handle != NULL, 0, error);
+}
+
 j2kcuda_status j2kcuda_stream_create(j2kcuda_context *context, j2kcuda_stream **stream, j2kcuda_error *error)
+{
+    return j2kcuda_stream_create_with_priority(context, 0, stream, error);
+}
+
+j2kcuda_status j2kcuda_stream_create_with_priority(j2kcuda_context *context, int32_t priority,
+                                                   j2kcuda_stream **stream, j2kcuda_error *error)
 {
     if (stream)
         *stream = NULL;
@@ -15,10 +35,7 @@ j2kcuda_status j2kcuda_stream_create(j2kcuda_context *context, j2kcuda_stream **
     if (!created)
         return j2kcuda_no_memory(error, sizeof *created);
 
-    struct j2kcuda_call call;
-    (void)CALL(&call, context, CALL_REQUEST, cuStreamCreate,
-               (&created->handle, J2KCUDA_CU_STREAM_NON_BLOCKING), error);
-    const j2kcuda_status status = j2kcuda_call_created(&call, created->handle != NULL, 0, error);
+    const j2kcuda_status status = create_handle(context, priority, &created->handle, error);
     if (status != J2KCUDA_OK) {
         free(created);
         return status;

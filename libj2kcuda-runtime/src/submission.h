@@ -37,6 +37,12 @@ j2kcuda_status j2kcuda_submission_add_hold(j2kcuda_submission *submission, struc
 j2kcuda_status j2kcuda_submission_queued(j2kcuda_submission *submission, j2kcuda_status status,
                                          j2kcuda_error *error);
 
+/* Makes a driver call that adds work to the submission's stream. */
+#define QUEUE(call, submission, function, arguments, error)                                                  \
+    j2kcuda_submission_queued(                                                                               \
+        submission,                                                                                          \
+        CALL(call, (submission)->context, CALL_REQUEST, function, arguments, &(submission)->failure), error)
+
 /* Copies the caller's description to `launch`, and checks it for a stream of `context`. */
 j2kcuda_status j2kcuda_launch_read(const j2kcuda_context *context, j2kcuda_launch *launch,
                                    const j2kcuda_launch *given, j2kcuda_error *error);

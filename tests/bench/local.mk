@@ -1,9 +1,24 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# `make bench` builds tests/bench/bench, which times j2kcuda and nvJPEG2000 in one run.
+# `make bench` builds two programs. bench times the decoder beside nvJPEG2000, and bench-runtime the runtime beside the
+# bare driver.
+
+bench_programs =
+EXTRA_PROGRAMS += $(bench_programs)
+CLEANFILES += $(bench_programs)
+bench: $(bench_programs)
+
+if BUILD_RUNTIME
+bench_programs += tests/bench/bench-runtime
+tests_bench_bench_runtime_SOURCES = tests/bench/runtime.c
+tests_bench_bench_runtime_CPPFLAGS = $(RUNTIME_CPPFLAGS)
+tests_bench_bench_runtime_CFLAGS = $(SOURCE_CFLAGS)
+tests_bench_bench_runtime_LDFLAGS = -static
+tests_bench_bench_runtime_LDADD = $(RUNTIME_LIBS)
+tests_bench_bench_runtime_DEPENDENCIES = $(RUNTIME_LA)
+endif
 
 if BUILD_TOOLS
-EXTRA_PROGRAMS += tests/bench/bench
-CLEANFILES += tests/bench/bench$(EXEEXT)
+bench_programs += tests/bench/bench
 tests_bench_bench_SOURCES = \
 	tests/bench/baseline.c tests/bench/baseline.h \
 	tests/bench/bench.h \
@@ -20,6 +35,4 @@ tests_bench_bench_CFLAGS = $(SOURCE_CFLAGS)
 tests_bench_bench_LDFLAGS = -static
 tests_bench_bench_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(DL_LIBS)
 tests_bench_bench_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
-
-bench: tests/bench/bench$(EXEEXT)
 endif

@@ -8,6 +8,8 @@ runtime_tests = \
 	tests/runtime/test-budget \
 	tests/runtime/test-buffer \
 	tests/runtime/test-context \
+	tests/runtime/test-copies \
+	tests/runtime/test-guests \
 	tests/runtime/test-kernel \
 	tests/runtime/test-pinned \
 	tests/runtime/test-pool \
@@ -46,6 +48,18 @@ tests_runtime_test_context_CPPFLAGS = $(runtime_test_cppflags)
 tests_runtime_test_context_LDADD = $(runtime_test_ldadd)
 tests_runtime_test_context_LDFLAGS = $(test_ldflags)
 EXTRA_tests_runtime_test_context_DEPENDENCIES = $(runtime_test_prerequisites)
+
+tests_runtime_test_guests_SOURCES = tests/runtime/test-guests.c
+tests_runtime_test_guests_CPPFLAGS = $(runtime_test_cppflags)
+tests_runtime_test_guests_LDADD = $(runtime_test_ldadd)
+tests_runtime_test_guests_LDFLAGS = $(test_ldflags)
+EXTRA_tests_runtime_test_guests_DEPENDENCIES = $(runtime_test_prerequisites)
+
+tests_runtime_test_copies_SOURCES = tests/runtime/test-copies.c
+tests_runtime_test_copies_CPPFLAGS = $(runtime_test_cppflags)
+tests_runtime_test_copies_LDADD = $(runtime_test_ldadd)
+tests_runtime_test_copies_LDFLAGS = $(test_ldflags)
+EXTRA_tests_runtime_test_copies_DEPENDENCIES = $(runtime_test_prerequisites)
 
 tests_runtime_test_kernel_SOURCES = tests/runtime/test-kernel.c
 tests_runtime_test_kernel_CPPFLAGS = $(runtime_test_cppflags)

@@ -15,6 +15,7 @@ static const char ptx[] =
     ".version 6.4\n"
     ".target sm_75\n"
     ".address_size 64\n"
+    ".visible .global .align 4 .b8 two_words[8];\n"
     ".visible .entry add_to_words(.param .u64 words, .param .u32 n, .param .u32 addend)\n"
     "{\n"
     "    .reg .pred past;\n"

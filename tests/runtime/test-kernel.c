@@ -177,8 +177,27 @@ static void a_refusal_gives_the_log_cut_to_fit_and_the_versions(void)
     OK(try_load(kernel_source("linger")));
 }
 
+static void a_variable_of_the_module_is_a_buffer_that_outlives_its_handle(void)
+{
+    const j2kcuda_kernel *kernel = load_kernel("add_to_words");
+    j2kcuda_buffer *words = NULL;
+    FAILS(j2kcuda_kernel_global(kernel, "no_such_words", &words, &error), DRIVER);
+    CHECK_CONTAINS(error.message, "variable no_such_words");
+    REQUIRE(OK(j2kcuda_kernel_global(kernel, "two_words", &words, &error)));
+    CHECK(j2kcuda_buffer_size(words) == 8 && first_word(words) == 0);
+    OK(j2kcuda_stream_upload(stream, words, 0, &(uint32_t){40}, 4, &error));
+    j2kcuda_submission *work = begin();
+    OK(j2kcuda_submission_end(work, queue_addition(work, kernel, words, 2, &error), &error));
+    OK(j2kcuda_buffer_free(words, &error));
+
+    OK(j2kcuda_kernel_global(load_kernel("linger"), "two_words", &words, &error));
+    CHECK_EQUAL(first_word(words), 42);
+    j2kcuda_buffer_release(words);
+}
+
 static void on_any_driver(const struct test_driver *on)
 {
+    CASE(a_variable_of_the_module_is_a_buffer_that_outlives_its_handle);
     CASE(a_source_must_be_complete_and_terminated);
     CASE(a_refused_image_or_entry_leaves_the_context_usable);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Structs that start with `size`, as programs of other releases pass them. */
 #include "runtime/rig.h"
+#include "support/version.h"
 
 #include <stdlib.h>
 
@@ -115,14 +116,33 @@ static void a_driver_table_may_be_of_any_release(void)
     expect_table_to_serve(sizeof(j2kcuda_driver) + sizeof(uint64_t));
 }
 
+static void later_functions_are_found_for_a_short_table_and_missed_in_a_full_one(void)
+{
+    j2kcuda_driver table = *j2kcuda_context_driver(context);
+    j2kcuda_context_options options = default_options();
+    j2kcuda_stream *urgent = NULL;
+    table.cuStreamCreateWithPriority = NULL;
+    options.driver = &table;
+    reopen_context(&options);
+    OK(j2kcuda_stream_create_with_priority(context, -1, &urgent, &error));
+    j2kcuda_stream_release(urgent);
+
+    table.size = sizeof table;
+    reopen_context(&options);
+    FAILS(j2kcuda_stream_create_with_priority(context, -1, &urgent, &error), UNSUPPORTED);
+    CHECK_CONTAINS(error.message, "cuStreamCreateWithPriority");
+}
+
 static void on_any_driver(const struct test_driver *on)
 {
+    CASE(later_functions_are_found_for_a_short_table_and_missed_in_a_full_one);
     CASE(options_and_launches_may_be_of_this_release_or_an_earlier_one);
     CASE(a_driver_table_may_be_of_any_release);
 }
 
 int main(void)
 {
+    RUN_WITH(the_version_is_the_packages, j2kcuda_runtime_version());
     on_each_driver(on_any_driver);
     return tap_finish();
 }

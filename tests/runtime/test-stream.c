@@ -302,8 +302,28 @@ static void a_failed_closing_link_is_replaced_by_a_wait(void)
     CHECK(error.work_in_flight && error.context_unusable);
 }
 
+static int priority_given_for(int32_t wanted)
+{
+    j2kcuda_stream *own = NULL;
+    int priority = 1;
+    OK(j2kcuda_stream_create_with_priority(context, wanted, &own, &error));
+    void *theirs = start_host_program(0);
+    CHECK_EQUAL(DRIVER_CALL(driver, cuStreamGetPriority)(j2kcuda_stream_handle(own), &priority), CU_OK);
+    end_host_program(theirs);
+    j2kcuda_stream_release(own);
+    return priority;
+}
+
+static void a_stream_gets_the_nearest_priority_that_the_device_has(void)
+{
+    CHECK_EQUAL(priority_given_for(-1), -1);
+    CHECK_EQUAL(priority_given_for(100), 0);
+    CHECK(priority_given_for(INT32_MIN) < -1);
+}
+
 static void on_any_driver(const struct test_driver *on)
 {
+    CASE(a_stream_gets_the_nearest_priority_that_the_device_has);
     CASE(own_streams_do_not_wait_for_the_default_stream);
     CASE(a_bridge_orders_several_streams_inside_any_kind_of_foreign_one);
     CASE(a_stream_of_another_context_cannot_be_bridged);

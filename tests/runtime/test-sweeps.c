@@ -87,16 +87,86 @@ static j2kcuda_status queued_launch(j2kcuda_context *swept, const void *scoped, 
     return status;
 }
 
+static j2kcuda_status launch_under_another_context(j2kcuda_context *swept, const void *scoped,
+                                                   j2kcuda_error *failure)
+{
+    fake->enter_other_context();
+    const j2kcuda_status status = queued_launch(swept, scoped, failure);
+    fake->leave_other_context();
+    return status;
+}
+
+/* The budget is left with room for less than the copy, so that each slot is used again. */
+static j2kcuda_status copy_in_parts(j2kcuda_context *swept, const void *unused, j2kcuda_error *failure)
+{
+    static uint8_t sent[10000] = {1, [5000] = 2, [9999] = 3};
+    uint8_t received[sizeof sent] = {0};
+    j2kcuda_context_options options;
+    j2kcuda_context_options_init(&options);
+    j2kcuda_owner *owner = NULL;
+    j2kcuda_stream *own = NULL;
+    j2kcuda_buffer *buffer = NULL;
+    j2kcuda_status status = j2kcuda_owner_create(swept, "rest", options.host_cap - 6000, &owner, failure);
+    (void)unused;
+    STEP(j2kcuda_stream_create(swept, &own, failure));
+    STEP(j2kcuda_stream_upload_new(own, sent, sizeof sent, &buffer, failure));
+    STEP(j2kcuda_stream_download(own, received, sizeof received, buffer, 0, sizeof sent, failure));
+    if (status == J2KCUDA_OK)
+        CHECK(memcmp(received, sent, sizeof sent) == 0);
+    j2kcuda_buffer_release(buffer);
+    j2kcuda_stream_release(own);
+    (void)j2kcuda_owner_release(owner, NULL);
+    return status;
+}
+
+/* Takes every other byte of registered memory through a module's variable, into wrapped memory. */
+static j2kcuda_status copy_rows_of_the_callers(j2kcuda_context *swept, const void *unused,
+                                               j2kcuda_error *failure)
+{
+    static char text[] = "r o w s ....";
+    const j2kcuda_kernel_source source = kernel_source("linger");
+    const j2kcuda_kernel *kernel = NULL;
+    j2kcuda_stream *urgent = NULL;
+    j2kcuda_submission *work = NULL;
+    j2kcuda_rows from = {.pitch = 2};
+    j2kcuda_rows variable = {.pitch = 1};
+    j2kcuda_rows to = {.pitch = 1};
+    (void)unused;
+    memset(text + 8, '.', 4);
+    j2kcuda_status status = j2kcuda_kernel_load(swept, &source, &kernel, failure);
+    STEP(j2kcuda_kernel_global(kernel, "two_words", &variable.buffer, failure));
+    STEP(j2kcuda_stream_create_with_priority(swept, -1, &urgent, failure));
+    STEP(j2kcuda_pinned_register(swept, text, sizeof text, &from.pinned, failure));
+    STEP(j2kcuda_pinned_wrap(swept, text + 8, 4, &to.pinned, failure));
+    STEP(j2kcuda_submission_begin(urgent, &work, failure));
+    STEP(j2kcuda_submission_copy_rows(work, &variable, &from, 1, 4, failure));
+    STEP(j2kcuda_submission_copy_rows(work, &to, &variable, 1, 4, failure));
+    j2kcuda_pinned_release(from.pinned);
+    j2kcuda_pinned_release(to.pinned);
+    j2kcuda_buffer_release(variable.buffer);
+    status = j2kcuda_submission_end(work, status, failure);
+    if (status == J2KCUDA_OK)
+        CHECK_CONTAINS(text, "r o w s rows");
+    j2kcuda_stream_release(urgent);
+    return status;
+}
+
 static void cases(const struct test_driver *on)
 {
+    const bool *const scoped = &(const bool){true};
+    const bool *const unscoped = &(const bool){false};
     const struct sweep_scenario scenarios[] = {
-        {"a primary context", NULL, NULL, J2KCUDA_CONTEXT_PRIMARY},
-        {"an owned context", NULL, NULL, J2KCUDA_CONTEXT_OWNED},
-        {"a module load", load_two_entries, NULL, J2KCUDA_CONTEXT_PRIMARY},
-        {"an upload", upload_and_download, NULL, J2KCUDA_CONTEXT_PRIMARY},
-        {"a queued launch", queued_launch, &(const bool){false}, J2KCUDA_CONTEXT_OWNED},
-        {"a queued launch in a scope", queued_launch, &(const bool){true}, J2KCUDA_CONTEXT_PRIMARY},
+        {.name = "a primary context"},
+        {.name = "an owned context", .kind = J2KCUDA_CONTEXT_OWNED},
+        {.name = "a module load", .run = load_two_entries},
+        {.name = "an upload", .run = upload_and_download},
+        {.name = "a copy in parts", .run = copy_in_parts},
+        {.name = "a copy of the caller's rows", .run = copy_rows_of_the_callers},
+        {.name = "a queued launch", .run = queued_launch, .data = unscoped, .kind = J2KCUDA_CONTEXT_OWNED},
+        {.name = "a queued launch in a scope", .run = queued_launch, .data = scoped},
+        {.name = "a launch under another context", .run = launch_under_another_context, .data = unscoped},
     };
+    fake = on->fake;
     for (size_t i = 0; i < COUNT_OF(scenarios); i++)
         sweep(on, &scenarios[i]);
 }

@@ -69,7 +69,7 @@ static void disarm(struct trial *trial)
 static bool may_not_fail(const char *call)
 {
     static const char *const marks[] = {"Current", "CaptureMode", "Synchronize", "Query",
-                                        "Free",    "Destroy",     "Unload"};
+                                        "Free",    "Destroy",     "Unload",      "Unregister"};
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         if (strstr(call, marks[i]))
             return true;
@@ -172,6 +172,8 @@ static bool run_trial(struct trial *trial)
     j2kcuda_context_options_init(&options);
     options.kind = trial->scenario->kind;
     trial->fake->reset();
+    if (trial->scenario->prepare)
+        trial->scenario->prepare(trial->fake);
     arm(trial);
 
     j2kcuda_context *context = NULL;

@@ -24,6 +24,8 @@ struct sweep_scenario {
     j2kcuda_status (*run)(j2kcuda_context *context, const void *data, j2kcuda_error *error);
     const void *data;
     j2kcuda_context_kind kind;
+    /* If not NULL, sets up the driver before each run. */
+    void (*prepare)(const struct fakecuda *fake);
 };
 
 /* Reports a case for each kind of fault. It needs the fake driver, which it resets. */

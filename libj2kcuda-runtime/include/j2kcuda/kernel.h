@@ -6,7 +6,7 @@
 #ifndef J2KCUDA_KERNEL_H
 #define J2KCUDA_KERNEL_H
 
-#include <j2kcuda/context.h>
+#include <j2kcuda/buffer.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -40,6 +40,14 @@ J2KCUDA_API j2kcuda_cu_function j2kcuda_kernel_handle(const j2kcuda_kernel *kern
 /* Lets launches of the kernel ask for up to `bytes` of dynamic shared memory, beyond the usual 48 KiB. */
 J2KCUDA_API j2kcuda_status j2kcuda_kernel_allow_shared(const j2kcuda_kernel *kernel, uint32_t bytes,
                                                        j2kcuda_error *error);
+
+/*
+ * Gives a buffer over the __device__ or __constant__ variable `name` of the kernel's module, for copies and
+ * fills. The caller releases it; the variable lives as long as the context. An unknown name is
+ * J2KCUDA_ERROR_DRIVER, and the context stays healthy.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_kernel_global(const j2kcuda_kernel *kernel, const char *name,
+                                                 j2kcuda_buffer **buffer, j2kcuda_error *error);
 
 typedef struct j2kcuda_dimensions {
     uint32_t x, y, z;

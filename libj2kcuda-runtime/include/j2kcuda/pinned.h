@@ -26,7 +26,25 @@ typedef struct j2kcuda_pinned j2kcuda_pinned;
 J2KCUDA_API j2kcuda_status j2kcuda_pinned_checkout(j2kcuda_context *context, size_t size,
                                                    j2kcuda_pinned **block, j2kcuda_error *error);
 
-/* Gives up the handle. The block goes back to the cache once no submission holds it. */
+/*
+ * Makes a block of memory that is page-locked already, such as a framework's pinned tensor. The range must lie
+ * within one allocation; anything else, ordinary memory included, is J2KCUDA_ERROR_INVALID_ARGUMENT. The caller
+ * releases the block, which is no part of the pool or the budget. The memory is never freed here: keep it until
+ * the submissions that use it are proved complete.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_pinned_wrap(j2kcuda_context *context, void *data, size_t size,
+                                               j2kcuda_pinned **block, j2kcuda_error *error);
+
+/*
+ * Likewise for ordinary, writable memory, which stays page-locked until the block is released and no
+ * submission holds it. Keep the memory until then, and for good if the context is quarantined first. Locking
+ * takes longer than one copy and may stall the device, so it pays for memory that is used many times. The
+ * driver refuses a range that overlaps one which is registered already.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_pinned_register(j2kcuda_context *context, void *data, size_t size,
+                                                   j2kcuda_pinned **block, j2kcuda_error *error);
+
+/* Gives up the handle. A block of the pool goes back to the cache once no submission holds it. */
 J2KCUDA_API void j2kcuda_pinned_release(j2kcuda_pinned *block);
 
 /*
@@ -38,6 +56,7 @@ J2KCUDA_API j2kcuda_status j2kcuda_pinned_free(j2kcuda_pinned *block, j2kcuda_er
 /*
  * Gives up the handle and makes the block uncertain. Use it after passing the memory to the driver yourself,
  * if you cannot tell that the driver is done with it. It is freed only when a healthy context is torn down.
+ * A registered block stays locked for good.
  */
 J2KCUDA_API void j2kcuda_pinned_abandon(j2kcuda_pinned *block);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
  * libj2kcuda-runtime: contexts, kernels, memory pools and streams for any CUDA work, on the display driver
- * alone. This header includes all the others.
+ * alone. This header includes all the others but <j2kcuda/host_copy.h>.
  *
  * The library never frees or reuses memory that the GPU might still touch. It needs proof that work is over:
  * a successful wait on, or query of, the work's own fence or stream. When it cannot get proof it quarantines
@@ -13,6 +13,7 @@
  * - One that works on a context may also return the driver's failure (see j2kcuda_driver_error()),
  *   J2KCUDA_ERROR_INTERNAL if the driver claims success but gives nothing, and J2KCUDA_ERROR_POISONED once
  *   the context is quarantined.
+ * - One that needs an optional function which the driver lacks returns J2KCUDA_ERROR_UNSUPPORTED.
  * - Release calls accept NULL and work on a quarantined context. Handles keep their context alive, so they
  *   may be released in any order. Accessors answer 0 or NULL for a NULL handle.
  * - The calling thread's CUDA context stack and capture mode are left as they were found.

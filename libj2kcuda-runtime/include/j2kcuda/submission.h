@@ -75,6 +75,24 @@ J2KCUDA_API j2kcuda_status j2kcuda_submission_copy(j2kcuda_submission *submissio
                                                    size_t target_offset, j2kcuda_buffer *source,
                                                    size_t source_offset, size_t size, j2kcuda_error *error);
 
+/* One end of a copy of rows: a buffer or a pinned block, with NULL for the other. */
+typedef struct j2kcuda_rows {
+    j2kcuda_buffer *buffer;
+    j2kcuda_pinned *pinned;
+    size_t offset; /* Of the first row, in bytes. */
+    size_t pitch;  /* From one row's start to the next's: at least the width, and below 2^31. */
+} j2kcuda_rows;
+
+/*
+ * Queues a copy of `height` rows of `width` bytes, to, from or within the device. The bytes between rows are
+ * left alone. Two pinned ends are J2KCUDA_ERROR_INVALID_ARGUMENT, and so are ends whose ranges overlap,
+ * unless their pitches are equal and their columns are apart.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_submission_copy_rows(j2kcuda_submission *submission,
+                                                        const j2kcuda_rows *target,
+                                                        const j2kcuda_rows *source, size_t width,
+                                                        size_t height, j2kcuda_error *error);
+
 /* Queues a fill of `size` bytes. */
 J2KCUDA_API j2kcuda_status j2kcuda_submission_fill(j2kcuda_submission *submission, j2kcuda_buffer *target,
                                                    size_t offset, uint8_t value, size_t size,
@@ -130,9 +148,12 @@ J2KCUDA_API j2kcuda_status j2kcuda_submission_end(j2kcuda_submission *submission
 J2KCUDA_API void j2kcuda_submission_discard(j2kcuda_submission *submission);
 
 /*
- * The calls below are each a whole submission: J2KCUDA_OK is proof, and failures are those of
- * j2kcuda_submission_end(). Host memory may be of any kind, and is staged through the pinned pool. Any
- * number of threads may make them at once.
+ * The calls below wait for their work: J2KCUDA_OK is proof, and failures are those of
+ * j2kcuda_submission_end(). Any number of threads may make them at once.
+ *
+ * Host memory may be of any kind and size. It passes in parts through at most 4 MiB of the pinned pool, or
+ * less if the budget is short, and the GPU never touches it. After a failure, the target may be partly
+ * written.
  */
 
 /* Copies `size` bytes to the device. */

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/*
+ * Copying host memory that this core will not read again, such as bytes on their way into or out of a pinned
+ * block. Where the processor can, the copy bypasses its cache, which saves reading the target first. memcpy()
+ * does that only for one very large copy. Programs that only call the libraries do not need this header.
+ */
+#ifndef J2KCUDA_HOST_COPY_H
+#define J2KCUDA_HOST_COPY_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Copies between ranges that do not overlap. Follow any number of these with j2kcuda_host_copy_fence(). */
+static inline void j2kcuda_host_copy(uint8_t *target, const uint8_t *source, size_t size)
+{
+    size_t at = 0;
+#ifdef __SSE2__
+    const size_t line = 64;
+    const size_t ahead = 4096; /* the hardware's own prefetching stops at the end of each page */
+    if (size >= 4 * line) {
+        at = (0U - (uintptr_t)target) % line;
+        memcpy(target, source, at);
+        for (; at + line <= size; at += line) {
+            __builtin_prefetch((const void *)((uintptr_t)source + at + ahead), 0, 2);
+#pragma GCC unroll 4
+            for (size_t i = 0; i < line / sizeof(__m128i); i++)
+                _mm_stream_si128((__m128i *)(target + at) + i,
+                                 _mm_loadu_si128((const __m128i *)(source + at) + i));
+        }
+    }
+#endif
+    memcpy(target + at, source + at, size - at);
+}
+
+/* Makes this thread's copies visible. Call it before another thread or the GPU is told that the bytes are
+ * there. */
+static inline void j2kcuda_host_copy_fence(void)
+{
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
+}
+
+#endif
