@@ -52,6 +52,7 @@ AC_MSG_NOTICE([
   libj2kcuda-runtime   $j2kcuda_runtime
   libj2kcuda-htj2k     $j2kcuda_htj2k
   kernels              $j2kcuda_kernels
+  oldest CUDA driver   $j2kcuda_oldest_driver
   j2kcuda command      $j2kcuda_tools (PNG: $with_libpng, TIFF: $with_libtiff)
   libraries            shared: $enable_shared, static: $enable_static
   C compiler           $CC $CFLAGS

@@ -3,11 +3,15 @@
 htj2k_sources = \
 	libj2kcuda-htj2k/src/api/batch.c \
 	libj2kcuda-htj2k/src/api/cleanup.c \
+	libj2kcuda-htj2k/src/api/create.c \
 	libj2kcuda-htj2k/src/api/decoder.c \
 	libj2kcuda-htj2k/src/api/decoder.h \
 	libj2kcuda-htj2k/src/api/image.c \
 	libj2kcuda-htj2k/src/api/probe.c \
+	libj2kcuda-htj2k/src/api/self_check.c \
+	libj2kcuda-htj2k/src/api/self_check.h \
 	libj2kcuda-htj2k/src/api/sizes.h \
+	libj2kcuda-htj2k/src/api/version.c \
 	libj2kcuda-htj2k/src/backend/backend.h \
 	libj2kcuda-htj2k/src/backend/cpu/backend.c \
 	libj2kcuda-htj2k/src/backend/cpu/backend.h \
@@ -116,6 +120,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/arena.c \
 	libj2kcuda-htj2k/src/support/arena.h \
 	libj2kcuda-htj2k/src/support/basics.h \
+	libj2kcuda-htj2k/src/support/cores.c \
+	libj2kcuda-htj2k/src/support/cores.h \
 	libj2kcuda-htj2k/src/support/heap.c \
 	libj2kcuda-htj2k/src/support/heap.h \
 	libj2kcuda-htj2k/src/support/rect.h \
@@ -124,8 +130,6 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/source.c \
 	libj2kcuda-htj2k/src/support/source.h \
 	libj2kcuda-htj2k/src/support/span.h \
-	libj2kcuda-htj2k/src/support/stream_copy.c \
-	libj2kcuda-htj2k/src/support/stream_copy.h \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h \
 	libj2kcuda-htj2k/src/work/block_jobs.h \
@@ -142,7 +146,22 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/work/statuses.c \
 	libj2kcuda-htj2k/src/work/statuses.h
 
+self_check_streams = \
+	libj2kcuda-htj2k/self-check/classic_420.j2c \
+	libj2kcuda-htj2k/self-check/classic_colour.j2c \
+	libj2kcuda-htj2k/self-check/ht_colour.j2c \
+	libj2kcuda-htj2k/self-check/ht_grey.j2c \
+	libj2kcuda-htj2k/self-check/ht_refined.j2c
+
+libj2kcuda-htj2k/self_check_streams.c: $(self_check_streams) kernels/embed.sh
+	$(AM_V_GEN)for file in $(self_check_streams); do \
+		$(SHELL) $(srcdir)/kernels/embed.sh $(srcdir)/$$file j2kcuda_check_$$(basename $$file .j2c) || exit; \
+	done >$@.tmp && mv $@.tmp $@
+CLEANFILES += libj2kcuda-htj2k/self_check_streams.c
+
 EXTRA_DIST += \
+	$(self_check_streams) \
+	libj2kcuda-htj2k/self-check/README.md \
 	libj2kcuda-htj2k/examples/read_file.h \
 	libj2kcuda-htj2k/examples/torch_batch.py \
 	libj2kcuda-htj2k/libj2kcuda-htj2k.map
@@ -158,7 +177,7 @@ pkginclude_HEADERS += \
 	libj2kcuda-htj2k/include/j2kcuda/request.h
 
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_SOURCES = $(htj2k_sources)
-nodist_libj2kcuda_htj2k_libj2kcuda_htj2k_la_SOURCES = kernels/image.c
+nodist_libj2kcuda_htj2k_libj2kcuda_htj2k_la_SOURCES = kernels/image.c libj2kcuda-htj2k/self_check_streams.c
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_CPPFLAGS = -I$(srcdir)/libj2kcuda-htj2k/src -I$(srcdir)/kernels $(HTJ2K_CPPFLAGS)
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_CFLAGS = $(LIBRARY_CFLAGS) $(SPEED_CFLAGS)
 libj2kcuda_htj2k_libj2kcuda_htj2k_la_LIBADD = $(RUNTIME_LIBS) $(PTHREAD_LIBS)

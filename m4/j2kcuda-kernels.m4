@@ -1,6 +1,9 @@
 dnl SPDX-License-Identifier: MIT OR Apache-2.0
 dnl Chooses KERNEL_COMPILER and the KERNEL_FLAGS with which it turns kernels/module.cu into one loadable image.
 
+dnl The first with every required function of driver.h.
+m4_define([_J2KCUDA_OLDEST_DRIVER], [["450, for CUDA 11.0"]])
+
 AC_DEFUN([_J2KCUDA_NVCC_FLAGS], [
 AS_IF([test -z "$CUDA_ARCHS"], [
     j2kcuda_known=" $($NVCC --list-gpu-code 2>/dev/null | tr '\n' ' ')"
@@ -17,6 +20,14 @@ for j2kcuda_arch in $CUDA_ARCHS; do
     KERNEL_FLAGS="$KERNEL_FLAGS -gencode arch=compute_$j2kcuda_arch,code=sm_$j2kcuda_arch"
     j2kcuda_kernels="$j2kcuda_kernels $j2kcuda_arch"
 done
+# A cubin loads on any driver of its major release, but PTX needs one that is as new as nvcc.
+j2kcuda_release=$($NVCC --version | $SED -n 's/.*release \(@<:@0-9.@:>@*\).*/\1/p')
+j2kcuda_oldest_driver="for CUDA ${j2kcuda_release%.*}.0"
+AS_CASE([$j2kcuda_release],
+    [11.*], [j2kcuda_oldest_driver="450, $j2kcuda_oldest_driver"],
+    [12.*], [j2kcuda_oldest_driver="525, $j2kcuda_oldest_driver"],
+    [13.*], [j2kcuda_oldest_driver="580, $j2kcuda_oldest_driver"])
+j2kcuda_oldest_driver="$j2kcuda_oldest_driver; for CUDA $j2kcuda_release on a GPU with no cubin"
 ])
 
 dnl The path that does not exist keeps clang from adapting to an installed SDK. Warp shuffles need PTX 6.4.
@@ -25,6 +36,7 @@ KERNEL_COMPILER=$CLANG
 KERNEL_FLAGS="-x cuda --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_75"
 KERNEL_FLAGS="$KERNEL_FLAGS -Xclang -target-feature -Xclang +ptx64 -O3 -ffp-contract=off -S"
 j2kcuda_kernels="$CLANG: PTX for 75"
+j2kcuda_oldest_driver=_J2KCUDA_OLDEST_DRIVER
 ])
 
 AC_DEFUN([_J2KCUDA_TRY_KERNEL_COMPILER], [
@@ -51,6 +63,7 @@ AS_CASE([$with_kernel_compiler], [auto|nvcc|clang], [],
 
 KERNEL_COMPILER=
 j2kcuda_kernels=off
+j2kcuda_oldest_driver=_J2KCUDA_OLDEST_DRIVER
 AS_IF([test "$enable_htj2k" = yes && test "$with_kernel_compiler" != clang], [
     AC_CHECK_PROGS([NVCC], [nvcc])
     AS_IF([test -n "$NVCC"], [

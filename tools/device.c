@@ -5,8 +5,6 @@
 #include "report.h"
 
 #include <inttypes.h>
-#include <sched.h>
-#include <unistd.h>
 
 j2kcuda_decoder *device_open(const j2kcuda_decoder_options *options)
 {
@@ -48,9 +46,7 @@ bool run_devices(const struct options *options)
     bool ok = succeeded("no GPU", status, &error) || status == J2KCUDA_ERROR_UNAVAILABLE;
     for (uint32_t ordinal = 0; ordinal < count; ordinal++)
         ok &= print_gpu(ordinal);
-    cpu_set_t allowed;
-    const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
-    printf("cpu\t%ld core%s\n", cores, cores == 1 ? "" : "s");
+    const uint32_t cores = j2kcuda_usable_cores();
+    printf("cpu\t%" PRIu32 " core%s\n", cores, cores == 1 ? "" : "s");
     return ok;
 }

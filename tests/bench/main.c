@@ -132,9 +132,8 @@ static bool open_device(struct bench *bench)
         !measure_link(bench))
         return false;
     const j2kcuda_device_info *device = j2kcuda_context_device(bench->context);
-    printf("%s, CUDA %u.%u, %ld cores, pinned upload %.1f GB/s\n", device->name,
-           device->driver_version / 1000, device->driver_version % 1000 / 10, sysconf(_SC_NPROCESSORS_ONLN),
-           bench->link_bytes_per_second / 1e9);
+    printf("%s, CUDA %u.%u, %u cores, pinned upload %.1f GB/s\n", device->name, device->driver_version / 1000,
+           device->driver_version % 1000 / 10, j2kcuda_usable_cores(), bench->link_bytes_per_second / 1e9);
     printf(
         "start-up: %.0f ms for the driver and its context, then \"first ms\" for a decoder and one image\n",
         elapsed * 1e3);

@@ -175,7 +175,7 @@ static void try_settings(struct peer *peer, bool by_tiles, struct peer_result *r
             peer, (struct setting){limit_threads(bench->peer_threads), bench->peer_depth, by_tiles}, result);
         return;
     }
-    const uint32_t cores = limit_threads(sysconf(_SC_NPROCESSORS_ONLN));
+    const uint32_t cores = limit_threads(j2kcuda_usable_cores());
     for (uint32_t threads = 1; threads < 2 * cores; threads *= 2) {
         const uint32_t used = threads < cores ? threads : cores;
         keep_best_rate(peer, (struct setting){used, 2, by_tiles}, result);

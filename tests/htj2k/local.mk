@@ -40,6 +40,9 @@ decoder_tests = \
 	tests/htj2k/test-endurance \
 	tests/htj2k/test-faults \
 	tests/htj2k/test-fixtures \
+	tests/htj2k/test-fallback \
+	tests/htj2k/test-host-program \
+	tests/htj2k/test-workers \
 	tests/htj2k/test-large \
 	tests/htj2k/test-opened \
 	tests/htj2k/test-opened-cuts \
@@ -85,6 +88,22 @@ tests_htj2k_test_endurance_SOURCES = tests/htj2k/test-endurance.c
 tests_htj2k_test_endurance_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_endurance_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_endurance_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_fallback_SOURCES = tests/htj2k/test-fallback.c
+tests_htj2k_test_fallback_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_fallback_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_fallback_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_host_program_SOURCES = tests/htj2k/test-host-program.c
+tests_htj2k_test_host_program_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_host_program_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_host_program_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_workers_SOURCES = tests/htj2k/test-workers.c \
+	libj2kcuda-htj2k/src/support/cores.c libj2kcuda-htj2k/src/support/workers.c
+tests_htj2k_test_workers_CPPFLAGS = $(decoder_test_cppflags) -I$(srcdir)/libj2kcuda-htj2k/src -I$(srcdir)/kernels
+tests_htj2k_test_workers_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_workers_LDFLAGS = $(test_ldflags) -Wl,--wrap=sched_getaffinity,--wrap=sched_yield
 
 tests_htj2k_test_faults_SOURCES = tests/htj2k/test-faults.c $(sweep_sources)
 tests_htj2k_test_faults_CPPFLAGS = $(decoder_test_cppflags)

@@ -59,11 +59,33 @@ static j2kcuda_status create_and_decode(j2kcuda_context *context, const void *se
     return status;
 }
 
+/* The self-check is run again for a driver of another version. */
+static void update_the_driver(const struct fakecuda *driver)
+{
+    static int updates;
+    struct fakecuda_settings settings = driver->settings();
+    settings.driver_version += ++updates;
+    driver->configure(&settings);
+}
+
+static j2kcuda_status create_only(j2kcuda_context *context, const void *unused, j2kcuda_error *error)
+{
+    const j2kcuda_decoder_options options = {
+        .size = sizeof options, .backend = J2KCUDA_BACKEND_CUDA, .context = context, .threads = 1};
+    j2kcuda_decoder *decoder = NULL;
+    (void)unused;
+    const j2kcuda_status status = j2kcuda_decoder_create(&options, &decoder, error);
+    j2kcuda_decoder_release(decoder);
+    return status;
+}
+
 static void sweep_on_the_fake(const struct test_driver *driver)
 {
     /* One thread, so that the Nth allocation is the same one in every run. */
     static const j2kcuda_decoder_options plain = {.threads = 1};
     fake = driver->fake;
+    sweep(driver, &(struct sweep_scenario){
+                      .name = "the self-check", .run = create_only, .prepare = update_the_driver});
     sweep(driver,
           &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &plain});
 }

@@ -352,51 +352,8 @@ static void run_cases(void)
     RUN(a_forked_child_is_told_that_the_decoder_is_unavailable);
 }
 
-static void expect_fallback(const char *words)
-{
-    j2kcuda_decoder *decoder = NULL;
-    j2kcuda_decoder_options options;
-    j2kcuda_error error;
-    j2kcuda_decoder_options_init(&options);
-    options.backend = J2KCUDA_BACKEND_CUDA;
-    CHECK_EQUAL(j2kcuda_decoder_create(&options, &decoder, &error), J2KCUDA_ERROR_UNAVAILABLE);
-    CHECK(!decoder);
-    memset(&error, 0, sizeof error);
-    REQUIRE(j2kcuda_decoder_create(NULL, &decoder, &error) == J2KCUDA_OK);
-    CHECK(!j2kcuda_decoder_context(decoder));
-    CHECK_CONTAINS(error.message, words);
-    j2kcuda_decoder_release(decoder);
-}
-
-static void choose_without_a_driver(const void *unused)
-{
-    (void)unused;
-    (void)setenv("J2KCUDA_DRIVER", "/nonexistent/libcuda.so.1", 1);
-    expect_fallback("nonexistent");
-}
-
-static void choose_with_old_hardware(const struct test_driver *driver)
-{
-    static const int refusals[] = {209, 221, 222}; /* no binary for the GPU, no PTX compiler, PTX too new */
-    tap_begin("a GPU or a driver that cannot run the kernels counts as none");
-    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
-        driver->fake->inject(
-            (struct fakecuda_fault){.call = "cuModuleLoadDataEx", .code = refusals[i], .repeat = true});
-        expect_fallback("cannot run the kernels");
-        driver->fake->clear_faults();
-    }
-    driver->fake->set_device_attribute(J2KCUDA_CU_DEVICE_COMPUTE_MAJOR, 7);
-    expect_fallback("compute capability 7.0");
-    CHECK(driver->fake->check_all_released());
-    tap_end();
-}
-
 int main(void)
 {
-    tap_begin("with no driver, only the automatic choice falls back to the CPU, and it says why");
-    tap_in_child(choose_without_a_driver, NULL);
-    tap_end();
-    on_fake_driver(choose_with_old_hardware);
     on_each_backend(run_cases);
     return tap_finish();
 }

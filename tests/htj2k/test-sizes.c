@@ -3,6 +3,7 @@
 #include "htj2k/expect.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
+#include "support/version.h"
 
 /* The first field that each has gained since tells where it ended. */
 #define FIRST_OPTIONS offsetof(j2kcuda_decoder_options, planning_bytes)
@@ -147,6 +148,7 @@ static void run_cases(void)
 
 int main(void)
 {
+    RUN_WITH(the_version_is_the_packages, j2kcuda_htj2k_version());
     on_each_backend(run_cases);
     return tap_finish();
 }

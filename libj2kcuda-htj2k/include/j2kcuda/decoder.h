@@ -4,7 +4,8 @@
  *
  * Threads: any threads may use a decoder at once, each with batches of its own, and a batch may move between
  * threads. One that waits for the GPU, or for an image's read function, does not hold up the others. In a
- * child forked after a decoder was made, calls on it return UNAVAILABLE and releasing it does nothing.
+ * child forked after a decoder was made, calls on it return UNAVAILABLE and releasing it does nothing. If the
+ * parent had used CUDA, no decoder in the child can: start such workers with spawn or exec.
  */
 #ifndef J2KCUDA_DECODER_H
 #define J2KCUDA_DECODER_H
@@ -35,6 +36,9 @@ typedef enum j2kcuda_backend {
 
 #define J2KCUDA_NO_CACHE 1 /* for `cache_bytes`, which is ignored */
 
+/* The cores that this thread may run on, or its cgroup's CPU quota, rounded up, if that is less. */
+J2KCUDA_API uint32_t j2kcuda_usable_cores(void);
+
 /* Zero is the default of every field. */
 typedef struct j2kcuda_decoder_options {
     size_t size; /* set by j2kcuda_decoder_options_init() */
@@ -42,8 +46,8 @@ typedef struct j2kcuda_decoder_options {
     j2kcuda_backend backend;
     uint32_t ordinal;         /* of the GPU, in whose primary context the decoder works; */
     j2kcuda_context *context; /* or, instead, a context that the decoder retains */
-    uint32_t threads;         /* host threads, the caller's included; by default one a core, up to 16 */
-    bool timing;              /* time the GPU's stages for the statistics, at some cost in speed */
+    uint32_t threads; /* host threads, the caller's included; by default j2kcuda_usable_cores(), up to 16 */
+    bool timing;      /* time the GPU's stages for the statistics, at some cost in speed */
 
     /*
      * Bounds on working memory, which grows only as needed. Batches and large images are decoded in parts
@@ -77,7 +81,8 @@ static inline void j2kcuda_decoder_options_init(j2kcuda_decoder_options *options
 
 /*
  * Makes a decoder, with its worker threads and, for CUDA, its kernels loaded. `options` may be NULL. When
- * J2KCUDA_BACKEND_AUTO settles for the CPU the result is OK and `error` holds the reason.
+ * J2KCUDA_BACKEND_AUTO settles for the CPU the result is OK and `error` holds the reason. The process's first
+ * decoder on a GPU decodes a few built-in streams, and a GPU that gets them wrong is UNAVAILABLE.
  *
  * Returns OK, UNAVAILABLE, INVALID_ARGUMENT, HOST_NOMEM or an error of the runtime; `*decoder` is then NULL.
  */
@@ -102,10 +107,10 @@ J2KCUDA_API j2kcuda_status j2kcuda_decoder_decode(j2kcuda_decoder *decoder, cons
  * discard. The requests and all that they point to may be freed on return, except the destinations, which
  * must not overlap and must stay valid until the batch ends. Any number of batches may be unfinished.
  *
- * Device destinations are written after the work already on `stream` (NULL is CUDA's default stream), and
- * work put on it after this call sees the pixels. Host destinations are complete when
- * j2kcuda_batch_finish() returns. The CPU backend does all its work in this call, ignores `stream` and takes
- * only host destinations.
+ * Device destinations are written after the work already on `stream` (NULL is the default stream, as
+ * j2kcuda_bridge_open() has it), and work put on it after this call sees the pixels. Host destinations are
+ * complete when j2kcuda_batch_finish() returns. The CPU backend does all its work in this call, ignores
+ * `stream` and takes only host destinations.
  *
  * Batches run in parts, four at a time. With more, this call waits for the oldest, and so for what was on
  * its stream before it. While the decoder's memory is still growing, the driver may stall the whole device.

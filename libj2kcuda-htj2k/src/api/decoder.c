@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A decoder's life: its options, its backend and threads, and its statistics. */
+/* A decoder's life: its defaults, its backend and threads, and its statistics. */
 #include "api/decoder.h"
 
 #include "api/sizes.h"
 #include "backend/cpu/backend.h"
 #include "backend/gpu/backend.h"
+#include "support/cores.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,31 +17,16 @@
 #define PLANNING_BYTES (384U * MEBIBYTE)
 #define RECORD_CHUNK_BYTES 4096U
 #define DEFAULT_THREADS 16U
-#define MOST_THREADS 1024U
 
-static j2kcuda_status read_options(const j2kcuda_decoder_options *given, j2kcuda_decoder_options *options,
-                                   j2kcuda_error *error)
+static void fill_in_defaults(j2kcuda_decoder_options *options, uint32_t cores)
 {
-    j2kcuda_decoder_options_init(options);
-    if (given) {
-        TRY(CHECK_SIZE(given, j2kcuda_decoder_options, max_packets, error));
-        j2kcuda_sized_read(options, sizeof *options, given);
-    }
-    if ((uint32_t)options->backend > J2KCUDA_BACKEND_CPU)
-        return FAIL(error, INVALID_ARGUMENT, "there is no backend %u", (uint32_t)options->backend);
-    if (options->context && options->backend == J2KCUDA_BACKEND_CPU)
-        return FAIL(error, INVALID_ARGUMENT, "the CPU backend takes no context");
-    if (options->threads > MOST_THREADS)
-        return FAIL(error, INVALID_ARGUMENT, "a decoder can have up to %u threads", MOST_THREADS);
-    options->threads =
-        (uint32_t)or_default(options->threads, min_u32(j2kcuda_usable_cores(), DEFAULT_THREADS));
+    options->threads = (uint32_t)or_default(options->threads, min_u32(cores, DEFAULT_THREADS));
     options->max_samples = or_default(options->max_samples, J2KCUDA_DEFAULT_MAX_SAMPLES);
     options->max_components = (uint32_t)or_default(options->max_components, J2KCUDA_DEFAULT_MAX_COMPONENTS);
     options->max_tiles = (uint32_t)or_default(options->max_tiles, J2KCUDA_DEFAULT_MAX_TILES);
     options->max_blocks = or_default(options->max_blocks, J2KCUDA_DEFAULT_MAX_BLOCKS);
     options->max_packets = or_default(options->max_packets, J2KCUDA_DEFAULT_MAX_PACKETS);
     options->planning_bytes = or_default(options->planning_bytes, PLANNING_BYTES);
-    return J2KCUDA_OK;
 }
 
 /* On the CPU what is staged is part of the working memory, and has no bound of its own. */
@@ -56,27 +42,18 @@ static struct memory_sizes choose_bounds(const j2kcuda_decoder_options *options,
                                  or_default(options->working_bytes, working)};
 }
 
-static j2kcuda_status create_backend(const j2kcuda_decoder *decoder, struct backend **backend,
-                                     j2kcuda_error *error)
+static j2kcuda_status set_up(j2kcuda_decoder *decoder, bool has_quota, j2kcuda_error *error)
 {
     const j2kcuda_decoder_options *options = &decoder->options;
-    if (options->backend != J2KCUDA_BACKEND_CPU) {
-        const j2kcuda_status status =
-            j2kcuda_gpu_backend_create(options->context, options->ordinal, options->timing, backend, error);
-        if (status == J2KCUDA_OK || options->backend == J2KCUDA_BACKEND_CUDA ||
-            !j2kcuda_error_may_fall_back(error))
-            return status;
-    }
-    return j2kcuda_cpu_backend_create(decoder->workers, options->threads, backend, error);
-}
-
-static j2kcuda_status set_up(j2kcuda_decoder *decoder, j2kcuda_error *error)
-{
     struct backend *backend;
-    TRY(j2kcuda_workers_create(decoder->options.threads, &decoder->workers, error));
-    TRY(create_backend(decoder, &backend, error));
+    TRY(j2kcuda_workers_create(options->threads, has_quota ? SLEEP_AT_ONCE : SPIN_FIRST, &decoder->workers,
+                               error));
+    if (options->backend == J2KCUDA_BACKEND_CPU)
+        TRY(j2kcuda_cpu_backend_create(decoder->workers, options->threads, &backend, error));
+    else
+        TRY(j2kcuda_gpu_backend_create(options->context, options->ordinal, options->timing, &backend, error));
     j2kcuda_pipeline_init(&decoder->pipeline, backend, decoder->workers,
-                          choose_bounds(&decoder->options, backend->context));
+                          choose_bounds(options, backend->context));
     return J2KCUDA_OK;
 }
 
@@ -91,32 +68,31 @@ static void destroy(j2kcuda_decoder *decoder)
     free(decoder);
 }
 
-j2kcuda_status j2kcuda_decoder_create(const j2kcuda_decoder_options *options, j2kcuda_decoder **decoder,
-                                      j2kcuda_error *error)
+j2kcuda_status j2kcuda_decoder_make(const j2kcuda_decoder_options *options, j2kcuda_decoder **decoder,
+                                    j2kcuda_error *error)
 {
-    j2kcuda_decoder_options own_options;
-    j2kcuda_error own_error;
-    error = error ? error : &own_error;
-    *error = (j2kcuda_error){.status = J2KCUDA_OK};
-    if (!decoder)
-        return FAIL(error, INVALID_ARGUMENT, "there is nowhere to put the decoder");
-    *decoder = NULL;
-    TRY(read_options(options, &own_options, error));
     j2kcuda_decoder *made = malloc(sizeof *made);
     if (!made)
         return OUT_OF_MEMORY(error);
     *made = (j2kcuda_decoder){.references = 1,
                               .process = getpid(),
-                              .options = own_options,
+                              .options = *options,
                               .records = j2kcuda_heap(HEAP_FOR_REUSE, UINT64_MAX, &made->usage),
                               .lock = PTHREAD_MUTEX_INITIALIZER};
     made->records.ordinary_capacity = RECORD_CHUNK_BYTES; /* a batch of one image takes a chunk */
-    const j2kcuda_status status = set_up(made, error);
+    const struct cores cores = j2kcuda_find_cores("");
+    fill_in_defaults(&made->options, cores.count);
+    const j2kcuda_status status = set_up(made, cores.has_quota, error);
     if (status == J2KCUDA_OK)
         *decoder = made;
     else
         destroy(made);
     return status;
+}
+
+uint32_t j2kcuda_usable_cores(void)
+{
+    return j2kcuda_find_cores("").count;
 }
 
 j2kcuda_status j2kcuda_decoder_check_process(const j2kcuda_decoder *decoder, j2kcuda_error *error)

@@ -25,6 +25,10 @@ struct j2kcuda_decoder {
     _Atomic uint64_t images, packets, parse_ns;
 };
 
+/* From checked options, on the CPU if they say so and otherwise on the GPU. */
+j2kcuda_status j2kcuda_decoder_make(const j2kcuda_decoder_options *options, j2kcuda_decoder **decoder,
+                                    j2kcuda_error *error);
+
 /* Fails in a forked child. */
 j2kcuda_status j2kcuda_decoder_check_process(const j2kcuda_decoder *decoder, j2kcuda_error *error);
 

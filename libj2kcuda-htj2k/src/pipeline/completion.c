@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "pipeline/completion.h"
 
-#include "support/stream_copy.h"
 #include "work/statuses.h"
+
+#include <j2kcuda/host_copy.h>
 
 /* A plan's statuses to check, or some rows of pixels to copy. */
 struct completion {
@@ -53,9 +54,9 @@ static void completion_task(void *shared, size_t index, uint32_t worker)
     const bool is_contiguous = copy->target_pitch == copy->row_bytes;
     const uint64_t run = is_contiguous ? copy->row_bytes * copy->rows : copy->row_bytes;
     for (uint32_t row = 0; run > 0 && row < (is_contiguous ? 1U : copy->rows); row++)
-        j2kcuda_stream_copy(copy->target + row * copy->target_pitch, item->pixels + copy->offset + row * run,
-                            (size_t)run);
-    j2kcuda_stream_copy_fence();
+        j2kcuda_host_copy(copy->target + row * copy->target_pitch, item->pixels + copy->offset + row * run,
+                          (size_t)run);
+    j2kcuda_host_copy_fence();
 }
 
 void j2kcuda_complete(const struct completions *completions, struct workers *workers, struct client *client)

@@ -46,18 +46,13 @@ struct workers {
     struct loop loops[LOOP_PLACES];
     _Atomic uint32_t taken; /* a bit for each place */
     atomic_bool stopping;
+    enum idling idling;
     uint32_t helper_count;
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     struct helper helpers[];
 };
-
-uint32_t j2kcuda_usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1U;
-}
 
 static uint32_t task_count(uint64_t ticket)
 {
@@ -168,9 +163,14 @@ static void *run_helper(void *argument)
     struct workers *workers = helper->workers;
     uint64_t spin_ns = SHORT_SPIN_NS;
     sleep_until_needed(workers);
-    while (!atomic_load(&workers->stopping))
-        if (!run_most_urgent_share(workers, helper->number))
+    while (!atomic_load(&workers->stopping)) {
+        if (run_most_urgent_share(workers, helper->number))
+            continue;
+        if (workers->idling == SPIN_FIRST)
             spin_ns = wait_for_work(workers, spin_ns);
+        else
+            sleep_until_needed(workers);
+    }
     return NULL;
 }
 
@@ -209,8 +209,9 @@ struct loop *j2kcuda_workers_start(struct workers *workers, enum urgency urgency
 }
 
 /* A task may be in the caller's read function for long, and waiting for that should not cost a core. */
-static void wait_for_helpers(struct loop *loop)
+static void wait_for_helpers(const struct workers *workers, struct loop *loop)
 {
+    const uint64_t patience_ns = workers->idling == SPIN_FIRST ? PATIENCE_NS : NAP_NS;
     const struct timespec nap = {.tv_nsec = NAP_NS};
     const uint64_t began = now_ns();
     bool is_slow = false;
@@ -219,7 +220,7 @@ static void wait_for_helpers(struct loop *loop)
             (void)nanosleep(&nap, NULL);
         else
             relax(spins);
-        is_slow |= spins % SPINS_PER_YIELD == 0 && now_ns() - began > PATIENCE_NS;
+        is_slow |= spins % SPINS_PER_YIELD == 0 && now_ns() - began > patience_ns;
     }
 }
 
@@ -229,7 +230,7 @@ void j2kcuda_workers_finish(struct workers *workers, struct loop *loop)
         return;
     while (run_share(workers, loop, 0))
         continue;
-    wait_for_helpers(loop);
+    wait_for_helpers(workers, loop);
     atomic_fetch_and(&workers->taken, ~(1U << (loop - workers->loops)));
 }
 
@@ -241,12 +242,18 @@ void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *tas
         j2kcuda_workers_finish(workers, j2kcuda_workers_start(workers, URGENT, count, task, shared));
 }
 
-/* Signals are the host program's business, so helpers start with all of them blocked. */
+/*
+ * Signals are the host program's business, so helpers block them. A fault is the exception: it goes to the
+ * thread that caused it, and if blocked there, kills the process without running the host's handler.
+ */
 static bool start_helpers(struct workers *workers, uint32_t count)
 {
-    sigset_t all, saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    sigset_t blocked, saved;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &saved);
     for (; workers->helper_count < count; workers->helper_count++) {
         struct helper *helper = &workers->helpers[workers->helper_count];
         helper->workers = workers;
@@ -258,13 +265,15 @@ static bool start_helpers(struct workers *workers, uint32_t count)
     return workers->helper_count == count;
 }
 
-j2kcuda_status j2kcuda_workers_create(uint32_t threads, struct workers **workers, j2kcuda_error *error)
+j2kcuda_status j2kcuda_workers_create(uint32_t threads, enum idling idling, struct workers **workers,
+                                      j2kcuda_error *error)
 {
     const size_t size = (size_t)size_align(sizeof **workers + threads * sizeof(struct helper), CACHE_LINE);
     struct workers *made = aligned_alloc(CACHE_LINE, size);
     if (!made)
         return OUT_OF_MEMORY(error);
-    *made = (struct workers){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    *made = (struct workers){
+        .idling = idling, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
     if (!start_helpers(made, threads - 1U)) {
         j2kcuda_workers_destroy(made);
         return FAIL(error, HOST_NOMEM, "the system refused to start %u threads", threads - 1U);

@@ -11,11 +11,15 @@ struct loop;
 /* `worker` is 0 for the loop's caller, and below the number of threads. A worker runs one task at a time. */
 typedef void worker_task(void *shared, size_t index, uint32_t worker);
 
-/* The number of cores that this thread may run on. */
-uint32_t j2kcuda_usable_cores(void);
+/* What a thread does when it has no task. Under a CPU quota, time spent spinning is taken from the work. */
+enum idling {
+    SPIN_FIRST,
+    SLEEP_AT_ONCE
+};
 
 /* `threads` counts the caller. */
-j2kcuda_status j2kcuda_workers_create(uint32_t threads, struct workers **workers, j2kcuda_error *error);
+j2kcuda_status j2kcuda_workers_create(uint32_t threads, enum idling idling, struct workers **workers,
+                                      j2kcuda_error *error);
 void j2kcuda_workers_destroy(struct workers *workers);
 
 /* Calls `task` for each index below `count`, and returns when all have run. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "work/staging.h"
 
-#include "support/stream_copy.h"
+#include <j2kcuda/host_copy.h>
 
 #define PLACES_AHEAD 12U
 
@@ -131,7 +131,7 @@ static void stage_runs(const struct plan *plan, uint64_t first, uint64_t end, ui
 {
     for (const struct run *run = first < end ? find_run(plan, first) : NULL; first < end; run++) {
         const size_t length = (size_t)(min_u64((uint64_t)run->to + run->length, end) - first);
-        j2kcuda_stream_copy(payload + first, plan->source + run->from + (first - run->to), length);
+        j2kcuda_host_copy(payload + first, plan->source + run->from + (first - run->to), length);
         first += length;
     }
 }
@@ -144,7 +144,7 @@ void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t e
         stage_runs(plan, first - start, stop - start, piece->host + piece->at.payload + start);
         first = stop;
     }
-    j2kcuda_stream_copy_fence();
+    j2kcuda_host_copy_fence();
 }
 
 /*

@@ -38,10 +38,11 @@ static j2kcuda_status gpu_link(struct backend *backend, bool uses_stream, struct
                                struct stream_link *link, j2kcuda_error *error)
 {
     link->bridge = (j2kcuda_bridge){0};
-    TRY(j2kcuda_scope_enter(backend->context, "j2kcuda submit", &link->scope, error));
-    const j2kcuda_status status =
-        uses_stream ? j2kcuda_bridge_open(backend->context, stream, &link->bridge, error) : J2KCUDA_OK;
-    return status == J2KCUDA_OK ? status : j2kcuda_scope_leave(&link->scope, status, error);
+    /* Before the scope, which hides the context that the caller's default stream belongs to. */
+    if (uses_stream)
+        TRY(j2kcuda_bridge_open(backend->context, stream, &link->bridge, error));
+    const j2kcuda_status status = j2kcuda_scope_enter(backend->context, "j2kcuda submit", &link->scope, error);
+    return status == J2KCUDA_OK ? status : j2kcuda_bridge_close(&link->bridge, status, error);
 }
 
 static j2kcuda_status gpu_unlink(struct stream_link *link, j2kcuda_status status, j2kcuda_error *error)

@@ -9,12 +9,6 @@
 #define WARP_THREADS 32U
 #define OLDEST_CAPABILITY 75U
 
-enum driver_code {
-    NO_BINARY_FOR_GPU = 209,
-    NO_PTX_COMPILER = 221,
-    PTX_TOO_NEW = 222
-};
-
 extern const unsigned char j2kcuda_kernel_image[];
 extern const size_t j2kcuda_kernel_image_size;
 
@@ -31,7 +25,7 @@ static const char *const entries[KERNEL_COUNT] = {
     [KERNEL_COMPOSE] = "j2kcuda_compose",
 };
 
-/* A GPU or a driver that is too old is, to the caller, the same as none. */
+/* A GPU or a driver that refuses the kernels, for whatever reason, is to the caller the same as none. */
 static j2kcuda_status load_kernel(j2kcuda_context *context, enum kernel_name name, struct kernel_set *set,
                                   j2kcuda_error *error)
 {
@@ -41,9 +35,7 @@ static j2kcuda_status load_kernel(j2kcuda_context *context, enum kernel_name nam
     const j2kcuda_status status = j2kcuda_kernel_load(context, &source, &set->kernels[name], &failure);
     if (status == J2KCUDA_OK)
         return status;
-    const int32_t code = failure.driver_code;
-    if (status == J2KCUDA_ERROR_DRIVER &&
-        (code == NO_BINARY_FOR_GPU || code == NO_PTX_COMPILER || code == PTX_TOO_NEW)) {
+    if (status == J2KCUDA_ERROR_DRIVER && !failure.context_unusable) {
         failure.status = J2KCUDA_ERROR_UNAVAILABLE;
         j2kcuda_error_prefix(&failure, "this GPU and driver cannot run the kernels: ");
     }

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+#include "api/self_check.h"
+
+#include "api/decoder.h"
+
+#include <stdlib.h>
+
+#define PICTURE_BYTES 8192U
+#define WORKING_BYTES (4U << 20)
+#define STAGING_BYTES (256U << 10) /* the context may be the caller's, with a small budget */
+#define REMEMBERED_DEVICES 64U
+
+#define STREAMS(X) X(classic_420) X(classic_colour) X(ht_colour) X(ht_grey) X(ht_refined)
+
+#define DECLARE(name)                                                                                        \
+    extern const unsigned char j2kcuda_check_##name[];                                                       \
+    extern const size_t j2kcuda_check_##name##_size;
+STREAMS(DECLARE)
+
+#define DESCRIBE(name) {#name, j2kcuda_check_##name, &j2kcuda_check_##name##_size},
+static const struct stream {
+    const char *name;
+    const uint8_t *bytes;
+    const size_t *size; /* with the NUL that embedding adds */
+} streams[] = {STREAMS(DESCRIBE)};
+
+#define STREAM_COUNT (sizeof streams / sizeof streams[0])
+
+struct pictures {
+    _Alignas(uint32_t) uint8_t of[STREAM_COUNT][PICTURE_BYTES];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static j2kcuda_device_info passed[REMEMBERED_DEVICES]; /* by ordinal */
+
+static j2kcuda_status decode_with(j2kcuda_decoder *decoder, struct pictures *pictures, j2kcuda_error *error)
+{
+    j2kcuda_request requests[STREAM_COUNT];
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        j2kcuda_request_init(&requests[i], streams[i].bytes, *streams[i].size - 1U);
+        requests[i].flags = J2KCUDA_RGB;
+        requests[i].host_pixels = pictures->of[i];
+        requests[i].capacity = PICTURE_BYTES;
+    }
+    j2kcuda_batch *batch;
+    TRY(j2kcuda_decoder_submit(decoder, requests, STREAM_COUNT, NULL, &batch, error));
+    return j2kcuda_batch_finish(batch, NULL, NULL, error);
+}
+
+/* On the CPU if `context` is NULL. A decoder of its own keeps the caller's limits and statistics out of this.
+ */
+static j2kcuda_status decode_streams(j2kcuda_context *context, struct pictures *pictures,
+                                     j2kcuda_error *error)
+{
+    const j2kcuda_decoder_options options = {.size = sizeof options,
+                                             .backend = context ? J2KCUDA_BACKEND_CUDA : J2KCUDA_BACKEND_CPU,
+                                             .context = context,
+                                             .threads = 1,
+                                             .working_bytes = WORKING_BYTES,
+                                             .staging_bytes = STAGING_BYTES};
+    j2kcuda_decoder *decoder;
+    TRY(j2kcuda_decoder_make(&options, &decoder, error));
+    const j2kcuda_status status = decode_with(decoder, pictures, error);
+    j2kcuda_decoder_release(decoder);
+    return status;
+}
+
+static j2kcuda_status compare_with_cpu(j2kcuda_context *context, struct pictures *expected,
+                                       struct pictures *actual, j2kcuda_error *error)
+{
+    TRY(decode_streams(context, actual, error));
+    TRY(decode_streams(NULL, expected, error));
+    for (size_t i = 0; i < STREAM_COUNT; i++)
+        if (memcmp(actual->of[i], expected->of[i], PICTURE_BYTES) != 0)
+            return FAIL(error, UNAVAILABLE, "the stream %s gave wrong pixels", streams[i].name);
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status run_check(j2kcuda_context *context, j2kcuda_error *error)
+{
+    struct pictures *pictures = calloc(2, sizeof *pictures);
+    if (!pictures)
+        return OUT_OF_MEMORY(error);
+    const j2kcuda_status status = compare_with_cpu(context, &pictures[0], &pictures[1], error);
+    free(pictures);
+    if (status == J2KCUDA_OK || status == J2KCUDA_ERROR_HOST_NOMEM || status == J2KCUDA_ERROR_DEVICE_NOMEM ||
+        status == J2KCUDA_ERROR_HOST_LIMIT)
+        return status;
+
+    const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
+    j2kcuda_error_prefix(error,
+                         "the %s with a CUDA %u.%u driver failed the decoder's self-check: ", gpu->name,
+                         gpu->driver_version / 1000U, gpu->driver_version % 1000U / 10U);
+    error->status = J2KCUDA_ERROR_UNAVAILABLE;
+    return error->status;
+}
+
+static bool is_same_device(const j2kcuda_device_info *a, const j2kcuda_device_info *b)
+{
+    return a->ordinal == b->ordinal && a->driver_version == b->driver_version &&
+           strcmp(a->name, b->name) == 0;
+}
+
+j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error)
+{
+    const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
+    j2kcuda_device_info *remembered = &passed[gpu->ordinal % REMEMBERED_DEVICES];
+    pthread_mutex_lock(&lock);
+    const j2kcuda_status status = is_same_device(remembered, gpu) ? J2KCUDA_OK : run_check(context, error);
+    if (status == J2KCUDA_OK)
+        *remembered = *gpu;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
