@@ -50,6 +50,17 @@ endif
 RUNTIME_LA = $(runtime_la) $(DRIVER_LA)
 HTJ2K_LA = $(htj2k_la) $(RUNTIME_LA)
 
+built_layers =
+if BUILD_DRIVER
+built_layers += driver
+endif
+if BUILD_RUNTIME
+built_layers += runtime
+endif
+if BUILD_HTJ2K
+built_layers += htj2k
+endif
+
 # Headers in the tree come first, so that an older installed copy cannot shadow them.
 DRIVER_CPPFLAGS = $(AM_CPPFLAGS) $(driver_includes) $(installed_driver_includes)
 RUNTIME_CPPFLAGS = $(runtime_includes) $(DRIVER_CPPFLAGS) $(installed_runtime_includes)
@@ -86,6 +97,7 @@ include kernels/local.mk
 include libj2kcuda-driver/local.mk
 include libj2kcuda-runtime/local.mk
 include libj2kcuda-htj2k/local.mk
+include man/local.mk
 include tools/local.mk
 include tests/support/local.mk
 include tests/emulator/local.mk

@@ -25,6 +25,7 @@ J2KCUDA_LAYERS
 J2KCUDA_SYSTEM_LIBRARIES
 J2KCUDA_COMPILER_FLAGS
 J2KCUDA_KERNEL_COMPILER
+J2KCUDA_DOXYGEN
 
 J2KCUDA_OPTIONAL_LIBRARY([PNG], [libpng], [libpng >= 1.6])
 J2KCUDA_OPTIONAL_LIBRARY([TIFF], [libtiff], [libtiff-4])
@@ -54,6 +55,7 @@ AC_MSG_NOTICE([
   kernels              $j2kcuda_kernels
   oldest CUDA driver   $j2kcuda_oldest_driver
   j2kcuda command      $j2kcuda_tools (PNG: $with_libpng, TIFF: $with_libtiff)
+  API man pages        $j2kcuda_man_pages
   libraries            shared: $enable_shared, static: $enable_static
   C compiler           $CC $CFLAGS
   strict warnings      $enable_strict

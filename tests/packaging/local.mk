@@ -5,15 +5,9 @@ TESTS += $(packaging_tests)
 EXTRA_DIST += $(packaging_tests) tests/packaging/abi-check.sh tests/packaging/abi_check.py \
 	tests/packaging/check-installed.sh
 
-built_layers =
-if BUILD_DRIVER
-built_layers += driver
-endif
-if BUILD_RUNTIME
-built_layers += runtime
-endif
-if BUILD_HTJ2K
-built_layers += htj2k
+EXTRA_DIST += tests/packaging/test-man-pages.sh
+if BUILD_MAN_PAGES
+TESTS += tests/packaging/test-man-pages.sh
 endif
 
 AM_TESTS_ENVIRONMENT += \
