@@ -3,23 +3,28 @@
 # What the steps share, and the step that installs their tools.
 
 packages=(
-    abigail-tools autoconf automake build-essential clang clang-format clang-tidy debhelper fakeroot git
-    libclang-rt-dev libopenjp2-tools libpng-dev libtiff-dev libtool lintian openjph-tools pkgconf python3 python3-venv
-    shellcheck
+    abigail-tools autoconf automake autopkgtest build-essential clang clang-format clang-tidy debhelper doxygen fakeroot
+    git libclang-rt-dev libopenjp2-tools libpng-dev libtiff-dev libtool lintian man-db openjph-tools pkgconf python3
+    python3-venv shellcheck
 )
 
 # A virtual environment for requirements.txt, since Debian 12 has no ruff.
 python_tools=$root/build-lint
 
+as_root() {
+    local sudo=()
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" "$@"
+}
+
 install_debian_packages() {
-    local package missing=() sudo=()
+    local package missing=()
     for package in "${packages[@]}"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
     done
     ((${#missing[@]} > 0)) || return 0
-    ((EUID == 0)) || sudo=(sudo)
-    "${sudo[@]}" apt-get -q update
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "${missing[@]}"
+    as_root apt-get -q update
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "${missing[@]}"
 }
 
 step_packages() {

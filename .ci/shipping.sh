@@ -44,18 +44,26 @@ step_layers() {
 
 step_debs() {
     hide_nvcc
+    configure_in dist
+    build dist
     enter debs
-    copy_project j2kcuda
-    (cd j2kcuda && DEB_BUILD_OPTIONS="nocheck noopt noautodbgsym terse" dpkg-buildpackage -b -us -uc -J"$JOBS")
+    local version deb
+    version=$(dpkg-parsechangelog --file "$root/debian/changelog" --show-field Version)
+    version=${version%-*}
+    cp "$work/dist/j2kcuda-$version.tar.xz" "j2kcuda_$version.orig.tar.xz"
+    tar -xf "j2kcuda_$version.orig.tar.xz"
+    cp -r "$work/source/debian" "j2kcuda-$version"
+    (cd "j2kcuda-$version" && DEB_BUILD_OPTIONS="nocheck noopt noautodbgsym terse" dpkg-buildpackage -us -uc -J"$JOBS")
     lintian --fail-on error ./*.changes
 
-    local deb
     for deb in *.deb; do
-        dpkg-deb --extract "$deb" unpacked
         [[ $(dpkg-deb --field "$deb" Depends Recommends) != *libcuda* ]]
     done
     [[ $(dpkg-deb --field libj2kcuda-runtime0_*.deb Depends) != *htj2k* ]]
-    decodes_fixture env LD_LIBRARY_PATH="$(echo "$PWD"/unpacked/usr/lib/*-linux-*)" unpacked/usr/bin/j2kcuda
+
+    # All else that the tests need is installed, and apt is several times faster without the archive's lists.
+    as_root "$root/.ci/discarding-changes.sh" \
+        autopkgtest --setup-commands 'rm -rf /var/lib/apt/lists/*' ./*.changes -- null
 }
 
 # install_clone NAME: builds in the source folder, with static libraries too, into NAME/staged.
