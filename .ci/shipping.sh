@@ -30,12 +30,20 @@ install_layer() {
     build installcheck
 }
 
+has_man_page() {
+    man --manpath="$work/prefix/share/man" --where 3 "$1"
+}
+
 step_layers() {
     enter prefix
     export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib
     install_layer driver CLANG=false NVCC=false
+    has_man_page j2kcuda_driver_system
+    fails_with 'No manual entry' has_man_page j2kcuda_stream_upload
     install_layer runtime CLANG=false NVCC=false
+    has_man_page j2kcuda_stream_upload
     install_layer htj2k
+    has_man_page j2kcuda_decoder_decode
     # With every layer installed, a program of the runtime still gets no more than that.
     build -C "$work/layer-runtime" installcheck
     install_layer tools --without-libpng --without-libtiff
@@ -72,7 +80,8 @@ install_clone() {
     git clone --quiet "$root" j2kcuda
     cd j2kcuda || return
     autoreconf -fi
-    ./configure --quiet "${quick[@]}" --prefix=/opt/j2kcuda --enable-static CFLAGS="-g -ffile-prefix-map=$PWD=."
+    ./configure --quiet "${quick[@]}" --prefix=/opt/j2kcuda --enable-static --with-doxygen \
+        CFLAGS="-g -ffile-prefix-map=$PWD=."
     build
     build install DESTDIR="$work/$1/staged"
 }
@@ -93,6 +102,7 @@ step_clone() {
 
 step_reproducible() {
     [[ -d $work/clone/staged ]] || install_clone clone
-    install_clone another-clone
+    # Tools that stamp a date see another one.
+    SOURCE_DATE_EPOCH=1000000000 install_clone another-clone
     diff --recursive "$work/clone/staged" "$work/another-clone/staged"
 }
