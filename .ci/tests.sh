@@ -65,3 +65,17 @@ step_tsan() {
     recording_tests . build check TESTS="${threaded_tests[*]}" \
         check_PROGRAMS="${threaded_tests[*]} $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
 }
+
+# qemu is named in each call, since the kernel may have no binfmt_misc to start it. That leaves out the test scripts.
+step_aarch64() {
+    local programs
+    # These three would take several times as long as the rest; test-faults emulates the kernels on any backend.
+    programs=$(project_files 'tests/'{driver,runtime,htj2k}'/test-*.c' | sed 's/\.c$//' |
+        grep -Ev '/test-(faults|opened-cuts|opened-lies)$' | xargs)
+    # -O2 is where gcc vectorises, and would fuse multiply-adds.
+    configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-libpng --without-libtiff CFLAGS=-O2
+    export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu J2KCUDA_TEST_BACKENDS=cpu
+    recording_tests . build check LOG_COMPILER=qemu-aarch64 TESTS="$programs" \
+        check_PROGRAMS="$programs $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
+    decodes_fixture qemu-aarch64 -E LD_LIBRARY_PATH="$(printf %s: "$PWD"/libj2kcuda-*/.libs)" tools/.libs/j2kcuda
+}
