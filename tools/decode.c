@@ -58,6 +58,7 @@ static j2kcuda_status open_without_ration(const struct options *options, struct 
 static bool open_large_file(const struct options *options, struct image *image)
 {
     j2kcuda_error error;
+    image->input.ignore_length_markers = options->ignore_length_markers;
     image->ration = options->operand_count > 1 ? ration_for(options, &image->input) : 0;
     j2kcuda_status status =
         image->ration ? input_open_image(&image->input, image->ration, &error) : J2KCUDA_ERROR_LIMIT;

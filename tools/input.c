@@ -104,6 +104,7 @@ j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kc
     options.length = input->is_large ? input->file_length : input->length;
     options.user = input;
     options.memory_bytes = memory_bytes;
+    options.ignore_length_markers = input->ignore_length_markers;
     j2kcuda_image_release(input->image);
     return j2kcuda_image_open(&options, &input->image, error);
 }

@@ -16,6 +16,7 @@ struct input {
     int file;
     uint64_t file_length;
 
+    bool ignore_length_markers; /* for images that are opened from now on */
     j2kcuda_image *image;
 };
 

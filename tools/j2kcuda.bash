@@ -20,7 +20,7 @@ _j2kcuda() {
         case ${COMP_WORDS[1]} in
         decode)
             choices="--output --out-dir --format --verbose --reduce --region --layers --partial --channels
-                --signed --unsigned --sycc --rgb --upsample --planar --type $resources"
+                --signed --unsigned --sycc --rgb --upsample --planar --type --ignore-length-markers $resources"
             ;;
         info) choices="--json --planning" ;;
         bench) choices="--batch --seconds $resources" ;;

@@ -31,6 +31,7 @@ static const char help[] = "Decodes HTJ2K and JPEG 2000 images on an NVIDIA GPU 
                            "  --region X,Y,W,H    only this rectangle, in pixels after --reduce\n"
                            "  --layers N          only the first N quality layers\n"
                            "  --partial           make the best of a truncated file\n"
+                           "  --ignore-length-markers  do not trust a large file's TLM and PLT\n"
                            "  --channels A,B,...  only these channels, counted from 0\n"
                            "  --signed, --unsigned  overrule the file on the sign of samples\n"
                            "  --sycc              treat the first three channels as sYCC; implies --rgb\n"

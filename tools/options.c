@@ -19,6 +19,7 @@ enum option_code {
     OPTION_CHANNELS,
     OPTION_DEVICE,
     OPTION_FORMAT,
+    OPTION_IGNORE_LENGTH_MARKERS,
     OPTION_JSON,
     OPTION_LAYERS,
     OPTION_MAX_BLOCKS,
@@ -66,6 +67,7 @@ static const struct known_option {
     {"device", OPTION_DEVICE, FOR_DECODE | FOR_BENCH, "auto, cpu, cuda or cuda:N"},
     {"format", OPTION_FORMAT, FOR_DECODE, "png, tiff, pnm, pgx or raw"},
     {"help", OPTION_HELP, FOR_ALL, NULL},
+    {"ignore-length-markers", OPTION_IGNORE_LENGTH_MARKERS, FOR_DECODE, NULL},
     {"json", OPTION_JSON, FOR_INFO, NULL},
     {"layers", OPTION_LAYERS, FOR_DECODE, POSITIVE},
     {"max-blocks", OPTION_MAX_BLOCKS, FOR_DECODE | FOR_BENCH, AMOUNT},
@@ -202,6 +204,9 @@ static void set_switch(struct options *options, enum option_code code)
     switch (code) {
     case OPTION_HELP:
         options->command = COMMAND_HELP;
+        break;
+    case OPTION_IGNORE_LENGTH_MARKERS:
+        options->ignore_length_markers = true;
         break;
     case OPTION_JSON:
         options->json = true;

@@ -30,6 +30,7 @@ struct options {
     const struct format *format;
     const char *extension;
 
+    bool ignore_length_markers;
     bool verbose;
     bool json;
     uint32_t batch; /* 0: as many as fit */

@@ -3,7 +3,13 @@
 #include "fixtures/random.h"
 #include "htj2k/lengths.h"
 #include "htj2k/opened.h"
+#include "htj2k/repeated.h"
 #include "support/tap.h"
+
+enum {
+    COPIES = 12,
+    PRECINCTS = COPIES * COPIES /* in each of three resolutions */
+};
 
 struct subject {
     const struct picture *picture;
@@ -196,6 +202,50 @@ static void a_tile_that_tlm_leaves_out_keeps_its_own_parameters(void)
     bytes_free(&stream);
 }
 
+/*
+ * Most lengths of the top resolution lead to the packet after their own. Only the first and last two give
+ * that away. The first packet of the fifth row is emptied, so that the shift shows at the end of the fourth.
+ */
+static struct bytes with_shifted_packet_lengths(void)
+{
+    struct bytes stream = repeated_in_precincts(COPIES);
+    const size_t part = find_segment(stream, SOT);
+    struct lengths lengths;
+    get_packet_lengths(stream, part, &lengths);
+    struct length *top = &lengths.entries[2 * PRECINCTS];
+    const size_t emptied = tile_part_end(stream, part) - (PRECINCTS - 4 * COPIES) * top->bytes;
+    splice_tile_part(&stream, part, emptied, top->bytes, NULL, 1);
+    top[4 * COPIES].bytes = 1;
+    tell_lie(&lengths, JOINED_WITH_THE_NEXT, 2 * PRECINCTS, NULL);
+    lengths.entries[lengths.count - 1].bytes--;
+    lengths.entries[lengths.count++].bytes = 1;
+    set_packet_lengths(&stream, part, &lengths, (struct spread){0});
+    return stream;
+}
+
+static void a_lie_that_only_the_last_slice_meets_spoils_no_other(void)
+{
+    enum {
+        START = 2 * COPY_SIDE,
+        SIDE = COPIES * COPY_SIDE - START
+    };
+    struct served_file served = {.bytes = with_shifted_packet_lengths()};
+    j2kcuda_decoder *decoder =
+        backend_decoder((j2kcuda_decoder_options){.threads = 1, .working_bytes = 2 << 20});
+    for (int is_warm = 0; is_warm < 2; is_warm++) {
+        j2kcuda_image *image = open_image(served_options(&served, 0));
+        if (is_warm) /* then the index already serves the first slices */
+            job_free(decode(region_request(image, (j2kcuda_region){START, START, SIDE, SIDE - START})));
+        struct job *job =
+            decode_with(decoder, region_request(image, (j2kcuda_region){START, START, SIDE, SIDE}), TO_HOST);
+        expect_copies(job);
+        job_free(job);
+        j2kcuda_image_release(image);
+    }
+    j2kcuda_decoder_release(decoder);
+    bytes_free(&served.bytes);
+}
+
 int main(void)
 {
     backend_open(NULL, 1); /* no backend has a part in finding packets */
@@ -204,6 +254,7 @@ int main(void)
     lie_in("classic-tiles.j2c", true);
     lie_in("ht-tiles.j2c", false);
     RUN(a_tile_that_tlm_leaves_out_keeps_its_own_parameters);
+    RUN(a_lie_that_only_the_last_slice_meets_spoils_no_other);
     j2kcuda_decoder_release(backend.decoder);
     return tap_finish();
 }

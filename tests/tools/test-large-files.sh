@@ -98,6 +98,21 @@ headers_over_ration() {
     samples u1 <boxes.raw | has_samples source_samples classic-rgb.jp2
 }
 
+# Five pixels, each with a packet, of which the first three are empty. PLT joins the first two and splits the last.
+shifted_packet_lengths() {
+    hex ff4f ff51 0029 0000 00000005 00000001 00000000 00000000 00000005 00000001 00000000 00000000 0001 070101
+    hex ff52 000d 01 00 0001 00 00 04 04 00 01 00 ff5c 0004 20 40
+    hex ff90 000a 0000 0000001f 00 01 ff58 0008 00 0201020101 ff93 00 00 00 e100 e100 ffd9
+}
+
+ignores_length_markers() {
+    enlarge <(shifted_packet_lengths) lie.j2c
+    decode --region 2,0,1,1 lie.j2c -o misled.raw
+    decode --region 2,0,1,1 --ignore-length-markers lie.j2c -o true.raw
+    printf '\200' | cmp - true.raw
+    exits 1 cmp misled.raw true.raw
+}
+
 bench() {
     enlarge "$data/ht-tiny.j2c" large.j2c
     "$j2kcuda" bench --device cpu --batch 2 --seconds 0 large.j2c >out
@@ -118,5 +133,6 @@ tap_case "a file that shrinks is not a partial picture" shrinks --device cpu --p
 tap_case "more large files than the open file limit" many_files
 tap_case "an index that is too large for a batch is bounded only by --planning" index_over_ration
 tap_case "so are headers" headers_over_ration
+tap_case "--ignore-length-markers gives the pixels that a wrong PLT would hide" ignores_length_markers
 tap_case "bench takes a large file" bench
 tap_done

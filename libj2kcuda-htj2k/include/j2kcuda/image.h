@@ -56,7 +56,13 @@ typedef struct j2kcuda_image_options {
      */
     uint64_t gap_bytes;
 
-    /* Leave TLM and PLT segments unused, and find every tile-part and packet from the one before it. */
+    /*
+     * Leave TLM and PLT segments unused, and find every tile-part and packet from the one before it.
+     *
+     * Otherwise they are checked against all that a request wants, but not against the rest. So a wrong PLT
+     * that points at other well-formed packets can give wrong pixels with J2KCUDA_OK to a request for less
+     * than the whole image. Set this for files that you do not trust.
+     */
     bool ignore_length_markers;
 } j2kcuda_image_options;
 

@@ -144,6 +144,6 @@ j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_de
     j2kcuda_limits_init(&decoding->limits, options->max_blocks, options->max_packets, image->source.length);
     decoding->is_staged = on_device && request->host_pixels;
     decoding->tiles = j2kcuda_tiles_under(decoding, decoding->output.area);
-    decoding->tile_is_seen = ARENA_ZEROED(arena, atomic_bool, rect_area(decoding->tiles));
-    return decoding->tile_is_seen ? J2KCUDA_OK : OUT_OF_MEMORY(error);
+    decoding->progress = ARENA_ZEROED(arena, struct tile_progress, rect_area(decoding->tiles));
+    return decoding->progress ? J2KCUDA_OK : OUT_OF_MEMORY(error);
 }

@@ -9,6 +9,12 @@
 
 #include <j2kcuda/decoder.h>
 
+/* What the slices of a request have done with one of its tiles. */
+struct tile_progress {
+    atomic_bool is_seen;
+    atomic_bool is_checked; /* every packet that the request wants of it has been read */
+};
+
 struct decoding {
     j2kcuda_request request;
     struct image *image;
@@ -16,9 +22,9 @@ struct decoding {
     uint64_t samples; /* that are decoded */
     bool is_staged;   /* a GPU decodes it for a host destination */
     struct limits limits;
-    struct rect tiles;         /* the indices of those that it needs */
-    atomic_bool *tile_is_seen; /* for each of them */
-    struct image borrowed;     /* the image, if the request came with plain bytes */
+    struct rect tiles;              /* the indices of those that it needs */
+    struct tile_progress *progress; /* for each of them */
+    struct image borrowed;          /* the image, if the request came with plain bytes */
 };
 
 /* Gives the request's opened image, or else reads the headers of its bytes into `borrowed` and `arena`. */

@@ -72,14 +72,34 @@ static struct tile_need need_of(const struct slice *slice, const struct aim *aim
                               .accepts_partial = request->flags & J2KCUDA_ACCEPT_PARTIAL};
 }
 
-static j2kcuda_status plan_visit(struct visit *visit, struct planner *planner)
+/*
+ * Any wanted packet may show PLT to be wrong, and a slice cannot be called back. So those of all the
+ * request's slices are read before the first is planned.
+ */
+static j2kcuda_status widen_to_request(const struct slice *slice, struct tile_need *need,
+                                       struct arena *scratch, j2kcuda_error *error)
+{
+    const struct decoding *decoding = slice->decoding;
+    if (!decoding->image->trusts_length_markers || rect_equals(slice->area, decoding->output.area))
+        return J2KCUDA_OK;
+    const uint32_t count = decoding->image->stream.parameters.component_count;
+    struct rect *samples = ARENA_NEW(scratch, struct rect, count);
+    if (!samples)
+        return OUT_OF_MEMORY(error);
+    for (uint32_t index = 0; index < count; index++)
+        samples[index] = j2kcuda_component_samples(decoding, decoding->output.area, index);
+    need->samples = samples;
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status plan_visit(struct visit *visit, const struct tile_need *need, struct planner *planner)
 {
     const j2kcuda_status entered = j2kcuda_enter_tile(visit, planner->error);
     j2kcuda_status status = entered;
     if (!is_failure(entered)) {
         planner->index = visit->index;
-        planner->layers = wanted_layers(&visit->index->tile, visit->need);
-        status = plan_jobs(planner, visit->need);
+        planner->layers = wanted_layers(&visit->index->tile, need);
+        status = plan_jobs(planner, need);
     }
     j2kcuda_leave_tile(visit);
     return status == J2KCUDA_OK ? entered : status;
@@ -98,18 +118,23 @@ static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const
     const struct rect pixels =
         picture_area(&image->stream, tile_area(&image->stream, plan->tag.tile), decoding->request.reduce);
     const struct tile_need need = need_of(slice, aim, pixels);
+    struct tile_progress *progress = &decoding->progress[rect_index(decoding->tiles, x, y)];
+    struct tile_need indexed = need;
+    if (!atomic_load(&progress->is_checked))
+        TRY(widen_to_request(slice, &indexed, tools->scratch, error));
     struct reader reader = {.source = &image->source, .buffers = tools->buffers};
-    struct visit visit = {
-        .image = image,
-        .tile = plan->tag.tile,
-        .need = &need,
-        .limits = &decoding->limits,
-        .is_first = !atomic_exchange(&decoding->tile_is_seen[rect_index(decoding->tiles, x, y)], true),
-        .is_only = rect_contains(slice->area, rect_intersect(decoding->output.area, pixels)),
-        .tools = {.reader = &reader, .scratch = tools->scratch}};
+    struct visit visit = {.image = image,
+                          .tile = plan->tag.tile,
+                          .need = &indexed,
+                          .limits = &decoding->limits,
+                          .is_first = !atomic_exchange(&progress->is_seen, true),
+                          .is_only =
+                              rect_contains(slice->area, rect_intersect(decoding->output.area, pixels)),
+                          .tools = {.reader = &reader, .scratch = tools->scratch}};
     struct planner planner = {
         .plan = plan, .arena = tools->arena, .aim = aim, .shape = tools->shape, .error = error};
-    const j2kcuda_status status = plan_visit(&visit, &planner);
+    const j2kcuda_status status = plan_visit(&visit, &need, &planner);
+    atomic_store_explicit(&progress->is_checked, !is_failure(status), memory_order_release);
     tools->packets_read += visit.tools.packets_read;
     if (!is_failure(status) && image->source.read)
         TRY(j2kcuda_gather_payload(plan, &reader, tools->scratch, tools->arena, error));

@@ -89,6 +89,8 @@ j2kcuda_status j2kcuda_list_wanted_precincts(const struct tile *tile, const stru
             *precincts = (struct wanted_precincts){
                 .component = index, .resolution = number, .window = wanted.resolutions[number].window};
             find_precincts(&component->resolutions[number], &wanted.resolutions[number], precincts);
+            if (need->is_for_whole_image) /* a precinct at the edge may have a packet but no coefficient */
+                precincts->cells = component->resolutions[number].precinct_cells;
             list->count += rect_is_empty(precincts->cells) ? 0U : 1U;
         }
     }
