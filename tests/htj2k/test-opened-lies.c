@@ -246,6 +246,63 @@ static void a_lie_that_only_the_last_slice_meets_spoils_no_other(void)
     bytes_free(&served.bytes);
 }
 
+/* Both requests get the same in either order, and again afterwards. */
+static void expect_only_one_fails(struct bytes stream, j2kcuda_region sound, j2kcuda_region damaged)
+{
+    struct served_file served = {.bytes = stream};
+    for (int first = 0; first < 2; first++) {
+        j2kcuda_image *image = open_image(served_options(&served, 0));
+        for (int turn = first; turn < first + 4; turn++) {
+            struct job *job = decode(region_request(image, turn % 2 ? damaged : sound));
+            if (turn % 2)
+                expect_status(job, J2KCUDA_ERROR_CORRUPT);
+            else
+                expect_copies(job);
+            job_free(job);
+        }
+        j2kcuda_image_release(image);
+    }
+}
+
+/* Without PLT, the zeros pass for empty packets until the tile's end. */
+static void damaged_packets_fail_only_the_requests_that_want_them(void)
+{
+    struct bytes stream = repeated_in_precincts(COPIES);
+    const size_t part = find_segment(stream, SOT);
+    struct lengths lengths;
+    get_packet_lengths(stream, part, &lengths);
+    const size_t length = lengths.entries[2 * PRECINCTS].bytes;
+    memset(stream.data + tile_part_end(stream, part) - (PRECINCTS - 4 * COPIES) * length, 0, length);
+    expect_only_one_fails(stream, middle_of_copy(9, 9), (j2kcuda_region){0});
+    expect_only_one_fails(stream, middle_of_copy(9, 9), middle_of_copy(0, 4));
+    bytes_free(&stream);
+}
+
+/* The last tile has a byte too many, and the first an SOT that hides all others or is refused. */
+static void a_damaged_tile_part_does_not_take_tlm_from_other_tiles(void)
+{
+    for (int is_refused = 0; is_refused < 2; is_refused++) {
+        struct bytes stream = repeated_in_tiles(2);
+        const size_t last = last_tile_part(stream);
+        splice_tile_part(&stream, last, tile_part_end(stream, last), 0, LITERAL("x"));
+        renew_part_lengths(&stream, (struct spread){0});
+        bytes_put(stream, find_segment(stream, SOT) + SOT_LENGTH, 4, is_refused ? 1 : 0);
+        struct served_file served = {.bytes = stream};
+        j2kcuda_image *image = open_image(served_options(&served, 0));
+        j2kcuda_request request = region_request(image, (j2kcuda_region){40, 40, 8, 8});
+        request.reduce = 1;
+        struct job *before = decode(request);
+        expect_status(before, J2KCUDA_OK);
+        struct job *failing = decode(region_request(image, middle_of_copy(1, 1)));
+        expect_status(failing, J2KCUDA_ERROR_CORRUPT);
+        expect_image_gives(image, before);
+        job_free(failing);
+        job_free(before);
+        j2kcuda_image_release(image);
+        bytes_free(&stream);
+    }
+}
+
 int main(void)
 {
     backend_open(NULL, 1); /* no backend has a part in finding packets */
@@ -255,6 +312,8 @@ int main(void)
     lie_in("ht-tiles.j2c", false);
     RUN(a_tile_that_tlm_leaves_out_keeps_its_own_parameters);
     RUN(a_lie_that_only_the_last_slice_meets_spoils_no_other);
+    RUN(damaged_packets_fail_only_the_requests_that_want_them);
+    RUN(a_damaged_tile_part_does_not_take_tlm_from_other_tiles);
     j2kcuda_decoder_release(backend.decoder);
     return tap_finish();
 }

@@ -16,6 +16,7 @@ struct kept_tile {
     struct arena arena;
     struct tile_index *index; /* or NULL */
     bool doubts_part_lengths, doubts_packet_lengths;
+    bool is_damaged; /* its packets cannot be read to the end without PLT */
     bool is_in_list;
     struct kept_tile *next; /* among those that may have an index */
 };

@@ -74,29 +74,96 @@ static j2kcuda_status extend_kept_index(struct visit *visit, j2kcuda_error *erro
     return extend(visit, kept->index, error);
 }
 
-/* What looks like damage may be the fault of PLT, or else of TLM. Returns false if neither was trusted. */
-static bool doubt_length_markers(struct kept_tile *kept)
+static bool is_led_by_plt(const struct kept_tile *kept)
 {
-    bool *doubt = kept->index && kept->index->places.resolutions ? &kept->doubts_packet_lengths
-                                                                 : &kept->doubts_part_lengths;
-    const bool is_new = !*doubt;
-    *doubt = true;
-    return is_new;
+    return kept->index && kept->index->places.resolutions;
 }
 
-/* Takes the tile alone, and tries again for as long as there is a length marker left to doubt. */
-static j2kcuda_status persist_with_kept_index(struct visit *visit, j2kcuda_error *error)
+static uint32_t count_parts(const struct part_table *table, uint32_t tile)
 {
-    j2kcuda_status status;
-    bool has_new_doubt;
+    uint32_t count = 0;
+    for (const struct tile_part *part = table->tiles[tile]; part; part = part->next)
+        count++;
+    return count;
+}
+
+/* A walk that loses parts which are where TLM says has been stopped by damage elsewhere. */
+static j2kcuda_status compare_with_walk(struct visit *visit, bool *is_as_good, j2kcuda_error *error)
+{
+    const struct part_table *walked;
+    j2kcuda_error own;
+    const j2kcuda_status status =
+        j2kcuda_image_walked_parts(visit->image, visit->tools.reader, &walked, &own);
+    *is_as_good = status == J2KCUDA_OK &&
+                  count_parts(walked, visit->tile) >= count_parts(&visit->image->listed_parts, visit->tile);
+    if (status == J2KCUDA_OK || is_damage(status))
+        return J2KCUDA_OK;
+    *error = own;
+    return status;
+}
+
+/* What looks like damage may be the fault of TLM, which is set aside if that costs no other request anything.
+ */
+static j2kcuda_status extend_despite_tlm(struct visit *visit, j2kcuda_error *error)
+{
+    struct kept_tile *kept = visit->held;
+    j2kcuda_status status = extend_kept_index(visit, error);
+    if (!is_damage(status) || kept->doubts_part_lengths || is_led_by_plt(kept))
+        return status;
+    bool is_as_good = true;
+    if (kept->index)
+        TRY(compare_with_walk(visit, &is_as_good, error));
+    if (!is_as_good)
+        return status;
+    drop_index(visit);
+    kept->doubts_part_lengths = true;
+    status = extend_kept_index(visit, error);
+    kept->doubts_part_lengths = kept->index != NULL;
+    return status;
+}
+
+/* Sets PLT aside if all the tile's packets can be read without it. */
+static j2kcuda_status try_without_plt(struct visit *visit, j2kcuda_error *error)
+{
+    const struct tile_need *need = visit->need;
+    const struct tile_need all = {.samples = need->samples, .is_for_whole_image = true};
+    visit->need = &all;
+    visit->held->doubts_packet_lengths = true;
+    const j2kcuda_status status = extend_despite_tlm(visit, error);
+    visit->held->doubts_packet_lengths = status == J2KCUDA_OK;
+    visit->held->is_damaged = is_damage(status);
+    visit->need = need;
+    if (status != J2KCUDA_OK)
+        drop_index(visit);
+    return status;
+}
+
+/*
+ * If a packet is at odds with PLT, either may be wrong. A damaged tile keeps its PLT, so that only the
+ * requests that want such a packet fail, whatever was asked before.
+ */
+static j2kcuda_status extend_despite_plt(struct visit *visit, j2kcuda_error *error)
+{
+    const j2kcuda_status status = extend_despite_tlm(visit, error);
+    if (!is_damage(status) || !is_led_by_plt(visit->held))
+        return status;
+    const j2kcuda_error at_odds = *error;
+    drop_index(visit);
+    if (!visit->held->is_damaged) {
+        const j2kcuda_status tried = try_without_plt(visit, error);
+        if (!is_damage(tried))
+            return tried;
+    }
+    *error = at_odds;
+    return error->status = J2KCUDA_ERROR_CORRUPT; /* the lengths add up, so nothing is cut off */
+}
+
+static j2kcuda_status extend_with_tile_alone(struct visit *visit, j2kcuda_error *error)
+{
     pthread_rwlock_wrlock(&visit->held->lock);
-    do {
-        status = extend_kept_index(visit, error);
-        has_new_doubt = is_damage(status) && doubt_length_markers(visit->held);
-        if (has_new_doubt || !visit->held->index || status == J2KCUDA_ERROR_READ ||
-            status == J2KCUDA_ERROR_HOST_NOMEM)
-            drop_index(visit);
-    } while (has_new_doubt);
+    const j2kcuda_status status = extend_despite_plt(visit, error);
+    if (!visit->held->index || status == J2KCUDA_ERROR_READ || status == J2KCUDA_ERROR_HOST_NOMEM)
+        drop_index(visit);
     return status;
 }
 
@@ -105,7 +172,7 @@ static j2kcuda_status grow_kept_index(struct visit *visit, j2kcuda_error *error)
 {
     struct image *image = visit->image;
     pthread_rwlock_rdlock(&image->growth_lock);
-    j2kcuda_status status = persist_with_kept_index(visit, error);
+    j2kcuda_status status = extend_with_tile_alone(visit, error);
     pthread_rwlock_unlock(&image->growth_lock);
     if (status != J2KCUDA_ERROR_HOST_NOMEM)
         return status;
@@ -113,7 +180,7 @@ static j2kcuda_status grow_kept_index(struct visit *visit, j2kcuda_error *error)
     pthread_rwlock_wrlock(&image->growth_lock);
     j2kcuda_image_drop_indexes(image);
     const uint64_t refusals = atomic_load(&image->heap->refusals);
-    status = j2kcuda_image_name_limit(image, refusals, persist_with_kept_index(visit, error), error);
+    status = j2kcuda_image_name_limit(image, refusals, extend_with_tile_alone(visit, error), error);
     pthread_rwlock_unlock(&image->growth_lock);
     return status;
 }
