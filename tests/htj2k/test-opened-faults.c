@@ -216,17 +216,31 @@ static void every_limit_gives_the_picture_or_names_itself(void)
     bytes_free(&served.bytes);
 }
 
-static void reads_fit_a_small_bound_on_planning(void)
+static void expect_reads_to_fit_a_small_bound(struct bytes file, uint64_t gap_bytes, bool ignores_markers)
 {
-    struct served_file served = {.bytes = repeated_in_precincts(24)};
-    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.planning_bytes = 1 << 20});
-    j2kcuda_image *image = open_image(served_options(&served, 0));
-    CHECK(served.bytes.size > 1 << 20);
+    struct served_file served = {.bytes = file};
+    j2kcuda_decoder *decoder =
+        backend_decoder((j2kcuda_decoder_options){.threads = 2, .planning_bytes = 1 << 20});
+    j2kcuda_image_options options = served_options(&served, gap_bytes);
+    options.ignore_length_markers = ignores_markers;
+    j2kcuda_image *image = open_image(options);
     CHECK_EQUAL(decode_region(decoder, image, middle_of_copy(23, 23)), J2KCUDA_OK);
     CHECK_EQUAL(decode_region(decoder, image, (j2kcuda_region){0}), J2KCUDA_OK);
+    tap_note("%u reads, %u of %zu bytes", (unsigned)served.reads, (unsigned)served.bytes_read, file.size);
+    CHECK(backend_stats(decoder).planning_bytes > 0); /* it would be freed after running into the bound */
+    CHECK(gap_bytes > 0 || served.bytes_read < 4 * file.size);
     j2kcuda_image_release(image);
     j2kcuda_decoder_release(decoder);
-    bytes_free(&served.bytes);
+}
+
+static void reads_fit_a_small_bound_on_planning(void)
+{
+    struct bytes file = repeated_in_precincts(24);
+    CHECK(file.size > 1 << 20);
+    expect_reads_to_fit_a_small_bound(file, 0, false);
+    expect_reads_to_fit_a_small_bound(file, 0, true);
+    expect_reads_to_fit_a_small_bound(file, UINT64_MAX, false);
+    bytes_free(&file);
 }
 
 static void run_cases(void)

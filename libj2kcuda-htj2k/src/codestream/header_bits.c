@@ -7,7 +7,7 @@ static struct span longer_span(struct header_supply *supply, struct span present
     if (supply->status != J2KCUDA_OK || present.length == range_length(supply->range))
         return present;
     struct span longer;
-    const uint64_t length = size_add(2U * present.length, supply->reader->source->gap_bytes);
+    const uint64_t length = size_add(2U * present.length, reader_gap(supply->reader));
     supply->status =
         reader_look(supply->reader, supply->range, max_u64(length, 64), 0, &longer, supply->error);
     return supply->status == J2KCUDA_OK ? longer : (struct span){NULL, 0};

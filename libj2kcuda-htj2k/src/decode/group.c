@@ -49,8 +49,12 @@ void j2kcuda_plan_task(void *shared, size_t index, uint32_t worker)
     prefetch_bytes(slice->slice.decoding, sizeof(struct decoding));
     /* A plan changes with every block, so it is built away from the cache lines of its neighbours. */
     struct plan plan = {.tag = {.image = slice->image}};
-    struct plan_tools tools = {&memory->plans[group->number], &memory->scratch, &memory->buffers,
-                               &group->shape, 0};
+    struct plan_tools tools = {&memory->plans[group->number],
+                               &memory->scratch,
+                               &memory->buffers,
+                               &group->shape,
+                               group->workspace->reader_capacity,
+                               0};
     j2kcuda_error error;
     result->status =
         j2kcuda_plan_slice(&slice->slice, (uint32_t)(index - slice->first_plan), &tools, &plan, &error);

@@ -273,6 +273,13 @@ static uint32_t refinement_factor(struct cost cost, struct memory_sizes share)
     return (uint32_t)min_u64(max_u64(excess + 1U, 2), MOST_REFINEMENT);
 }
 
+/* An opened image keeps its index, so another try is cheap, while small slices read their overlap many times.
+ */
+static uint32_t refinement_for_room(const struct entry *entry)
+{
+    return entry->decoding->image->is_opened ? 2U : MOST_REFINEMENT;
+}
+
 /* Only a slice that gets no smaller may take more than a slot's share. */
 static void check_cost(struct schedule *schedule, struct entry *entry, const struct planned_slice *planned)
 {
@@ -301,7 +308,7 @@ static void review_slice(struct schedule *schedule, const struct group *group, s
     if (!is_failure(result.status)) {
         check_cost(schedule, entry, planned);
     } else if (schedule->is_alone && is_out_of_room(schedule, result.status) &&
-               cut_finer(schedule, entry, &planned->slice, MOST_REFINEMENT)) {
+               cut_finer(schedule, entry, &planned->slice, refinement_for_room(entry))) {
         drop_borrowed_indexes(entry);
     } else {
         fail_entry(schedule, entry, result.status, result.error);

@@ -122,7 +122,8 @@ static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const
     struct tile_need indexed = need;
     if (!atomic_load(&progress->is_checked))
         TRY(widen_to_request(slice, &indexed, tools->scratch, error));
-    struct reader reader = {.source = &image->source, .buffers = tools->buffers};
+    struct reader reader = {
+        .source = &image->source, .buffers = tools->buffers, .capacity = tools->reader_capacity};
     struct visit visit = {.image = image,
                           .tile = plan->tag.tile,
                           .need = &indexed,

@@ -12,6 +12,7 @@ struct plan_tools {
     struct arena *arena;             /* for the plan */
     struct arena *scratch, *buffers; /* to be reset afterwards */
     const struct unit_shape *shape;
+    uint64_t reader_capacity;
     uint64_t packets_read;
 };
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "decode/workspace.h"
 
+#include "support/source.h"
+
 #include <stdlib.h>
 
 #define ARENAS_OF_A_WORKER 5U
+#define READERS_IN_BOUND 4U /* the workers' readers together take one of so many parts of the limit */
 
 struct workspace *j2kcuda_workspace_create(uint32_t worker_count, uint64_t limit, struct usage *usage)
 {
@@ -12,7 +15,9 @@ struct workspace *j2kcuda_workspace_create(uint32_t worker_count, uint64_t limit
     if (!workspace)
         return NULL;
     *workspace =
-        (struct workspace){.heap = j2kcuda_heap(HEAP_FOR_REUSE, limit, usage), .worker_count = worker_count};
+        (struct workspace){.heap = j2kcuda_heap(HEAP_FOR_REUSE, limit, usage),
+                           .reader_capacity = reader_capacity(limit / READERS_IN_BOUND / worker_count),
+                           .worker_count = worker_count};
     const struct arena empty = {.heap = &workspace->heap};
     for (uint32_t i = 0; i < worker_count; i++)
         workspace->workers[i] = (struct worker_memory){empty, {empty, empty}, empty, empty, 0};

@@ -17,6 +17,7 @@ struct worker_memory {
 struct workspace {
     struct workspace *next; /* among those not in use */
     struct heap heap;
+    uint64_t reader_capacity; /* for each worker */
     uint32_t worker_count;
     struct worker_memory workers[];
 };

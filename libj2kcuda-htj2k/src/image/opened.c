@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define COMMENT_IS_TEXT 1U /* Rcom */
-#define LARGEST_GAP_BYTES LONGEST_READ
+#define LARGEST_GAP_BYTES (MOST_READER_BYTES / READS_IN_A_READER)
 
 static j2kcuda_status list_comments(j2kcuda_image *opened, j2kcuda_error *error)
 {
@@ -37,8 +37,9 @@ static j2kcuda_status open_file(j2kcuda_image *opened, j2kcuda_error *error)
 {
     struct heap passing = j2kcuda_heap(HEAP_FOR_KEEPING, UINT64_MAX, NULL); /* a reader bounds itself */
     struct arena buffers = {.heap = &passing};
-    const j2kcuda_status status =
-        read_facts(opened, &(struct reader){.source = &opened->image.source, .buffers = &buffers}, error);
+    struct reader reader = {
+        .source = &opened->image.source, .buffers = &buffers, .capacity = MOST_READER_BYTES};
+    const j2kcuda_status status = read_facts(opened, &reader, error);
     j2kcuda_arena_free(&buffers);
     return j2kcuda_image_name_limit(&opened->image, 0, status, error);
 }

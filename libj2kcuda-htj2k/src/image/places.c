@@ -146,18 +146,25 @@ struct packet_queue {
     size_t count;
 };
 
+static uint64_t wanted_length(const struct unread_packet *packet, const struct reader *reader)
+{
+    const uint32_t length = packet->place->length;
+    const bool is_whole =
+        packet->is_all_wanted && length <= min_u64(LONGEST_WHOLE_PACKET, longest_read(reader));
+    return is_whole ? length : min_u64(length, reader_gap(reader));
+}
+
 /* Where a read that starts at packet number `first` should end: at the first wide gap in what is wanted. */
-static uint64_t wanted_end(const struct packet_queue *queue, size_t first, uint64_t gap_bytes)
+static uint64_t wanted_end(const struct packet_queue *queue, size_t first, const struct reader *reader)
 {
     const uint64_t start = queue->order[first].key;
     uint64_t end = start;
-    for (size_t i = first; i < queue->count && queue->order[i].key - end <= gap_bytes; i++) {
-        const struct unread_packet *packet = &queue->packets[queue->order[i].value];
-        const uint32_t length = packet->place->length;
-        const bool is_whole = packet->is_all_wanted && length <= LONGEST_WHOLE_PACKET;
-        end = packet->place->offset + (is_whole ? length : min_u64(length, gap_bytes));
-        if (end - start >= LONGEST_READ / 2U)
+    for (size_t i = first; i < queue->count && queue->order[i].key - end <= reader_gap(reader); i++) {
+        const uint64_t next_end =
+            queue->order[i].key + wanted_length(&queue->packets[queue->order[i].value], reader);
+        if (next_end - start > longest_read(reader))
             break;
+        end = next_end;
     }
     return end;
 }
@@ -183,13 +190,14 @@ static j2kcuda_status read_queue(struct packet_reader *reader, const struct pack
     uint64_t end = 0;
     reader->is_strict = true;
     for (size_t i = 0; i < queue->count; i++, ++*packets) {
-        const uint64_t offset = queue->order[i].key;
-        if (offset >= end) {
-            end = wanted_end(queue, i, reader->bytes->source->gap_bytes);
-            struct span bytes;
-            TRY(reader_look(reader->bytes, (struct range){offset, end}, end - offset, 0, &bytes, error));
-        }
-        TRY(read_in_place(reader, &queue->packets[queue->order[i].value], error));
+        const struct unread_packet *packet = &queue->packets[queue->order[i].value];
+        const uint64_t offset = packet->place->offset;
+        struct span bytes;
+        if (offset >= end)
+            end = wanted_end(queue, i, reader->bytes);
+        TRY(reader_look(reader->bytes, (struct range){offset, end}, wanted_length(packet, reader->bytes),
+                        UINT64_MAX, &bytes, error));
+        TRY(read_in_place(reader, packet, error));
     }
     return J2KCUDA_OK;
 }

@@ -9,7 +9,8 @@ static j2kcuda_status read_ahead(const struct visit *visit, const struct tile_pa
 {
     const struct source *source = &visit->image->source;
     const uint64_t small = visit->need->reduce == 0 ? GAPS_IN_A_SMALL_TILE * source->gap_bytes : 0U;
-    const uint64_t most = min_u64(visit->need->covers_tile ? UINT64_MAX : small, READER_BYTES / 2U);
+    const uint64_t most =
+        min_u64(visit->need->covers_tile ? UINT64_MAX : small, visit->tools.reader->capacity / 2U);
     uint64_t total = 0;
     for (const struct tile_part *part = first; source->read && part; part = part->next)
         total += range_length(part->bytes);

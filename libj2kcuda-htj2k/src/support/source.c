@@ -48,7 +48,7 @@ static size_t extents_up_to(const struct reader *reader, uint64_t offset)
 
 static bool make_room_for_extent(struct reader *reader, uint64_t bytes)
 {
-    if (reader->held_bytes + bytes > READER_BYTES) {
+    if (reader->held_bytes + bytes > reader->capacity) {
         j2kcuda_arena_reset(reader->buffers);
         reader->extent_count = reader->extent_capacity = reader->held_bytes = 0;
     }
@@ -98,7 +98,7 @@ j2kcuda_status j2kcuda_reader_fetch(struct reader *reader, struct range needed, 
                               (size_t)(held->range.end - needed.start)};
         return J2KCUDA_OK;
     }
-    const uint64_t wished_end = needed.start + min_u64(wish, LONGEST_READ);
+    const uint64_t wished_end = needed.start + min_u64(wish, longest_read(reader));
     return read_extent(reader, (struct range){needed.start, max_u64(needed.end, wished_end)}, span, error);
 }
 

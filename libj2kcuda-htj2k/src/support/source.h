@@ -12,11 +12,9 @@
 
 #include <j2kcuda/image.h>
 
-/* No read is longer, unless one item is. */
-#define LONGEST_READ ((uint64_t)2 << 20)
-
-/* A reader forgets what it has read once that comes to this. */
-#define READER_BYTES ((uint64_t)8 << 20)
+#define MOST_READER_BYTES ((uint64_t)8 << 20)
+#define LEAST_READER_BYTES ((uint64_t)4 << 10)
+#define READS_IN_A_READER 4U
 
 /* The half-open range of offsets in a file. */
 struct range {
@@ -41,15 +39,35 @@ struct source {
 j2kcuda_status j2kcuda_source_copy(struct source *source, struct range range, uint8_t *target,
                                    j2kcuda_error *error);
 
-/* A reader with nothing but its first two fields set has read nothing yet. */
+/* A reader with nothing but its first three fields set has read nothing yet. Bytes in memory need only the
+ * first. */
 struct reader {
     struct source *source;
     struct arena *buffers; /* for it alone */
+    uint64_t capacity;     /* it forgets what it has read once that comes to this */
     struct extent *extents;
     size_t extent_count, extent_capacity;
     uint64_t held_bytes;
     struct range last_read;
 };
+
+/* The capacity for a reader that may have about `bytes`. */
+static inline uint64_t reader_capacity(uint64_t bytes)
+{
+    return min_u64(max_u64(bytes, LEAST_READER_BYTES), MOST_READER_BYTES);
+}
+
+/* No wish is granted beyond this. */
+static inline uint64_t longest_read(const struct reader *reader)
+{
+    return reader->capacity / READS_IN_A_READER;
+}
+
+/* The source's gap, as far as the reader has room for it. */
+static inline uint64_t reader_gap(const struct reader *reader)
+{
+    return min_u64(reader->source->gap_bytes, longest_read(reader));
+}
 
 j2kcuda_status j2kcuda_reader_fetch(struct reader *reader, struct range needed, uint64_t wish,
                                     struct span *span, j2kcuda_error *error);
