@@ -11,7 +11,8 @@ static int64_t serve(void *user, uint64_t offset, uint8_t *target, size_t length
     struct served_file *file = user;
     if (!CHECK(length > 0 && offset <= file->bytes.size && length <= file->bytes.size - offset))
         return -EINVAL;
-    if (++file->reads == file->faulty_read) {
+    const uint64_t number = ++file->reads;
+    if (number == file->faulty_read || (file->fault_period && number % file->fault_period == 0)) {
         memset(target, 0, length); /* which would pass for empty packets, if it were used */
         if (file->fault == READ_FAILS)
             return -EIO;

@@ -16,7 +16,8 @@ enum read_fault {
 
 struct served_file {
     struct bytes bytes;
-    uint64_t faulty_read; /* counted from 1; 0 for none */
+    uint64_t faulty_read;  /* counted from 1; 0 for none */
+    uint64_t fault_period; /* if not 0, every read whose number is a multiple of it is faulty too */
     enum read_fault fault;
     _Atomic uint64_t reads, bytes_read;
     _Atomic uint32_t closes;

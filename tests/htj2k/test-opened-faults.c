@@ -140,6 +140,28 @@ static void try_scenes(void)
     try_faults("long packet headers", (struct scene){name, fixture_load(name), TINY_GAP, {3, 3, 4, 4}});
 }
 
+/* The way to the last copy takes many times more reads than ever succeed in a row. */
+static void tries_add_up(struct bytes file)
+{
+    struct served_file served = {.bytes = file};
+    j2kcuda_image_options options = served_options(&served, 64);
+    options.ignore_length_markers = true;
+    j2kcuda_image *image = open_image(options);
+    served.fault_period = 23;
+    j2kcuda_status status = J2KCUDA_ERROR_READ;
+    uint32_t tries = 0;
+    for (; status == J2KCUDA_ERROR_READ && tries < 100; tries++) {
+        struct job *job = decode(region_request(image, middle_of_copy(COPIES - 1, COPIES - 1)));
+        status = job->status;
+        if (status != J2KCUDA_ERROR_READ)
+            expect_copies(job);
+        job_free(job);
+    }
+    CHECK(status == J2KCUDA_OK && tries > 2);
+    j2kcuda_image_release(image);
+    bytes_free(&file);
+}
+
 static j2kcuda_status decode_region(j2kcuda_decoder *decoder, j2kcuda_image *image, j2kcuda_region region)
 {
     struct job *job = decode_with(decoder, region_request(image, region), TO_HOST);
@@ -248,6 +270,12 @@ static void run_cases(void)
     try_scenes();
     if (backend.driver) /* no backend has a part in an image's memory */
         return;
+    tap_begin("the walk through the tile-parts goes on after a failed read");
+    tries_add_up(repeated_in_tiles(COPIES));
+    tap_end();
+    tap_begin("so does the walk through a tile's packets");
+    tries_add_up(repeated_in_precincts(COPIES));
+    tap_end();
     RUN(the_memory_that_is_reported_is_what_is_held);
     tap_begin("the indexes of many tiles are dropped at the limit, and made again");
     indexes_are_dropped_at_the_limit_and_made_again(repeated_in_tiles(COPIES), COPIES * COPIES);

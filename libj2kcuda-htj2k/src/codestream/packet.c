@@ -161,6 +161,7 @@ j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct packet_c
 
     struct packet_header header;
     TRY(pass_sop(&packet));
+    reader->packets_begun++;
     TRY(read_header(&packet, name, &header));
     /* No precinct has the samples for 4 GiB, and contributions have 32-bit offsets. */
     const uint64_t length =

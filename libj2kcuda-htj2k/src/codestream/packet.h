@@ -18,6 +18,7 @@ struct packet_reader {
     struct precinct_store *store;
     struct reader *bytes;
     struct spare_tags spare_tags;
+    uint64_t packets_begun; /* one that fails before it is counted here has changed nothing */
     bool is_strict; /* also check the counter of SOP and the padding of a header, which decoding ignores */
 };
 

@@ -53,16 +53,6 @@ static void finish_table(const struct codestream *stream, struct part_table *tab
     }
 }
 
-struct part_walk {
-    const struct codestream *stream;
-    struct reader *reader;
-    struct arena *arena;
-    struct part_table table;
-    struct range rest;
-    struct span packed_headers; /* what is left of them */
-    bool is_cut;
-};
-
 /* PPM has a length and that many bytes for each tile-part, in file order. Empty last parts may lack one. */
 static j2kcuda_status take_packed_headers(struct span *packed, struct tile_part *part, j2kcuda_error *error)
 {
@@ -75,14 +65,14 @@ static j2kcuda_status take_packed_headers(struct span *packed, struct tile_part 
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status read_sot(struct part_walk *walk, const struct segment *segment, struct sot *sot,
-                               j2kcuda_error *error)
+static j2kcuda_status read_sot(const struct part_walk *walk, struct reader *reader,
+                               const struct segment *segment, struct sot *sot, j2kcuda_error *error)
 {
     struct span body;
     if (range_length(segment->place) != SOT_BODY_BYTES)
         return FAIL(error, CORRUPT, "the SOT segment at byte %" PRIu64 " has the wrong length",
                     segment->offset);
-    TRY(reader_look(walk->reader, segment->place, SOT_BODY_BYTES, 0, &body, error));
+    TRY(reader_look(reader, segment->place, SOT_BODY_BYTES, 0, &body, error));
     *sot = parse_sot(body);
     if (sot->tile >= tile_count(walk->stream) || (sot->length != 0 && sot->length < SOT_BYTES))
         return FAIL(error, CORRUPT, "the SOT segment at byte %" PRIu64 " has an impossible tile or length",
@@ -93,10 +83,12 @@ static j2kcuda_status read_sot(struct part_walk *walk, const struct segment *seg
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status pass_part(struct part_walk *walk, const struct segment *segment, j2kcuda_error *error)
+static j2kcuda_status pass_part(struct part_walk *walk, struct reader *reader, const struct segment *segment,
+                                j2kcuda_error *error)
 {
     struct sot sot;
-    TRY(read_sot(walk, segment, &sot, error));
+    TRY(read_sot(walk, reader, segment, &sot, error));
+    walk->rest.start = segment->place.end;
     walk->is_cut = sot.length != 0 && sot.length - SOT_BYTES > range_length(walk->rest);
     const bool is_open = sot.length == 0 || walk->is_cut;
     const struct range bytes = {walk->rest.start, is_open ? walk->rest.end : segment->offset + sot.length};
@@ -110,41 +102,43 @@ static j2kcuda_status pass_part(struct part_walk *walk, const struct segment *se
 }
 
 /* EOC or anything out of place ends the walk. If a tile then lacks packets, it says so itself. */
-static j2kcuda_status pass_parts(struct part_walk *walk, j2kcuda_error *error)
+static j2kcuda_status pass_parts(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
 {
     while (range_length(walk->rest) > 0) {
+        struct range rest = walk->rest;
         struct segment segment;
-        const j2kcuda_status status =
-            j2kcuda_find_segment(walk->reader, &walk->rest, HOP_BYTES, &segment, error);
+        const j2kcuda_status status = j2kcuda_find_segment(reader, &rest, HOP_BYTES, &segment, error);
         if (is_damage(status) || (status == J2KCUDA_OK && ends_header(segment.marker))) {
             walk->table.is_complete = segment.marker == MARKER_EOC;
             return J2KCUDA_OK;
         }
         TRY(status);
         if (segment.marker == MARKER_SOT)
-            TRY(pass_part(walk, &segment, error));
+            TRY(pass_part(walk, reader, &segment, error));
+        else
+            walk->rest = rest;
     }
     uint32_t last_marker; /* which a part of unknown length has taken for its own */
-    TRY(j2kcuda_peek_marker(walk->reader, (struct range){walk->rest.end - 2U, walk->rest.end}, &last_marker,
+    TRY(j2kcuda_peek_marker(reader, (struct range){walk->rest.end - 2U, walk->rest.end}, &last_marker,
                             error));
     walk->table.is_complete = !walk->is_cut && last_marker == MARKER_EOC;
     return J2KCUDA_OK;
 }
 
-j2kcuda_status j2kcuda_walk_tile_parts(const struct codestream *stream, struct reader *reader,
-                                       struct arena *arena, struct part_table *table, j2kcuda_error *error)
+j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *reader,
+                                       struct part_table *table, j2kcuda_error *error)
 {
-    struct part_walk walk = {.stream = stream,
-                             .reader = reader,
-                             .arena = arena,
-                             .table = {.tiles = ARENA_ZEROED(arena, struct tile_part *, tile_count(stream))},
-                             .rest = stream->tile_parts,
-                             .packed_headers = stream->packed_headers};
-    if (!walk.table.tiles)
+    const struct codestream *stream = walk->stream;
+    if (!walk->table.tiles) {
+        walk->table.tiles = ARENA_ZEROED(walk->arena, struct tile_part *, tile_count(stream));
+        walk->rest = stream->tile_parts;
+        walk->packed_headers = stream->packed_headers;
+    }
+    if (!walk->table.tiles)
         return OUT_OF_MEMORY(error);
-    TRY(pass_parts(&walk, error));
-    finish_table(stream, &walk.table);
-    *table = walk.table;
+    TRY(pass_parts(walk, reader, error));
+    finish_table(stream, &walk->table);
+    *table = walk->table;
     return J2KCUDA_OK;
 }
 

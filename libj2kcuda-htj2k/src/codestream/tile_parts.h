@@ -22,9 +22,20 @@ struct part_table {
     bool is_complete;         /* the parts lead to an EOC marker */
 };
 
-/* Finds the tile-parts, without looking inside them. */
-j2kcuda_status j2kcuda_walk_tile_parts(const struct codestream *stream, struct reader *reader,
-                                       struct arena *arena, struct part_table *table, j2kcuda_error *error);
+/* A walk from one SOT to the next. With nothing but its first two fields set, it has not begun. */
+struct part_walk {
+    const struct codestream *stream;
+    struct arena *arena;
+    struct part_table table;
+    struct range rest;
+    struct span packed_headers; /* what is left of them */
+    bool is_cut;
+};
+
+/* Finds the tile-parts, without looking inside them. After READ, another call goes on where this one stopped.
+ */
+j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *reader,
+                                       struct part_table *table, j2kcuda_error *error);
 
 /* Makes the table from TLM, without reading. There is none if TLM is absent or cannot be right. */
 j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct arena *arena,

@@ -12,8 +12,9 @@ j2kcuda_status j2kcuda_image_borrow(struct span file, struct arena *arena, struc
 
 j2kcuda_status j2kcuda_image_find_parts(struct image *image, struct arena *arena, j2kcuda_error *error)
 {
-    return j2kcuda_walk_tile_parts(&image->stream, &(struct reader){.source = &image->source}, arena,
-                                   &image->walked_parts, error);
+    struct part_walk walk = {.stream = &image->stream, .arena = arena};
+    return j2kcuda_walk_tile_parts(&walk, &(struct reader){.source = &image->source}, &image->walked_parts,
+                                   error);
 }
 
 j2kcuda_status j2kcuda_image_keep_indexes(struct image *image, struct arena *arena, j2kcuda_error *error)
@@ -52,6 +53,14 @@ void j2kcuda_image_drop_indexes(struct image *image)
     }
 }
 
+static struct part_walk *begin_walk(struct image *image)
+{
+    struct part_walk *walk = ARENA_NEW(&image->walk_arena, struct part_walk, 1);
+    if (walk)
+        *walk = (struct part_walk){.stream = &image->stream, .arena = &image->walk_arena};
+    return walk;
+}
+
 static j2kcuda_status walk_once(struct image *image, struct reader *reader, j2kcuda_error *error)
 {
     if (image->walked_parts.tiles)
@@ -60,10 +69,15 @@ static j2kcuda_status walk_once(struct image *image, struct reader *reader, j2kc
         *error = *image->walk_damage;
         return error->status;
     }
-    const j2kcuda_status status =
-        j2kcuda_walk_tile_parts(&image->stream, reader, &image->walk_arena, &image->walked_parts, error);
-    if (status != J2KCUDA_OK)
-        j2kcuda_arena_free(&image->walk_arena);
+    if (!image->walk)
+        image->walk = begin_walk(image);
+    if (!image->walk)
+        return OUT_OF_MEMORY(error);
+    const j2kcuda_status status = j2kcuda_walk_tile_parts(image->walk, reader, &image->walked_parts, error);
+    if (status == J2KCUDA_OK || status == J2KCUDA_ERROR_READ)
+        return status;
+    j2kcuda_arena_free(&image->walk_arena);
+    image->walk = NULL;
     if (is_damage(status))
         image->walk_damage = keep_error(&image->walk_arena, status, error);
     return status;

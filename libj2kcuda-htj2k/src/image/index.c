@@ -139,9 +139,12 @@ j2kcuda_status j2kcuda_index_extend(struct tile_index *index, const struct tile_
     struct packet_reader reader = {
         .store = &index->store, .bytes = tools->reader, .spare_tags = {.arena = tools->scratch}};
     const uint64_t packets_before = index->packets_read;
+    index->is_spoiled = true;
     if (!index->is_started)
         TRY(start(index, tools, error));
     const j2kcuda_status status = read_wanted(index, need, &reader, tools->scratch, error);
-    tools->packets_read += index->packets_read - packets_before;
+    const uint64_t packets = index->packets_read - packets_before;
+    index->is_spoiled = !is_damage(status) && reader.packets_begun != packets;
+    tools->packets_read += packets;
     return status;
 }

@@ -13,6 +13,7 @@ struct tile_index {
     struct tile tile;
     struct precinct_store store;
     uint64_t packets_read;
+    bool is_spoiled; /* by a failure halfway through a packet, or through the start */
     bool is_started; /* on packets, in one of these two ways */
 
     struct place_table places;
@@ -42,7 +43,7 @@ bool j2kcuda_index_serves(const struct tile_index *index, const struct tile_need
 
 /*
  * Reads the packets that the need lacks. After CORRUPT or TRUNCATED it still has the packets before the
- * damage, unless it was led by PLT. After any other failure it is useless.
+ * damage, unless it was led by PLT. After any other failure it can go on, unless it is spoiled.
  */
 j2kcuda_status j2kcuda_index_extend(struct tile_index *index, const struct tile_need *need,
                                     struct index_tools *tools, j2kcuda_error *error);

@@ -21,7 +21,7 @@ j2kcuda_status j2kcuda_place_packets(const struct tile *tile, struct arena *aren
 uint64_t j2kcuda_count_unread(const struct place_table *table, const struct tile *tile,
                               const struct precinct_list *list, uint32_t layers);
 
-/* Reads those, and adds their number to `*packets`. After a failure the precincts' records are useless. */
+/* Reads those, and adds their number to `*packets`. A failure inside a packet spoils its precinct. */
 j2kcuda_status j2kcuda_read_placed(struct place_table *table, struct packet_reader *reader,
                                    const struct precinct_list *list, uint32_t layers, struct arena *scratch,
                                    uint64_t *packets, j2kcuda_error *error);

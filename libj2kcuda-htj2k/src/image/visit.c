@@ -163,7 +163,7 @@ static j2kcuda_status extend_with_tile_alone(struct visit *visit, j2kcuda_error 
 {
     pthread_rwlock_wrlock(&visit->held->lock);
     const j2kcuda_status status = extend_despite_plt(visit, error);
-    if (!visit->held->index || status == J2KCUDA_ERROR_READ || status == J2KCUDA_ERROR_HOST_NOMEM)
+    if (!visit->held->index || visit->held->index->is_spoiled)
         drop_index(visit);
     return status;
 }
