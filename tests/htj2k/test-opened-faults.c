@@ -265,6 +265,24 @@ static void reads_fit_a_small_bound_on_planning(void)
     bytes_free(&file);
 }
 
+/* The second request's list of packets is over its decoder's bound. */
+static void a_decoder_that_lacks_memory_leaves_the_indexes_alone(void)
+{
+    struct served_file served = {.bytes = repeated_in_precincts(36)};
+    j2kcuda_decoder *poor = backend_decoder((j2kcuda_decoder_options){.planning_bytes = 128 << 10});
+    j2kcuda_image *image = open_image(served_options(&served, 0));
+    CHECK_EQUAL(decode_region(backend.decoder, image, middle_of_copy(1, 1)), J2KCUDA_OK);
+    struct job *job = decode_with(poor, region_request(image, (j2kcuda_region){0}), TO_HOST);
+    if (expect_status(job, J2KCUDA_ERROR_LIMIT))
+        CHECK_CONTAINS(job->error.message, "planning");
+    CHECK_EQUAL(decode_region(backend.decoder, image, middle_of_copy(1, 1)), J2KCUDA_OK);
+    CHECK_EQUAL(image_stats(image).tiles_indexed, 1);
+    job_free(job);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(poor);
+    bytes_free(&served.bytes);
+}
+
 static void run_cases(void)
 {
     try_scenes();
@@ -285,6 +303,7 @@ static void run_cases(void)
     tap_end();
     RUN(every_limit_gives_the_picture_or_names_itself);
     RUN(reads_fit_a_small_bound_on_planning);
+    RUN(a_decoder_that_lacks_memory_leaves_the_indexes_alone);
 }
 
 int main(void)

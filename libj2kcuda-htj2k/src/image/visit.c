@@ -172,15 +172,21 @@ static j2kcuda_status extend_with_tile_alone(struct visit *visit, j2kcuda_error 
 static j2kcuda_status grow_kept_index(struct visit *visit, j2kcuda_error *error)
 {
     struct image *image = visit->image;
+    const struct heap *planning = visit->tools.scratch->heap;
+    const uint64_t planning_refusals = atomic_load(&planning->refusals);
+    uint64_t refusals = atomic_load(&image->heap->refusals);
     pthread_rwlock_rdlock(&image->growth_lock);
     j2kcuda_status status = extend_with_tile_alone(visit, error);
     pthread_rwlock_unlock(&image->growth_lock);
-    if (status != J2KCUDA_ERROR_HOST_NOMEM)
+    /* Dropping indexes makes room in the image's heap and in the system, but not under a decoder's bound. */
+    const bool is_decoders_lack = atomic_load(&image->heap->refusals) == refusals &&
+                                  atomic_load(&planning->refusals) != planning_refusals;
+    if (status != J2KCUDA_ERROR_HOST_NOMEM || is_decoders_lack)
         return status;
     pthread_rwlock_unlock(&visit->held->lock);
     pthread_rwlock_wrlock(&image->growth_lock);
     j2kcuda_image_drop_indexes(image);
-    const uint64_t refusals = atomic_load(&image->heap->refusals);
+    refusals = atomic_load(&image->heap->refusals);
     status = j2kcuda_image_name_limit(image, refusals, extend_with_tile_alone(visit, error), error);
     pthread_rwlock_unlock(&image->growth_lock);
     return status;
