@@ -2,7 +2,7 @@
 /* Short files that declare vast structures. Work and memory follow the file, alone and in a batch of copies.
  */
 #include "htj2k/edit.h"
-#include "htj2k/expect.h"
+#include "htj2k/opened.h"
 #include "htj2k/synthetic.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
@@ -112,6 +112,22 @@ static void expect_bounded(const struct costly *costly, size_t copies, uint64_t 
     bytes_free(&file);
 }
 
+static void expect_little_is_kept(const struct costly *costly, uint64_t working_bytes)
+{
+    struct served_file served = {.bytes = write_file(costly)};
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = working_bytes});
+    j2kcuda_image *image = open_image(served_options(&served, 0));
+    struct job *job =
+        job_create_within(of_image(planar_request(served.bytes), image), TO_HOST, MOST_OUTPUT_BYTES);
+    (void)jobs_finish(jobs_submit(decoder, &job, 1, NULL), &job, 1);
+    expect_verdict(job, costly);
+    CHECK(image_stats(image).memory_bytes <= (1 << 20) + 64 * served.bytes.size);
+    job_free(job);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(decoder);
+    bytes_free(&served.bytes);
+}
+
 static void run_cases(void)
 {
     for (const struct costly *costly = files; costly < files + COUNT_OF(files); costly++) {
@@ -119,6 +135,10 @@ static void run_cases(void)
         expect_bounded(costly, 1, WORKING_BYTES);
         if (!backend.fake || costly->status != J2KCUDA_OK) /* the emulator is too slow for so many pixels */
             expect_bounded(costly, COPIES, 0);
+        if (!backend.driver) { /* no backend has a part in an image's memory */
+            expect_little_is_kept(costly, 0);
+            expect_little_is_kept(costly, WORKING_BYTES);
+        }
         tap_end();
     }
 }

@@ -44,9 +44,13 @@ typedef struct j2kcuda_image_options {
     void (*close)(void *user); /* if set, called by the last release. Not called if opening fails. */
 
     /*
-     * The bound on the image's own memory: its headers, and its indexes of about 16 bytes a code-block. Coded
-     * bytes are never kept. At the bound the indexes are dropped, and made again as they are needed. A tile
-     * whose index does not fit by itself gets J2KCUDA_ERROR_LIMIT.
+     * The bound on the image's own memory: its headers and its indexes. An index takes 16 bytes a code-block,
+     * about 32 more for each further layer that the block is in, 100 a precinct, 16 a packet with PLT, up to
+     * 300 a resolution of a component, and a few KiB a tile. Coded bytes are never kept.
+     *
+     * At the bound the indexes are dropped, and made again as they are needed. A tile whose index does not
+     * fit by itself gets J2KCUDA_ERROR_LIMIT. They are also dropped after a request if the image then holds
+     * more than 1 MiB plus 64 times the file's length.
      */
     uint64_t memory_bytes;
 

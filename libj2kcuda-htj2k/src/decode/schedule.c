@@ -26,8 +26,9 @@ struct entry {
     uint32_t sample_bytes;
     j2kcuda_status status;
     const j2kcuda_error *error; /* from opening */
-    bool keeps_indexes;         /* of a borrowed image, for slices that share a tile */
-    bool is_cut_anew;           /* so the rest of its slices in the group under review do not count */
+    bool has_opened_image;
+    bool keeps_indexes; /* of a borrowed image, for slices that share a tile */
+    bool is_cut_anew;   /* so the rest of its slices in the group under review do not count */
 };
 
 struct schedule {
@@ -93,6 +94,14 @@ static void drop_borrowed_indexes(struct entry *entry)
         j2kcuda_image_drop_indexes(entry->decoding->image);
 }
 
+/* Frees what was held for the sake of slices to come. */
+static void finish_entry(struct entry *entry)
+{
+    drop_borrowed_indexes(entry);
+    if (entry->has_opened_image)
+        j2kcuda_image_shed_indexes(entry->decoding->image);
+}
+
 static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, struct arena *arena,
                                  j2kcuda_error *error)
 {
@@ -109,6 +118,7 @@ static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, 
     j2kcuda_cutter_start(&entry->cutter, decoding, &schedule->bounds);
     if (decoding->request.device_pixels)
         entry->device_pixels = (j2kcuda_extent){decoding->request.device_pixels, decoding->output.bytes};
+    entry->has_opened_image = decoding->image->is_opened;
     entry->sample_bytes = decoding->output.sample_bytes;
     return J2KCUDA_OK;
 }
@@ -197,7 +207,7 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
 static void close_entries(struct schedule *schedule)
 {
     for (size_t i = 0; i < schedule->entry_count; i++)
-        drop_borrowed_indexes(&schedule->entries[i]);
+        finish_entry(&schedule->entries[i]);
     for (uint32_t i = 0; i < schedule->workspace->worker_count; i++)
         j2kcuda_arena_reset(&schedule->workspace->workers[i].images);
 }
@@ -229,7 +239,7 @@ static bool add_slice(struct schedule *schedule, struct group *group, struct ent
 {
     if (has_spent_indexes(entry))
         drop_borrowed_indexes(entry);
-    if (entry->cutter.splits_tiles && !entry->decoding->image->is_opened) {
+    if (entry->cutter.splits_tiles && !entry->has_opened_image) {
         struct arena *arena = &schedule->workspace->workers[0].images;
         entry->keeps_indexes = j2kcuda_image_keep_indexes(entry->decoding->image, arena, NULL) == J2KCUDA_OK;
         if (!entry->keeps_indexes)
@@ -277,7 +287,7 @@ static uint32_t refinement_factor(struct cost cost, struct memory_sizes share)
  */
 static uint32_t refinement_for_room(const struct entry *entry)
 {
-    return entry->decoding->image->is_opened ? 2U : MOST_REFINEMENT;
+    return entry->has_opened_image ? 2U : MOST_REFINEMENT;
 }
 
 /* Only a slice that gets no smaller may take more than a slot's share. */
@@ -326,7 +336,7 @@ static void review_group(struct schedule *schedule, struct group *group)
         planned->is_dropped = entry->status != J2KCUDA_OK || entry->is_cut_anew;
         const bool is_last_of_entry = i + 1U == group->slice_count || planned[1].image != planned->image;
         if (is_last_of_entry && !has_slices_left(entry))
-            drop_borrowed_indexes(entry);
+            finish_entry(entry);
     }
 }
 

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#define ALWAYS_KEPT_BYTES ((uint64_t)1 << 20)
+#define KEPT_BYTES_PER_FILE_BYTE 64U
+
 j2kcuda_status j2kcuda_image_borrow(struct span file, struct arena *arena, struct image *image,
                                     j2kcuda_error *error)
 {
@@ -51,6 +54,17 @@ void j2kcuda_image_drop_indexes(struct image *image)
         tile->is_in_list = false;
         pthread_rwlock_unlock(&tile->lock);
     }
+}
+
+void j2kcuda_image_shed_indexes(struct image *image)
+{
+    const uint64_t most =
+        size_add(ALWAYS_KEPT_BYTES, size_multiply(image->source.length, KEPT_BYTES_PER_FILE_BYTE));
+    /* A thread that is growing an index comes here later itself. */
+    if (atomic_load(&image->heap->lent_bytes) <= most || pthread_rwlock_trywrlock(&image->growth_lock) != 0)
+        return;
+    j2kcuda_image_drop_indexes(image);
+    pthread_rwlock_unlock(&image->growth_lock);
 }
 
 static struct part_walk *begin_walk(struct image *image)

@@ -57,6 +57,9 @@ void j2kcuda_image_note_index(struct image *image, struct kept_tile *tile);
 /* Frees all indexes, each once its readers have left. None may be growing. */
 void j2kcuda_image_drop_indexes(struct image *image);
 
+/* Frees an opened image's indexes if they are far larger than its file, and so are cheap to make again. */
+void j2kcuda_image_shed_indexes(struct image *image);
+
 /* The true table of parts, which the first call for an opened image has to read. */
 j2kcuda_status j2kcuda_image_walked_parts(struct image *image, struct reader *reader,
                                           const struct part_table **parts, j2kcuda_error *error);

@@ -226,4 +226,6 @@ void j2kcuda_leave_tile(struct visit *visit)
         pthread_rwlock_unlock(&visit->held->lock);
     visit->held = NULL;
     visit->index = NULL;
+    if (visit->is_only && visit->image->is_opened)
+        j2kcuda_image_shed_indexes(visit->image);
 }

@@ -12,7 +12,7 @@ struct visit {
     const struct tile_need *need;
     struct limits *limits;
     bool is_first; /* of its request to this tile, and so the one that is charged */
-    bool is_only;  /* no later one is likely, so an image that is not opened need not keep the index */
+    bool is_only;  /* no later one is likely, so the request has no more use for the index */
     struct index_tools tools;
 
     const struct tile_index *index; /* set by entering */
