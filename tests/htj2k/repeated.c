@@ -9,6 +9,7 @@
 #define SOURCE "ht-resolution-parts.j2c" /* a tile-part for each of its three packets */
 
 enum {
+    RESOLUTIONS = 3,
     RIM = 8, /* further than two levels of the 5/3 wavelet reach */
     ENTRIES_IN_A_SEGMENT = 1000
 };
@@ -18,6 +19,34 @@ struct bytes repeated_in_tiles(uint32_t count)
     struct bytes source = fixture_load(SOURCE);
     join_tile_parts(&source);
     struct bytes stream = synthetic_mosaic(source, COPY_SIDE, count, 1);
+    renew_part_lengths(&stream, (struct spread){ENTRIES_IN_A_SEGMENT, IN_ORDER});
+    bytes_free(&source);
+    return stream;
+}
+
+static void append_part(struct bytes *stream, struct bytes source, uint32_t tile, uint32_t number)
+{
+    const size_t at = stream->size;
+    size_t part = find_segment(source, SOT);
+    for (uint32_t i = 0; i < number; i++)
+        part = next_tile_part(source, part);
+    bytes_append(stream, source.data + part, tile_part_end(source, part) - part);
+    bytes_put(*stream, at + SOT_TILE, 2, tile);
+}
+
+struct bytes repeated_in_parts(uint32_t count, enum part_order order)
+{
+    struct bytes source = fixture_load(SOURCE);
+    struct bytes stream = bytes_copy(source.data, find_segment(source, SOT));
+    const uint32_t tiles = count * count;
+    for (uint32_t i = 0; i < RESOLUTIONS * tiles; i++)
+        append_part(&stream, source, order == BY_TILE ? i / RESOLUTIONS : i % tiles,
+                    order == BY_TILE ? i % RESOLUTIONS : i / tiles);
+    bytes_append_number(&stream, 2, EOC);
+    set_field(stream, SIZ, SIZ_WIDTH, 4, count * COPY_SIDE);
+    set_field(stream, SIZ, SIZ_HEIGHT, 4, count * COPY_SIDE);
+    set_field(stream, SIZ, SIZ_TILE_WIDTH, 4, COPY_SIDE);
+    set_field(stream, SIZ, SIZ_TILE_HEIGHT, 4, COPY_SIDE);
     renew_part_lengths(&stream, (struct spread){ENTRIES_IN_A_SEGMENT, IN_ORDER});
     bytes_free(&source);
     return stream;

@@ -12,6 +12,14 @@ enum {
 /* `count` by `count` copies, with TLM. */
 struct bytes repeated_in_tiles(uint32_t count);
 
+enum part_order {
+    BY_TILE,
+    BY_RESOLUTION
+};
+
+/* The same with a tile-part for each of three resolutions. */
+struct bytes repeated_in_parts(uint32_t count, enum part_order order);
+
 /* The same in one tile, with PLT. */
 struct bytes repeated_in_precincts(uint32_t count);
 

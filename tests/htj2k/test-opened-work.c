@@ -152,6 +152,53 @@ static void a_length_of_0_or_a_cut_or_damage_costs_one_scan(struct bytes file)
     bytes_free(&stream);
 }
 
+/* Returns the reads of the first try, opening included. Neither that nor the second reads much twice. */
+static uint64_t expect_read_about_once(struct bytes file, uint64_t gap_bytes, uint32_t reduce)
+{
+    struct served_file served = {.bytes = file};
+    j2kcuda_image *image = open_image(served_options(&served, gap_bytes));
+    j2kcuda_request request = planar_request(file);
+    request.reduce = reduce;
+    struct job *job = decode(request);
+    if (reduce == 0)
+        expect_copies(job);
+    expect_image_gives(image, job);
+    note_work(image, file);
+    const j2kcuda_image_stats cold = image_stats(image);
+    expect_image_gives(image, job);
+    CHECK(cold.bytes_read < file.size + file.size / 10);
+    CHECK(served.bytes_read - cold.bytes_read <= file.size);
+    job_free(job);
+    j2kcuda_image_release(image);
+    return cold.reads;
+}
+
+static void finding_the_tiles_without_tlm_reads_nothing_twice(void)
+{
+    struct bytes file = repeated_in_tiles(COPIES);
+    while (find_segment(file, TLM))
+        remove_segment(&file, TLM);
+    for (uint32_t reduce = 0; reduce < 2; reduce++) {
+        CHECK(expect_read_about_once(file, 0, reduce) <= 2 * FEW_READS);
+        CHECK(expect_read_about_once(file, 1 << 20, reduce) <= 2 * FEW_READS);
+    }
+    bytes_free(&file);
+}
+
+static void adjacent_parts_share_a_read(void)
+{
+    struct bytes file = repeated_in_parts(COPIES, BY_TILE);
+    CHECK(expect_read_about_once(file, 0, 1) <= COPIES * COPIES + FEW_READS);
+    bytes_free(&file);
+}
+
+static void a_wide_gap_does_not_span_other_tiles(void)
+{
+    struct bytes file = repeated_in_parts(COPIES, BY_RESOLUTION);
+    CHECK(expect_read_about_once(file, UINT64_MAX, 0) <= 3 * COPIES * COPIES + FEW_READS);
+    bytes_free(&file);
+}
+
 static void count_work(const char *prefix, struct bytes file)
 {
     tap_set_prefix(prefix);
@@ -168,6 +215,9 @@ static void count_work(const char *prefix, struct bytes file)
 int main(void)
 {
     backend_open(NULL, 0); /* no backend has a part in reading */
+    RUN(finding_the_tiles_without_tlm_reads_nothing_twice);
+    RUN(adjacent_parts_share_a_read);
+    RUN(a_wide_gap_does_not_span_other_tiles);
     count_work("tiles and TLM: ", repeated_in_tiles(COPIES));
     count_work("precincts and PLT: ", repeated_in_precincts(COPIES));
     j2kcuda_decoder_release(backend.decoder);

@@ -55,8 +55,9 @@ typedef struct j2kcuda_image_options {
     uint64_t memory_bytes;
 
     /*
-     * Wanted ranges that are up to this far apart are fetched by one read. Raise it for fewer and larger
-     * reads where each is slow, as over a network.
+     * Wanted ranges of a tile that are up to this far apart, with no other tile's between them, are fetched
+     * by one read. Raise it for fewer and larger reads where each is slow, as over a network. Tiles are read
+     * separately, several at once. A decoder with a small `planning_bytes` makes shorter reads.
      */
     uint64_t gap_bytes;
 

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#define SMALL_SHARE 8U /* up to one in so many tiles may be read twice */
+
 j2kcuda_status j2kcuda_request_image(const j2kcuda_request *request, struct arena *arena,
                                      struct image *borrowed, struct image **image, j2kcuda_error *error)
 {
@@ -142,8 +144,35 @@ j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_de
     if (!image->is_opened)
         TRY(j2kcuda_image_find_parts(image, arena, error));
     j2kcuda_limits_init(&decoding->limits, options->max_blocks, options->max_packets, image->source.length);
+    decoding->walk_reader = NULL;
     decoding->is_staged = on_device && request->host_pixels;
     decoding->tiles = j2kcuda_tiles_under(decoding, decoding->output.area);
     decoding->progress = ARENA_ZEROED(arena, struct tile_progress, rect_area(decoding->tiles));
     return decoding->progress ? J2KCUDA_OK : OUT_OF_MEMORY(error);
+}
+
+j2kcuda_status j2kcuda_decoding_walk(struct decoding *decoding, uint64_t room, struct arena *arena,
+                                     j2kcuda_error *error)
+{
+    struct image *image = decoding->image;
+    if (!image->source.read || image->listed_parts.tiles || image->source.length >= room ||
+        rect_area(decoding->tiles) <= max_u32(tile_count(&image->stream) / SMALL_SHARE, 1))
+        return J2KCUDA_OK;
+    struct arena *buffers = ARENA_NEW(arena, struct arena, 1);
+    struct reader *reader = ARENA_NEW(arena, struct reader, 1);
+    if (!buffers || !reader)
+        return OUT_OF_MEMORY(error);
+    *buffers = (struct arena){.heap = arena->heap};
+    *reader = (struct reader){.source = &image->source, .buffers = buffers, .capacity = room};
+    decoding->walk_reader = reader;
+    const struct part_table *parts;
+    const j2kcuda_status status = j2kcuda_image_walked_parts(image, reader, &parts, error);
+    return status == J2KCUDA_ERROR_READ ? status : J2KCUDA_OK; /* the plans deal with any other failure */
+}
+
+void j2kcuda_decoding_close(struct decoding *decoding)
+{
+    if (decoding->walk_reader)
+        j2kcuda_reader_free(decoding->walk_reader);
+    j2kcuda_image_shed_indexes(decoding->image);
 }

@@ -24,6 +24,7 @@ struct decoding {
     struct limits limits;
     struct rect tiles;              /* the indices of those that it needs */
     struct tile_progress *progress; /* for each of them */
+    struct reader *walk_reader;     /* NULL, or what the walk through the tile-parts read for it */
     struct image borrowed;          /* the image, if the request came with plain bytes */
 };
 
@@ -34,6 +35,16 @@ j2kcuda_status j2kcuda_request_image(const j2kcuda_request *request, struct aren
 /* Starts a decoding that has only its request. `options` have their defaults filled in. */
 j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_decoder_options *options,
                                      bool on_device, struct arena *arena, j2kcuda_error *error);
+
+/*
+ * Without TLM, finding short tile-parts reads all of them. If the request wants much of a file that is under
+ * `room` bytes, this finds them now and holds the bytes for its plans, until j2kcuda_decoding_close().
+ */
+j2kcuda_status j2kcuda_decoding_walk(struct decoding *decoding, uint64_t room, struct arena *arena,
+                                     j2kcuda_error *error);
+
+/* Frees what a request of an opened image has needed only for its slices. It may be called again. */
+void j2kcuda_decoding_close(struct decoding *decoding);
 
 /* The samples of a component that `area` of the picture is made from. May be empty. */
 struct rect j2kcuda_component_samples(const struct decoding *decoding, struct rect area, uint32_t component);

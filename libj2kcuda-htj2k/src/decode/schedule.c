@@ -41,6 +41,7 @@ struct schedule {
     uint64_t refusals; /* by the workspace's limit, before the present step */
 
     size_t first_image;
+    uint64_t walk_bytes; /* that each entry may hold of its file */
     struct entry *entries;
     size_t entry_count;
     size_t next_entry; /* none before it has slices left */
@@ -99,7 +100,7 @@ static void finish_entry(struct entry *entry)
 {
     drop_borrowed_indexes(entry);
     if (entry->has_opened_image)
-        j2kcuda_image_shed_indexes(entry->decoding->image);
+        j2kcuda_decoding_close(entry->decoding);
 }
 
 static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, struct arena *arena,
@@ -120,7 +121,9 @@ static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, 
         entry->device_pixels = (j2kcuda_extent){decoding->request.device_pixels, decoding->output.bytes};
     entry->has_opened_image = decoding->image->is_opened;
     entry->sample_bytes = decoding->output.sample_bytes;
-    return J2KCUDA_OK;
+    if (!entry->has_opened_image)
+        return J2KCUDA_OK;
+    return j2kcuda_decoding_walk(decoding, schedule->walk_bytes, arena, error);
 }
 
 struct opening {
@@ -183,6 +186,7 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
     const uint64_t began = now_ns();
     schedule->refusals = atomic_load(&schedule->workspace->heap.refusals);
     schedule->first_image = first;
+    schedule->walk_bytes = schedule->is_alone ? 0U : schedule->bounds.planning_bytes / most;
     schedule->next_entry = 0;
     schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, most);
     schedule->entry_count = 0;

@@ -122,8 +122,10 @@ static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const
     struct tile_need indexed = need;
     if (!atomic_load(&progress->is_checked))
         TRY(widen_to_request(slice, &indexed, tools->scratch, error));
-    struct reader reader = {
-        .source = &image->source, .buffers = tools->buffers, .capacity = tools->reader_capacity};
+    struct reader reader = {.source = &image->source,
+                            .buffers = tools->buffers,
+                            .capacity = tools->reader_capacity,
+                            .earlier = decoding->walk_reader};
     struct visit visit = {.image = image,
                           .tile = plan->tag.tile,
                           .need = &indexed,

@@ -12,6 +12,7 @@ j2kcuda_status j2kcuda_index_create(const struct codestream *stream, const struc
     if (!made)
         return OUT_OF_MEMORY(error);
     *made = (struct tile_index){.tile = {.stream = stream, .number = tile},
+                                .first_part = parts->tiles[tile],
                                 .store = {.tile = &made->tile, .arena = arena}};
     TRY(j2kcuda_read_tile_headers(&made->tile, parts, reader, arena, error));
     TRY(j2kcuda_build_geometry(&made->tile, arena, error));

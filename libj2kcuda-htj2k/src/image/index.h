@@ -11,6 +11,7 @@
 
 struct tile_index {
     struct tile tile;
+    const struct tile_part *first_part;
     struct precinct_store store;
     uint64_t packets_read;
     bool is_spoiled; /* by a failure halfway through a packet, or through the start */

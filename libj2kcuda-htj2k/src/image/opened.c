@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #define COMMENT_IS_TEXT 1U /* Rcom */
-#define LARGEST_GAP_BYTES (MOST_READER_BYTES / READS_IN_A_READER)
+#define LARGEST_GAP_BYTES LONGEST_READ
+#define LEAST_OPENING_BYTES ((uint64_t)256 << 10)
+#define OPENINGS_IN_A_FILE 8U
 
 static j2kcuda_status list_comments(j2kcuda_image *opened, j2kcuda_error *error)
 {
@@ -37,8 +39,10 @@ static j2kcuda_status open_file(j2kcuda_image *opened, j2kcuda_error *error)
 {
     struct heap passing = j2kcuda_heap(HEAP_FOR_KEEPING, UINT64_MAX, NULL); /* a reader bounds itself */
     struct arena buffers = {.heap = &passing};
+    /* What is read past the headers is thrown away, so that is kept to a small part of the file. */
+    const uint64_t bytes = max_u64(opened->image.source.length / OPENINGS_IN_A_FILE, LEAST_OPENING_BYTES);
     struct reader reader = {
-        .source = &opened->image.source, .buffers = &buffers, .capacity = MOST_READER_BYTES};
+        .source = &opened->image.source, .buffers = &buffers, .capacity = reader_capacity(bytes)};
     const j2kcuda_status status = read_facts(opened, &reader, error);
     j2kcuda_arena_free(&buffers);
     return j2kcuda_image_name_limit(&opened->image, 0, status, error);

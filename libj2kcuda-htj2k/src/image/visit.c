@@ -3,22 +3,66 @@
 
 #define GAPS_IN_A_SMALL_TILE 32U
 
+static uint32_t count_parts(const struct tile_part *first)
+{
+    uint32_t count = 0;
+    for (const struct tile_part *part = first; part; part = part->next)
+        count++;
+    return count;
+}
+
+static bool touches_next(const struct tile_part *part)
+{
+    return part->next && part->next->bytes.start - SOT_BYTES == part->bytes.end;
+}
+
+/* Keeps reads out of other tiles' parts, or a wide gap would make every tile read those of all the others. */
+static j2kcuda_status confine_reads(const struct visit *visit, const struct tile_part *first,
+                                    j2kcuda_error *error)
+{
+    struct reader *reader = visit->tools.reader;
+    if (!reader->source->read)
+        return J2KCUDA_OK;
+    struct range *stretches = ARENA_NEW(visit->tools.scratch, struct range, count_parts(first));
+    if (!stretches)
+        return OUT_OF_MEMORY(error);
+    reader->stretches = stretches;
+    reader->stretch_count = 0;
+    for (const struct tile_part *part = first; part; part = part->next) {
+        const uint64_t start = part->bytes.start - SOT_BYTES;
+        while (touches_next(part))
+            part = part->next;
+        stretches[reader->stretch_count++] = (struct range){start, part->bytes.end};
+    }
+    return J2KCUDA_OK;
+}
+
 /* A small tile, or one that is mostly wanted, is cheaper read at once than header by header. */
+static uint64_t bytes_ahead_in_a_part(const struct visit *visit, const struct tile_part *first)
+{
+    const struct reader *reader = visit->tools.reader;
+    const uint64_t small = visit->need->reduce == 0 ? GAPS_IN_A_SMALL_TILE * reader->source->gap_bytes : 0U;
+    uint64_t total = 0;
+    for (const struct tile_part *part = first; part; part = part->next)
+        total += range_length(part->bytes);
+    if (total <= min_u64(visit->need->covers_tile ? UINT64_MAX : small, reader->capacity / 2U))
+        return total;
+    return min_u64(reader_gap(reader), longest_read(reader) / max_u32(count_parts(first), 1));
+}
+
+/* Every part's header is needed, so the read for one runs on into the next if that is near. */
 static j2kcuda_status read_ahead(const struct visit *visit, const struct tile_part *first,
                                  j2kcuda_error *error)
 {
-    const struct source *source = &visit->image->source;
-    const uint64_t small = visit->need->reduce == 0 ? GAPS_IN_A_SMALL_TILE * source->gap_bytes : 0U;
-    const uint64_t most =
-        min_u64(visit->need->covers_tile ? UINT64_MAX : small, visit->tools.reader->capacity / 2U);
-    uint64_t total = 0;
-    for (const struct tile_part *part = first; source->read && part; part = part->next)
-        total += range_length(part->bytes);
-    for (const struct tile_part *part = first; source->read && total <= most && part; part = part->next) {
-        struct range range = {part->bytes.start - SOT_BYTES, part->bytes.end};
+    if (!visit->image->source.read)
+        return J2KCUDA_OK;
+    const uint64_t ahead = bytes_ahead_in_a_part(visit, first);
+    for (const struct tile_part *part = first; part; part = part->next) {
+        const uint64_t start = part->bytes.start - SOT_BYTES;
+        while (touches_next(part) && range_length(part->bytes) <= 2U * ahead)
+            part = part->next;
+        const struct range range = {start, min_u64(part->bytes.start + ahead, part->bytes.end)};
         struct span bytes;
-        for (; part->next && part->next->bytes.start - SOT_BYTES == range.end; part = part->next)
-            range.end = part->next->bytes.end;
         TRY(reader_look(visit->tools.reader, range, range_length(range), 0, &bytes, error));
     }
     return J2KCUDA_OK;
@@ -31,6 +75,7 @@ static j2kcuda_status create_index(struct visit *visit, bool trusts_part_lengths
     const struct part_table *parts = &image->listed_parts;
     if (!trusts_part_lengths || !parts->tiles[visit->tile]) /* TLM may have left the tile out */
         TRY(j2kcuda_image_walked_parts(image, visit->tools.reader, &parts, error));
+    TRY(confine_reads(visit, parts->tiles[visit->tile], error));
     TRY(read_ahead(visit, parts->tiles[visit->tile], error));
     return j2kcuda_index_create(&image->stream, parts, visit->tile, visit->tools.reader, arena, index, error);
 }
@@ -80,14 +125,6 @@ static bool is_led_by_plt(const struct kept_tile *kept)
     return kept->index && kept->index->places.resolutions;
 }
 
-static uint32_t count_parts(const struct part_table *table, uint32_t tile)
-{
-    uint32_t count = 0;
-    for (const struct tile_part *part = table->tiles[tile]; part; part = part->next)
-        count++;
-    return count;
-}
-
 /* A walk that loses parts which are where TLM says has been stopped by damage elsewhere. */
 static j2kcuda_status compare_with_walk(struct visit *visit, bool *is_as_good, j2kcuda_error *error)
 {
@@ -95,8 +132,8 @@ static j2kcuda_status compare_with_walk(struct visit *visit, bool *is_as_good, j
     j2kcuda_error own;
     const j2kcuda_status status =
         j2kcuda_image_walked_parts(visit->image, visit->tools.reader, &walked, &own);
-    *is_as_good = status == J2KCUDA_OK &&
-                  count_parts(walked, visit->tile) >= count_parts(&visit->image->listed_parts, visit->tile);
+    *is_as_good = status == J2KCUDA_OK && count_parts(walked->tiles[visit->tile]) >=
+                                              count_parts(visit->image->listed_parts.tiles[visit->tile]);
     if (status == J2KCUDA_OK || is_damage(status))
         return J2KCUDA_OK;
     *error = own;
@@ -199,6 +236,7 @@ static j2kcuda_status enter_kept_tile(struct visit *visit, j2kcuda_error *error)
     pthread_rwlock_rdlock(&kept->lock);
     if (kept->index) {
         TRY(admit(visit, kept->index, error));
+        TRY(confine_reads(visit, kept->index->first_part, error));
         if (j2kcuda_index_serves(kept->index, visit->need, visit->tools.scratch)) {
             visit->index = kept->index;
             return J2KCUDA_OK;

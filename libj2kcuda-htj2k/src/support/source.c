@@ -84,22 +84,42 @@ static j2kcuda_status read_extent(struct reader *reader, struct range range, str
     return J2KCUDA_OK;
 }
 
+static bool find_held(const struct reader *reader, struct range needed, struct span *span)
+{
+    const size_t count = extents_up_to(reader, needed.start);
+    if (count == 0 || reader->extents[count - 1U].range.end < needed.end)
+        return false;
+    const struct extent *held = &reader->extents[count - 1U];
+    *span = (struct span){held->bytes + (needed.start - held->range.start),
+                          (size_t)(held->range.end - needed.start)};
+    return true;
+}
+
+static uint64_t end_of_stretch(const struct reader *reader, uint64_t offset)
+{
+    for (size_t i = 0; i < reader->stretch_count; i++)
+        if (reader->stretches[i].start <= offset && offset < reader->stretches[i].end)
+            return reader->stretches[i].end;
+    return UINT64_MAX;
+}
+
 j2kcuda_status j2kcuda_reader_fetch(struct reader *reader, struct range needed, uint64_t wish,
                                     struct span *span, j2kcuda_error *error)
 {
     static const uint8_t nothing[1];
     *span = (struct span){nothing, 0};
-    if (needed.start == needed.end)
+    if (needed.start == needed.end || find_held(reader, needed, span) ||
+        (reader->earlier && find_held(reader->earlier, needed, span)))
         return J2KCUDA_OK;
-    const size_t earlier = extents_up_to(reader, needed.start);
-    if (earlier > 0 && reader->extents[earlier - 1U].range.end >= needed.end) {
-        const struct extent *held = &reader->extents[earlier - 1U];
-        *span = (struct span){held->bytes + (needed.start - held->range.start),
-                              (size_t)(held->range.end - needed.start)};
-        return J2KCUDA_OK;
-    }
-    const uint64_t wished_end = needed.start + min_u64(wish, longest_read(reader));
+    const uint64_t wished_end =
+        min_u64(needed.start + min_u64(wish, longest_read(reader)), end_of_stretch(reader, needed.start));
     return read_extent(reader, (struct range){needed.start, max_u64(needed.end, wished_end)}, span, error);
+}
+
+void j2kcuda_reader_free(struct reader *reader)
+{
+    j2kcuda_arena_free(reader->buffers);
+    reader->extent_count = reader->extent_capacity = reader->held_bytes = 0;
 }
 
 j2kcuda_status j2kcuda_reader_copy(struct reader *reader, struct range range, uint64_t wanted_end,

@@ -12,6 +12,7 @@
 
 #include <j2kcuda/image.h>
 
+#define LONGEST_READ ((uint64_t)2 << 20)
 #define MOST_READER_BYTES ((uint64_t)8 << 20)
 #define LEAST_READER_BYTES ((uint64_t)4 << 10)
 #define READS_IN_A_READER 4U
@@ -43,8 +44,11 @@ j2kcuda_status j2kcuda_source_copy(struct source *source, struct range range, ui
  * first. */
 struct reader {
     struct source *source;
-    struct arena *buffers; /* for it alone */
-    uint64_t capacity;     /* it forgets what it has read once that comes to this */
+    struct arena *buffers;        /* for it alone */
+    uint64_t capacity;            /* it forgets what it has read once that comes to this */
+    const struct reader *earlier; /* NULL, or one that has finished, and whose bytes need not be read again */
+    const struct range *stretches; /* a wish is not granted past the end of the one that it starts in */
+    size_t stretch_count;
     struct extent *extents;
     size_t extent_count, extent_capacity;
     uint64_t held_bytes;
@@ -60,7 +64,7 @@ static inline uint64_t reader_capacity(uint64_t bytes)
 /* No wish is granted beyond this. */
 static inline uint64_t longest_read(const struct reader *reader)
 {
-    return reader->capacity / READS_IN_A_READER;
+    return min_u64(reader->capacity / READS_IN_A_READER, LONGEST_READ);
 }
 
 /* The source's gap, as far as the reader has room for it. */
@@ -97,6 +101,9 @@ static inline uint64_t reader_stride(const struct reader *reader, uint64_t offse
     const bool is_near = offset >= last.start && offset <= size_add(last.end, reader->source->gap_bytes);
     return is_near ? max_u64(2U * range_length(last), first_stride) : first_stride;
 }
+
+/* Gives its buffers back. It can be used again. */
+void j2kcuda_reader_free(struct reader *reader);
 
 /* Copies a range to `target`. Reads go on up to the offset `wanted_end`, for the ranges that follow. */
 j2kcuda_status j2kcuda_reader_copy(struct reader *reader, struct range range, uint64_t wanted_end,
