@@ -128,6 +128,13 @@ static void expect_little_is_kept(const struct costly *costly, uint64_t working_
     bytes_free(&served.bytes);
 }
 
+/* No plan has the whole tile, so the index has to outlast each of them. */
+static void an_index_that_slices_share_goes_with_the_last(void)
+{
+    expect_little_is_kept(
+        &(struct costly){.image = {.width = 1024, .height = 4, .components = 1024, .levels = 32}}, 8 << 20);
+}
+
 static void run_cases(void)
 {
     for (const struct costly *costly = files; costly < files + COUNT_OF(files); costly++) {
@@ -135,12 +142,12 @@ static void run_cases(void)
         expect_bounded(costly, 1, WORKING_BYTES);
         if (!backend.fake || costly->status != J2KCUDA_OK) /* the emulator is too slow for so many pixels */
             expect_bounded(costly, COPIES, 0);
-        if (!backend.driver) { /* no backend has a part in an image's memory */
+        if (!backend.driver) /* no backend has a part in an image's memory */
             expect_little_is_kept(costly, 0);
-            expect_little_is_kept(costly, WORKING_BYTES);
-        }
         tap_end();
     }
+    if (!backend.driver)
+        RUN(an_index_that_slices_share_goes_with_the_last);
 }
 
 int main(void)
