@@ -142,8 +142,9 @@ j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *n
     if (!name || !function)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
                                  "finding a symbol needs its name and room for the answer");
-    const j2kcuda_status status = driver ? check_table_size(driver, error) : j2kcuda_driver_system(&driver, error);
-    if (status != J2KCUDA_OK)
+    const j2kcuda_status status =
+        driver ? check_table_size(driver, error) : j2kcuda_driver_system(&driver, error);
+    if (status != J2KCUDA_OK || !driver)
         return status;
 
     void *const library = library_of(driver);
@@ -153,7 +154,8 @@ j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *n
     void *const address = dlsym(library, name);
     (void)dlclose(library); /* only our own reference */
     if (!address)
-        return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED, "the CUDA driver has no function %s", name);
+        return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED, "the CUDA driver has no function %s",
+                                 name);
     memcpy((void *)function, (const void *)&address, sizeof address);
     return J2KCUDA_OK;
 }

@@ -79,7 +79,7 @@ static j2kcuda_status result_status(const char *operation, j2kcuda_cu_result res
         return J2KCUDA_ERROR_UNAVAILABLE;
     if (result == J2KCUDA_CU_ERROR_OUT_OF_MEMORY)
         return strncmp(operation, about_host, sizeof about_host - 1) == 0 ? J2KCUDA_ERROR_HOST_NOMEM
-                                                        : J2KCUDA_ERROR_DEVICE_NOMEM;
+                                                                          : J2KCUDA_ERROR_DEVICE_NOMEM;
     return j2kcuda_result_classify(result) == J2KCUDA_RESULT_UNAVAILABLE ? J2KCUDA_ERROR_UNAVAILABLE
                                                                          : J2KCUDA_ERROR_DRIVER;
 }

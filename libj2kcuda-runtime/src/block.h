@@ -12,7 +12,7 @@ enum j2kcuda_block_kind {
     BLOCK_DEVICE,
     BLOCK_PINNED,
     BLOCK_REGISTERED, /* The caller's host memory, which we have page-locked. */
-    BLOCK_VIEW /* Nothing to free: someone else's memory, or none. */
+    BLOCK_VIEW        /* Nothing to free: someone else's memory, or none. */
 };
 
 /* What retiring will do. A fate only ever moves down this list. */

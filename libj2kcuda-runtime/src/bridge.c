@@ -11,7 +11,8 @@ enum {
 };
 
 /* The bridge's size is fixed, so its guest is kept in the reserved words. */
-_Static_assert(sizeof(struct j2kcuda_guest) <= sizeof((j2kcuda_bridge *)NULL)->reserved, "no room for the guest");
+_Static_assert(sizeof(struct j2kcuda_guest) <= sizeof((j2kcuda_bridge *)NULL)->reserved,
+               "no room for the guest");
 
 static struct j2kcuda_guest guest_of(const j2kcuda_bridge *bridge)
 {
@@ -41,12 +42,13 @@ static j2kcuda_status check_green(j2kcuda_context *context, j2kcuda_cu_stream st
 }
 
 /* Finds the context that the caller means by the handle, which is NULL if a default one has none current. */
-static j2kcuda_status find_owner(j2kcuda_context *context, j2kcuda_cu_stream stream, j2kcuda_cu_context *owner,
-                                 j2kcuda_error *error)
+static j2kcuda_status find_owner(j2kcuda_context *context, j2kcuda_cu_stream stream,
+                                 j2kcuda_cu_context *owner, j2kcuda_error *error)
 {
     TRY(j2kcuda_context_check(context, error));
     if (is_default(stream)) /* not through CALL(), which would make ours current first */
-        return j2kcuda_judge(context, "cuCtxGetCurrent", CALL_RELEASE, context->driver.cuCtxGetCurrent(owner), error);
+        return j2kcuda_judge(context, "cuCtxGetCurrent", CALL_RELEASE, context->driver.cuCtxGetCurrent(owner),
+                             error);
 
     struct j2kcuda_call call;
     const j2kcuda_status status = CALL(&call, context, CALL_REQUEST, cuStreamGetCtx, (stream, owner), error);
@@ -83,7 +85,8 @@ j2kcuda_status j2kcuda_bridge_open(j2kcuda_context *context, j2kcuda_cu_stream f
     j2kcuda_scope scope;
     TRY(find_owner(context, foreign, &owner, error));
     TRY(j2kcuda_scope_enter(context, "bridge", &scope, error));
-    const j2kcuda_status status = j2kcuda_scope_leave(&scope, mark_foreign(context, owner, bridge, error), error);
+    const j2kcuda_status status =
+        j2kcuda_scope_leave(&scope, mark_foreign(context, owner, bridge, error), error);
     return status == J2KCUDA_OK ? status : j2kcuda_bridge_close(bridge, status, error);
 }
 
@@ -93,7 +96,8 @@ static j2kcuda_status link_in(const j2kcuda_bridge *bridge, j2kcuda_stream *stre
     struct j2kcuda_call call;
     TRY(j2kcuda_check_together(stream->context, bridge->event->context, error));
     if (guest.owner)
-        TRY(CALL(&call, stream->context, CALL_REQUEST, cuStreamWaitEvent, (stream->handle, guest.mark, 0), error));
+        TRY(CALL(&call, stream->context, CALL_REQUEST, cuStreamWaitEvent, (stream->handle, guest.mark, 0),
+                 error));
     return names_ours(bridge) ? j2kcuda_stream_wait_event(stream, bridge->event, error) : J2KCUDA_OK;
 }
 
@@ -120,8 +124,8 @@ static j2kcuda_status link_out(const j2kcuda_bridge *bridge, j2kcuda_stream *str
     return names_ours(bridge) ? j2kcuda_event_delay(bridge->event, bridge->foreign, error) : J2KCUDA_OK;
 }
 
-static j2kcuda_status link_out_or_wait(const j2kcuda_bridge *bridge, j2kcuda_stream *stream, j2kcuda_status status,
-                                j2kcuda_error *error)
+static j2kcuda_status link_out_or_wait(const j2kcuda_bridge *bridge, j2kcuda_stream *stream,
+                                       j2kcuda_status status, j2kcuda_error *error)
 {
     j2kcuda_error later;
     const j2kcuda_status linked = link_out(bridge, stream, &later);
@@ -147,7 +151,8 @@ j2kcuda_status j2kcuda_bridge_close(j2kcuda_bridge *bridge, j2kcuda_status statu
     }
     const struct j2kcuda_guest guest = guest_of(bridge);
     j2kcuda_error later;
-    status = j2kcuda_after_release(status, error, j2kcuda_guest_release(bridge->event->context, &guest, &later), &later);
+    status = j2kcuda_after_release(status, error,
+                                   j2kcuda_guest_release(bridge->event->context, &guest, &later), &later);
     j2kcuda_event_release(bridge->event);
     *bridge = (j2kcuda_bridge){0};
     return status;

@@ -8,7 +8,7 @@
 static _Thread_local j2kcuda_context *current;
 
 j2kcuda_status j2kcuda_judge(j2kcuda_context *context, const char *operation, enum j2kcuda_call_kind kind,
-                            j2kcuda_cu_result result, j2kcuda_error *error)
+                             j2kcuda_cu_result result, j2kcuda_error *error)
 {
     if (result == J2KCUDA_CU_SUCCESS || (kind == CALL_QUERY && result == J2KCUDA_CU_ERROR_NOT_READY))
         return J2KCUDA_OK;
@@ -26,21 +26,21 @@ j2kcuda_status j2kcuda_judge(j2kcuda_context *context, const char *operation, en
 static j2kcuda_status exchange_capture_mode(j2kcuda_context *context, int32_t *mode, j2kcuda_error *error)
 {
     return j2kcuda_judge(context, "cuThreadExchangeStreamCaptureMode", CALL_RELEASE,
-                 context->driver.cuThreadExchangeStreamCaptureMode(mode), error);
+                         context->driver.cuThreadExchangeStreamCaptureMode(mode), error);
 }
 
 j2kcuda_status j2kcuda_pop(j2kcuda_context *context, j2kcuda_error *error)
 {
     j2kcuda_cu_context popped = NULL;
-    return j2kcuda_judge(context, "cuCtxPopCurrent_v2", CALL_RELEASE, context->driver.cuCtxPopCurrent_v2(&popped),
-                 error);
+    return j2kcuda_judge(context, "cuCtxPopCurrent_v2", CALL_RELEASE,
+                         context->driver.cuCtxPopCurrent_v2(&popped), error);
 }
 
 /* Relaxed mode keeps our allocations and waits from breaking a graph capture elsewhere in the process. */
 static j2kcuda_status bind(j2kcuda_context *context, j2kcuda_scope *scope, j2kcuda_error *error)
 {
     TRY(j2kcuda_judge(context, "cuCtxPushCurrent_v2", CALL_RELEASE,
-              context->driver.cuCtxPushCurrent_v2(context->handle), error));
+                      context->driver.cuCtxPushCurrent_v2(context->handle), error));
     scope->outer_capture_mode = J2KCUDA_CU_CAPTURE_MODE_RELAXED;
     const j2kcuda_status status = exchange_capture_mode(context, &scope->outer_capture_mode, error);
     if (status != J2KCUDA_OK)

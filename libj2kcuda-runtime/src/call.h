@@ -39,7 +39,7 @@ j2kcuda_status j2kcuda_call_end(struct j2kcuda_call *call, j2kcuda_cu_result res
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Returns from the calling function unless the context's driver has the optional `function`. */
-#define NEED_FUNCTION(context, function, error) \
+#define NEED_FUNCTION(context, function, error)                                                              \
     TRY((context)->driver.function ? J2KCUDA_OK : j2kcuda_lacking(#function, error))
 j2kcuda_status j2kcuda_lacking(const char *function, j2kcuda_error *error);
 

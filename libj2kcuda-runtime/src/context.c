@@ -89,9 +89,9 @@ static j2kcuda_status obtain_handle(j2kcuda_context *context, j2kcuda_error *err
 static void complete_table(j2kcuda_driver *driver, size_t given_size)
 {
     j2kcuda_cu_symbol found = NULL;
-#define COMPLETE(symbol, parameters) \
-    if (offsetof(j2kcuda_driver, symbol) >= given_size && \
-        j2kcuda_driver_symbol(driver, #symbol, &found, NULL) == J2KCUDA_OK) \
+#define COMPLETE(symbol, parameters)                                                                         \
+    if (offsetof(j2kcuda_driver, symbol) >= given_size &&                                                    \
+        j2kcuda_driver_symbol(driver, #symbol, &found, NULL) == J2KCUDA_OK)                                  \
         memcpy((void *)&driver->symbol, (const void *)&found, sizeof found);
     J2KCUDA_DRIVER_OPTIONAL(COMPLETE)
 }

@@ -25,7 +25,8 @@ static j2kcuda_status find_allocation(j2kcuda_context *context, const void *byte
     int32_t attributes[] = {J2KCUDA_CU_POINTER_MEMORY_TYPE, J2KCUDA_CU_POINTER_RANGE_START};
     void *values[] = {&memory_type, start};
     struct j2kcuda_call call;
-    TRY(CALL(&call, context, CALL_REQUEST, cuPointerGetAttributes, (2, attributes, values, (uintptr_t)byte), error));
+    TRY(CALL(&call, context, CALL_REQUEST, cuPointerGetAttributes, (2, attributes, values, (uintptr_t)byte),
+             error));
     if (memory_type != J2KCUDA_CU_MEMORY_TYPE_HOST)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
                                  "the byte at %p is not page-locked host memory", byte);
@@ -48,8 +49,8 @@ j2kcuda_status j2kcuda_pinned_wrap(j2kcuda_context *context, void *data, size_t 
     return create_view(context, data, size, block, error);
 }
 
-j2kcuda_status j2kcuda_pinned_register(j2kcuda_context *context, void *data, size_t size, j2kcuda_pinned **block,
-                                       j2kcuda_error *error)
+j2kcuda_status j2kcuda_pinned_register(j2kcuda_context *context, void *data, size_t size,
+                                       j2kcuda_pinned **block, j2kcuda_error *error)
 {
     if (block)
         *block = NULL;

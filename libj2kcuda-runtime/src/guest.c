@@ -9,8 +9,8 @@ struct visit {
     bool pushed;
 };
 
-static j2kcuda_status begin_visit(j2kcuda_context *context, const struct j2kcuda_guest *guest, struct visit *visit,
-                                  j2kcuda_error *error)
+static j2kcuda_status begin_visit(j2kcuda_context *context, const struct j2kcuda_guest *guest,
+                                  struct visit *visit, j2kcuda_error *error)
 {
     struct j2kcuda_call call;
     TRY(j2kcuda_scope_enter(context, "another context's stream", &visit->scope, error));
@@ -28,11 +28,13 @@ static j2kcuda_status end_visit(struct visit *visit, j2kcuda_status status, j2kc
     return j2kcuda_scope_leave(&visit->scope, status, error);
 }
 
-j2kcuda_status j2kcuda_check_not_capturing(j2kcuda_context *context, j2kcuda_cu_stream stream, j2kcuda_error *error)
+j2kcuda_status j2kcuda_check_not_capturing(j2kcuda_context *context, j2kcuda_cu_stream stream,
+                                           j2kcuda_error *error)
 {
     struct j2kcuda_call call;
     int32_t capture = J2KCUDA_CU_CAPTURE_NONE;
-    const j2kcuda_status status = CALL(&call, context, CALL_REQUEST, cuStreamIsCapturing, (stream, &capture), error);
+    const j2kcuda_status status =
+        CALL(&call, context, CALL_REQUEST, cuStreamIsCapturing, (stream, &capture), error);
     if (call.result == J2KCUDA_CU_ERROR_STREAM_CAPTURE_IMPLICIT ||
         (status == J2KCUDA_OK && capture != J2KCUDA_CU_CAPTURE_NONE))
         return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED,
@@ -60,7 +62,8 @@ j2kcuda_status j2kcuda_guest_mark(j2kcuda_context *context, struct j2kcuda_guest
     return end_visit(&visit, status, error);
 }
 
-j2kcuda_status j2kcuda_guest_delay(const struct j2kcuda_guest *guest, j2kcuda_event *event, j2kcuda_error *error)
+j2kcuda_status j2kcuda_guest_delay(const struct j2kcuda_guest *guest, j2kcuda_event *event,
+                                   j2kcuda_error *error)
 {
     struct visit visit = {0};
     j2kcuda_status status = begin_visit(event->context, guest, &visit, error);
@@ -69,7 +72,8 @@ j2kcuda_status j2kcuda_guest_delay(const struct j2kcuda_guest *guest, j2kcuda_ev
     return end_visit(&visit, status, error);
 }
 
-j2kcuda_status j2kcuda_guest_release(j2kcuda_context *context, const struct j2kcuda_guest *guest, j2kcuda_error *error)
+j2kcuda_status j2kcuda_guest_release(j2kcuda_context *context, const struct j2kcuda_guest *guest,
+                                     j2kcuda_error *error)
 {
     if (!guest->mark)
         return J2KCUDA_OK;

@@ -170,7 +170,8 @@ static j2kcuda_status look_up(j2kcuda_context *context, const struct j2kcuda_mod
     return status;
 }
 
-static j2kcuda_status obtain_function(j2kcuda_kernel *kernel, j2kcuda_cu_function *function, j2kcuda_error *error)
+static j2kcuda_status obtain_function(j2kcuda_kernel *kernel, j2kcuda_cu_function *function,
+                                      j2kcuda_error *error)
 {
     j2kcuda_context *const context = kernel->context;
     const j2kcuda_kernel_source *const source = &kernel->source;

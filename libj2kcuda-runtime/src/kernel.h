@@ -7,7 +7,7 @@
 struct j2kcuda_kernel {
     j2kcuda_kernel *next;
     j2kcuda_context *context;
-    j2kcuda_cu_function handle;   /* NULL while it loads. */
+    j2kcuda_cu_function handle; /* NULL while it loads. */
     j2kcuda_cu_module module;
     j2kcuda_kernel_source source; /* The cache key. Its strings are in `names`. */
     char names[];

@@ -18,7 +18,8 @@ static j2kcuda_status measure(size_t pitch, size_t width, size_t height, size_t 
 {
     if (pitch < width || pitch > MAX_PITCH)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_INVALID_ARGUMENT,
-                                 "a pitch of %zu is less than the width of %zu, or not below 2^31", pitch, width);
+                                 "a pitch of %zu is less than the width of %zu, or not below 2^31", pitch,
+                                 width);
     if (width == 0 || height == 0)
         return J2KCUDA_OK;
     if (height - 1 > (SIZE_MAX - width) / pitch)
@@ -27,8 +28,8 @@ static j2kcuda_status measure(size_t pitch, size_t width, size_t height, size_t 
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status read_end(const j2kcuda_context *context, const j2kcuda_rows *rows, size_t width, size_t height,
-                               struct end *end, j2kcuda_error *error)
+static j2kcuda_status read_end(const j2kcuda_context *context, const j2kcuda_rows *rows, size_t width,
+                               size_t height, struct end *end, j2kcuda_error *error)
 {
     if (!rows->buffer == !rows->pinned)
         return j2kcuda_invalid(error, "each end of a copy of rows needs either a buffer or a pinned block");

@@ -11,7 +11,8 @@ static j2kcuda_status create_handle(j2kcuda_context *context, int32_t priority, 
 {
     struct j2kcuda_call call;
     if (priority == 0) {
-        (void)CALL(&call, context, CALL_REQUEST, cuStreamCreate, (handle, J2KCUDA_CU_STREAM_NON_BLOCKING), error);
+        (void)CALL(&call, context, CALL_REQUEST, cuStreamCreate, (handle, J2KCUDA_CU_STREAM_NON_BLOCKING),
+                   error);
     } else {
         NEED_FUNCTION(context, cuStreamCreateWithPriority, error);
         (void)CALL(&call, context, CALL_REQUEST, cuStreamCreateWithPriority,

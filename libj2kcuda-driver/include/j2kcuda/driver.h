@@ -19,7 +19,9 @@ extern "C" {
 #define J2KCUDA_DRIVER_VERSION_MAJOR 0
 #define J2KCUDA_DRIVER_VERSION_MINOR 2
 #define J2KCUDA_DRIVER_VERSION_PATCH 0
-#define J2KCUDA_DRIVER_VERSION J2KCUDA_VERSION_OF(J2KCUDA_DRIVER_VERSION_MAJOR, J2KCUDA_DRIVER_VERSION_MINOR, J2KCUDA_DRIVER_VERSION_PATCH)
+#define J2KCUDA_DRIVER_VERSION                                                                               \
+    J2KCUDA_VERSION_OF(J2KCUDA_DRIVER_VERSION_MAJOR, J2KCUDA_DRIVER_VERSION_MINOR,                           \
+                       J2KCUDA_DRIVER_VERSION_PATCH)
 
 /* The release of libj2kcuda-driver that the program runs with, as such a number. It is not CUDA's version. */
 J2KCUDA_API uint32_t j2kcuda_driver_version(void);
@@ -252,8 +254,9 @@ J2KCUDA_API j2kcuda_result_class j2kcuda_result_classify(j2kcuda_cu_result resul
 /*
  * Turns the result of the driver function `operation` into a status: J2KCUDA_OK, J2KCUDA_ERROR_UNAVAILABLE
  * for that class and for any failure of cuInit, J2KCUDA_ERROR_DEVICE_NOMEM for out of memory
- * (J2KCUDA_ERROR_HOST_NOMEM from the cuMemHost functions), and otherwise J2KCUDA_ERROR_DRIVER. The error keeps the operation and the raw code, and
- * its message has the code's name where one is known. `driver` is asked for that name, and may be NULL.
+ * (J2KCUDA_ERROR_HOST_NOMEM from the cuMemHost functions), and otherwise J2KCUDA_ERROR_DRIVER. The error
+ * keeps the operation and the raw code, and its message has the code's name where one is known. `driver` is
+ * asked for that name, and may be NULL.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_driver_error(const j2kcuda_driver *driver, const char *operation,
                                                 j2kcuda_cu_result result, j2kcuda_error *error);

@@ -21,7 +21,9 @@ extern "C" {
 #define J2KCUDA_RUNTIME_VERSION_MAJOR 0
 #define J2KCUDA_RUNTIME_VERSION_MINOR 2
 #define J2KCUDA_RUNTIME_VERSION_PATCH 0
-#define J2KCUDA_RUNTIME_VERSION J2KCUDA_VERSION_OF(J2KCUDA_RUNTIME_VERSION_MAJOR, J2KCUDA_RUNTIME_VERSION_MINOR, J2KCUDA_RUNTIME_VERSION_PATCH)
+#define J2KCUDA_RUNTIME_VERSION                                                                              \
+    J2KCUDA_VERSION_OF(J2KCUDA_RUNTIME_VERSION_MAJOR, J2KCUDA_RUNTIME_VERSION_MINOR,                         \
+                       J2KCUDA_RUNTIME_VERSION_PATCH)
 
 /* The release of libj2kcuda-runtime that the program runs with, as such a number. */
 J2KCUDA_API uint32_t j2kcuda_runtime_version(void);

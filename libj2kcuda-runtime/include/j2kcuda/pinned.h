@@ -27,10 +27,10 @@ J2KCUDA_API j2kcuda_status j2kcuda_pinned_checkout(j2kcuda_context *context, siz
                                                    j2kcuda_pinned **block, j2kcuda_error *error);
 
 /*
- * Makes a block of memory that is page-locked already, such as a framework's pinned tensor. The range must lie
- * within one allocation; anything else, ordinary memory included, is J2KCUDA_ERROR_INVALID_ARGUMENT. The caller
- * releases the block, which is no part of the pool or the budget. The memory is never freed here: keep it until
- * the submissions that use it are proved complete.
+ * Makes a block of memory that is page-locked already, such as a framework's pinned tensor. The range must
+ * lie within one allocation; anything else, ordinary memory included, is J2KCUDA_ERROR_INVALID_ARGUMENT. The
+ * caller releases the block, which is no part of the pool or the budget. The memory is never freed here: keep
+ * it until the submissions that use it are proved complete.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_pinned_wrap(j2kcuda_context *context, void *data, size_t size,
                                                j2kcuda_pinned **block, j2kcuda_error *error);

@@ -25,7 +25,7 @@ J2KCUDA_API j2kcuda_status j2kcuda_stream_create(j2kcuda_context *context, j2kcu
  * and the least urgent, and a number outside the device's range counts as the nearest inside it.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_stream_create_with_priority(j2kcuda_context *context, int32_t priority,
-                                                 j2kcuda_stream **stream, j2kcuda_error *error);
+                                                               j2kcuda_stream **stream, j2kcuda_error *error);
 
 /* Waits for the stream's work and gives up the handle. Submissions begun on it stay valid. */
 J2KCUDA_API void j2kcuda_stream_release(j2kcuda_stream *stream);
@@ -88,13 +88,14 @@ typedef struct j2kcuda_bridge {
 } j2kcuda_bridge;
 
 /*
- * Marks the present end of `foreign`: a stream of the same driver context or of a green context, or one of the
- * default handles 0, 1 and 2 (with 2, close on the same thread). Another context's stream is
- * J2KCUDA_ERROR_INVALID_ARGUMENT. One that is capturing a graph is J2KCUDA_ERROR_UNSUPPORTED, and its capture is
- * unharmed.
+ * Marks the present end of `foreign`: a stream of the same driver context or of a green context, or one of
+ * the default handles 0, 1 and 2 (with 2, close on the same thread). Another context's stream is
+ * J2KCUDA_ERROR_INVALID_ARGUMENT. One that is capturing a graph is J2KCUDA_ERROR_UNSUPPORTED, and its capture
+ * is unharmed.
  *
- * A default handle means that stream of this context. If another is current in the calling thread, as it never is
- * inside a scope, the handle means that context's stream as well. Keep such a context until the bridge is closed.
+ * A default handle means that stream of this context. If another is current in the calling thread, as it
+ * never is inside a scope, the handle means that context's stream as well. Keep such a context until the
+ * bridge is closed.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_bridge_open(j2kcuda_context *context, j2kcuda_cu_stream foreign,
                                                j2kcuda_bridge *bridge, j2kcuda_error *error);

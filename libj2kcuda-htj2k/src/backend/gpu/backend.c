@@ -41,7 +41,8 @@ static j2kcuda_status gpu_link(struct backend *backend, bool uses_stream, struct
     /* Before the scope, which hides the context that the caller's default stream belongs to. */
     if (uses_stream)
         TRY(j2kcuda_bridge_open(backend->context, stream, &link->bridge, error));
-    const j2kcuda_status status = j2kcuda_scope_enter(backend->context, "j2kcuda submit", &link->scope, error);
+    const j2kcuda_status status =
+        j2kcuda_scope_enter(backend->context, "j2kcuda submit", &link->scope, error);
     return status == J2KCUDA_OK ? status : j2kcuda_bridge_close(&link->bridge, status, error);
 }
 
