@@ -123,13 +123,18 @@ j2kcuda_status j2kcuda_driver_system(const j2kcuda_driver **driver, j2kcuda_erro
     return J2KCUDA_OK;
 }
 
-/* A table does not say where it came from, and programs copy tables, so the loader is asked. */
-static void *library_of(const j2kcuda_driver *driver)
+/* Looks in the library that holds one of a table's functions. The program itself counts as none. */
+static void *find_beside(const j2kcuda_driver *driver, const struct symbol *known, const char *name)
 {
-    void *address = NULL;
+    void *function = NULL;
     Dl_info found;
-    memcpy((void *)&address, (const void *)&driver->cuInit, sizeof address);
-    return dladdr(address, &found) ? dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    memcpy((void *)&function, (const char *)driver + known->offset, sizeof function);
+    void *const library = dladdr(function, &found) ? dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return NULL;
+    void *const address = dlsym(library, name);
+    (void)dlclose(library); /* only our own reference */
+    return address;
 }
 
 j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *name,
@@ -147,12 +152,11 @@ j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *n
     if (status != J2KCUDA_OK || !driver)
         return status;
 
-    void *const library = library_of(driver);
-    if (!library)
-        return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED,
-                                 "cannot look for %s: the driver table's cuInit is not from a library", name);
-    void *const address = dlsym(library, name);
-    (void)dlclose(library); /* only our own reference */
+    /* A table does not say where it came from, and programs copy tables and replace some of their functions.
+     */
+    void *address = NULL;
+    for (const struct symbol *known = symbols; known->required && !address; known++)
+        address = find_beside(driver, known, name);
     if (!address)
         return j2kcuda_error_set(error, J2KCUDA_ERROR_UNSUPPORTED, "the CUDA driver has no function %s",
                                  name);

@@ -58,20 +58,43 @@ static j2kcuda_status find_owner(j2kcuda_context *context, j2kcuda_cu_stream str
     return status != J2KCUDA_OK || *owner == context->handle ? status : check_green(context, stream, error);
 }
 
+static j2kcuda_status mark_ours(j2kcuda_context *context, const j2kcuda_bridge *bridge, j2kcuda_error *error)
+{
+    struct j2kcuda_call call;
+    int32_t capture = J2KCUDA_CU_CAPTURE_NONE;
+    (void)CALL(&call, context, CALL_REQUEST, cuStreamIsCapturing, (bridge->foreign, &capture), error);
+    TRY(j2kcuda_check_capture(call.result, capture, error));
+    TRY(call.status);
+    return j2kcuda_event_record_on(bridge->event, bridge->foreign, error);
+}
+
+static j2kcuda_status admit_guest(j2kcuda_context *context, j2kcuda_cu_context owner, j2kcuda_bridge *bridge,
+                                  j2kcuda_error *error)
+{
+    struct j2kcuda_guest guest = {.owner = owner, .stream = bridge->foreign};
+    j2kcuda_error failure;
+    const j2kcuda_status status = j2kcuda_guest_mark(context, &guest, &failure);
+    if (status == J2KCUDA_OK) {
+        memcpy(bridge->reserved, &guest, sizeof guest);
+        return status;
+    }
+    j2kcuda_guest_release(context, &guest);
+    /* A thread may be left with a context that is lost or destroyed, in which nothing runs any more. */
+    if (is_default(bridge->foreign) && status == J2KCUDA_ERROR_DRIVER && !failure.context_unusable &&
+        j2kcuda_result_classify(failure.driver_code) == J2KCUDA_RESULT_FATAL)
+        return J2KCUDA_OK;
+    if (error)
+        *error = failure;
+    return status;
+}
+
 static j2kcuda_status mark_foreign(j2kcuda_context *context, j2kcuda_cu_context owner, j2kcuda_bridge *bridge,
                                    j2kcuda_error *error)
 {
     TRY(j2kcuda_event_create(context, J2KCUDA_EVENT_FENCE, &bridge->event, error));
-    if (owner && owner != context->handle) {
-        struct j2kcuda_guest guest = {.owner = owner, .stream = bridge->foreign};
-        const j2kcuda_status status = j2kcuda_guest_mark(context, &guest, error);
-        memcpy(bridge->reserved, &guest, sizeof guest);
-        TRY(status);
-    }
-    if (!names_ours(bridge))
-        return J2KCUDA_OK;
-    TRY(j2kcuda_check_not_capturing(context, bridge->foreign, error));
-    return j2kcuda_event_record_on(bridge->event, bridge->foreign, error);
+    if (owner && owner != context->handle)
+        TRY(admit_guest(context, owner, bridge, error));
+    return names_ours(bridge) ? mark_ours(context, bridge, error) : J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_bridge_open(j2kcuda_context *context, j2kcuda_cu_stream foreign,
@@ -117,7 +140,7 @@ j2kcuda_status j2kcuda_bridge_join(j2kcuda_bridge *bridge, j2kcuda_stream *strea
 
 static j2kcuda_status link_out(const j2kcuda_bridge *bridge, j2kcuda_stream *stream, j2kcuda_error *error)
 {
-    const struct j2kcuda_guest guest = guest_of(bridge);
+    struct j2kcuda_guest guest = guest_of(bridge);
     TRY(j2kcuda_event_record(bridge->event, stream, error));
     if (guest.owner)
         TRY(j2kcuda_guest_delay(&guest, bridge->event, error));
@@ -149,10 +172,8 @@ j2kcuda_status j2kcuda_bridge_close(j2kcuda_bridge *bridge, j2kcuda_status statu
         status = link_out_or_wait(bridge, bridge->joined[i], status, error);
         j2kcuda_stream_unreference(bridge->joined[i]);
     }
-    const struct j2kcuda_guest guest = guest_of(bridge);
-    j2kcuda_error later;
-    status = j2kcuda_after_release(status, error,
-                                   j2kcuda_guest_release(bridge->event->context, &guest, &later), &later);
+    struct j2kcuda_guest guest = guest_of(bridge);
+    j2kcuda_guest_release(bridge->event->context, &guest);
     j2kcuda_event_release(bridge->event);
     *bridge = (j2kcuda_bridge){0};
     return status;

@@ -4,10 +4,6 @@
 
 #include <inttypes.h>
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `arguments` brings its own. */
-#define ASK(driver, function, arguments, error)                                                              \
-    j2kcuda_driver_error(driver, #function, (driver)->function arguments, error)
-
 static j2kcuda_status start_and_count(const j2kcuda_driver *given, j2kcuda_driver *driver, uint32_t *count,
                                       j2kcuda_error *error)
 {

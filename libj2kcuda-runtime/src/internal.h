@@ -74,6 +74,11 @@ struct j2kcuda_context {
         }                                                                                                    \
     } while (0)
 
+/* Calls the driver apart from any context of ours, and gives the status. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `arguments` brings its own. */
+#define ASK(driver, function, arguments, error)                                                              \
+    j2kcuda_driver_error(driver, #function, (driver)->function arguments, error)
+
 /* Checks the caller's struct and copies it to `own`. `last_field` ended the `type` in its first release. */
 #define READ_SIZED(type, last_field, own, given, error)                                                      \
     j2kcuda_read_sized(own, sizeof(type), given, J2KCUDA_SIZE_UP_TO(type, last_field), #type, error)

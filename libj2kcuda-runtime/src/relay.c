@@ -46,20 +46,28 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* The largest block that the budget allows, if the pinned cache makes way. */
+static size_t room_for_staging(j2kcuda_context *context)
+{
+    j2kcuda_budget_snapshot budget = {0};
+    j2kcuda_pinned_snapshot pool = {0};
+    (void)j2kcuda_budget_inspect(context, &budget, NULL); /* the checkout reports a failure */
+    (void)j2kcuda_pinned_inspect(context, &pool, NULL);
+    const size_t in_use = budget.pinned - smaller((size_t)pool.cached.now.bytes, budget.pinned);
+    const size_t room = budget.cap - budget.external - budget.provisional - in_use;
+    return room > LEAST_STAGING ? room : LEAST_STAGING;
+}
+
 static j2kcuda_status obtain_staging(struct relay *relay, j2kcuda_error *error)
 {
     j2kcuda_context *const context = relay->stream->context;
-    size_t size = smaller(relay->size, (size_t)SLOTS * LARGEST_PART);
-    j2kcuda_status status = j2kcuda_pinned_checkout(context, size, &relay->staging, error);
-    while (status == J2KCUDA_ERROR_HOST_LIMIT && size / 2 >= LEAST_STAGING) {
-        size /= 2;
-        status = j2kcuda_pinned_checkout(context, size, &relay->staging, error);
-    }
+    const size_t size =
+        smaller(smaller(relay->size, (size_t)SLOTS * LARGEST_PART), room_for_staging(context));
     if (size < relay->size)
         relay->part_size = size / SLOTS;
     else /* no slot is used twice, so the last may be short */
         relay->part_size = size > (size_t)SLOTS * SMALLEST_PART ? (size - 1) / SLOTS + 1 : SMALLEST_PART;
-    return status;
+    return j2kcuda_pinned_checkout(context, size, &relay->staging, error);
 }
 
 static j2kcuda_status open_relay(struct relay *relay, const char *name, j2kcuda_error *error)

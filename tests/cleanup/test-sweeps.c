@@ -105,8 +105,11 @@ static void run_sweeps(const struct test_driver *on)
     memset(scene->expected, 0, WORDS * sizeof(int32_t));
     add_picture(scene, plain_job(4, 4, 10, 0), 0);
     add_picture(scene, refined, 4);
-    sweep(on, &(struct sweep_scenario){"a queued batch", run_batch, scene, J2KCUDA_CONTEXT_PRIMARY});
-    sweep(on, &(struct sweep_scenario){"a status group", run_group, scene, J2KCUDA_CONTEXT_OWNED});
+    sweep(on,
+          &(struct sweep_scenario){
+              .name = "a queued batch", .run = run_batch, .data = scene, .kind = J2KCUDA_CONTEXT_PRIMARY});
+    sweep(on, &(struct sweep_scenario){
+                  .name = "a status group", .run = run_group, .data = scene, .kind = J2KCUDA_CONTEXT_OWNED});
     free_scene(scene);
 }
 

@@ -169,6 +169,8 @@ static void a_symbol_comes_from_the_library_of_its_table(void)
     CHECK_EQUAL(j2kcuda_driver_symbol(NULL, "cuMemFree", &found, &error), J2KCUDA_ERROR_UNSUPPORTED);
     CHECK_EQUAL(j2kcuda_driver_symbol(NULL, NULL, &found, &error), J2KCUDA_ERROR_INVALID_ARGUMENT);
     stub.cuInit = pretend_to_start;
+    CHECK_EQUAL(j2kcuda_driver_symbol(&stub, "cuMemFree_v2", &found, &error), J2KCUDA_OK);
+    stub = (j2kcuda_driver){.size = sizeof stub, .cuInit = pretend_to_start};
     CHECK_EQUAL(j2kcuda_driver_symbol(&stub, "cuMemFree_v2", &found, &error), J2KCUDA_ERROR_UNSUPPORTED);
     CHECK(!found);
 }

@@ -14,6 +14,8 @@ static _Thread_local unsigned depth;
 /* A primary context keeps its handle from one life to the next. */
 static uint64_t primary_handles[FAKECUDA_MAX_DEVICES];
 
+static struct object *other_stream;
+
 void contexts_reset(void)
 {
     depth = 0;
@@ -155,16 +157,21 @@ int cuGreenCtxDestroy(void *context)
     return CALL(destroy(as_handle(context)));
 }
 
-void control_enter_other_context(void)
+void *control_enter_other_context(void)
 {
+    void *context = NULL;
     lock_driver();
-    (void)push(object_create(OWNED_CONTEXT, new_handle(), 0, NULL)->handle);
+    (void)create_green(&context, 0);
+    (void)push(as_handle(context));
+    other_stream = object_create(STREAM, new_handle(), 0, find_context(top()));
     unlock_driver();
+    return as_pointer(other_stream->handle);
 }
 
 void control_leave_other_context(void)
 {
     lock_driver();
+    object_release(other_stream);
     (void)destroy(top());
     unlock_driver();
 }

@@ -180,7 +180,7 @@ void control_set_device_attribute(int attribute, int value);
 int current_context(struct object **context);
 void contexts_reset(void);
 unsigned control_context_depth(void);
-void control_enter_other_context(void);
+void *control_enter_other_context(void);
 void control_leave_other_context(void);
 
 /* memory.c */

@@ -76,7 +76,15 @@ static void a_gpu_that_is_too_old_counts_as_none(void)
     fake->reset();
 }
 
-static void one_wrong_bit_fails_the_self_check(void)
+/* A verdict holds for one version of the driver. */
+static void install_driver(int version)
+{
+    struct fakecuda_settings settings = fake->settings();
+    settings.driver_version = version;
+    fake->configure(&settings);
+}
+
+static void one_wrong_bit_fails_the_self_check_for_good(void)
 {
     enum {
         PIXELS = 2 /* they come down after the statuses */
@@ -87,7 +95,6 @@ static void one_wrong_bit_fails_the_self_check(void)
     CHECK_EQUAL(try_cuda(), J2KCUDA_ERROR_UNAVAILABLE);
     CHECK_CONTAINS(error.message, gpu.name);
     CHECK_CONTAINS(error.message, "CUDA 13.0 driver");
-    fake->corrupt_download(PIXELS);
     expect_the_cpu("wrong pixels");
     CHECK(fake->check_all_released());
 }
@@ -103,6 +110,7 @@ static void the_self_check_depends_on_every_kernel(void)
     CHECK(fake->kernel_name(0) != NULL);
     for (size_t i = 0; fake->kernel_name(i); i++) {
         const struct fakecuda_twin idle = {.name = fake->kernel_name(i), .run = do_nothing};
+        install_driver(13001 + (int)i);
         fake->add_twin(&idle);
         if (!CHECK_EQUAL(try_cuda(), J2KCUDA_ERROR_UNAVAILABLE) ||
             !CHECK_CONTAINS(error.message, "self-check"))
@@ -132,10 +140,26 @@ static void each_device_is_checked_once_whatever_the_limits(void)
 {
     struct fakecuda_settings settings = fake->settings();
     settings.device_count = 2;
+    settings.driver_version = 14000;
     fake->configure(&settings);
     CHECK(launches_to_create(0) > 0);
     CHECK(launches_to_create(1) > 0);
     CHECK_EQUAL(launches_to_create(0) + launches_to_create(1), 0);
+}
+
+static void a_budget_too_small_for_the_self_check_leaves_it_to_a_later_decoder(void)
+{
+    j2kcuda_context_options small;
+    j2kcuda_decoder_options options = {.size = sizeof options, .backend = J2KCUDA_BACKEND_CUDA};
+    j2kcuda_decoder *decoder = NULL;
+    j2kcuda_context_options_init(&small);
+    small.host_cap = 16384;
+    install_driver(15000);
+    REQUIRE(j2kcuda_context_create(&small, &options.context, &error) == J2KCUDA_OK);
+    CHECK_EQUAL(j2kcuda_decoder_create(&options, &decoder, &error), J2KCUDA_OK);
+    j2kcuda_decoder_release(decoder);
+    j2kcuda_context_release(options.context);
+    CHECK(launches_to_create(0) > 0);
 }
 
 static void choose_in_a_child(const void *unused)
@@ -155,10 +179,10 @@ static void on_the_fake(const struct test_driver *driver)
     RUN(a_driver_that_does_not_start_counts_as_none);
     RUN(a_driver_that_refuses_the_kernels_counts_as_none);
     RUN(a_gpu_that_is_too_old_counts_as_none);
-    /* These two need a device that has not passed yet. */
-    RUN(one_wrong_bit_fails_the_self_check);
+    RUN(one_wrong_bit_fails_the_self_check_for_good);
     RUN(the_self_check_depends_on_every_kernel);
     RUN(each_device_is_checked_once_whatever_the_limits);
+    RUN(a_budget_too_small_for_the_self_check_leaves_it_to_a_later_decoder);
     RUN(a_child_forked_after_cuda_was_used_is_told_to_spawn);
 }
 

@@ -67,6 +67,8 @@ static void a_copy_may_be_larger_than_what_the_budget_has_left(void)
     reopen_with_cap(100000);
     OK(j2kcuda_owner_create(context, "other", 90000, &owner, &error));
     expect_round_trip(MEBIBYTE + 1);
+    expect_round_trip(11000);
+    CHECK_EQUAL(diagnostics().pinned_allocated.count, 1);
     OK(j2kcuda_pinned_trim(context, &error));
     OK(j2kcuda_owner_set(owner, 100000, &error));
     FAILS(j2kcuda_stream_upload_new(stream, zeros, sizeof zeros, &buffer, &error), HOST_LIMIT);

@@ -141,14 +141,37 @@ static void an_older_driver_refuses_a_green_context_by_name(void)
     CHECK_CONTAINS(error.message, "green context");
 }
 
+static void a_lost_current_context_is_passed_over(void)
+{
+    void *other = NULL;
+    void *module = NULL;
+    void *addition = NULL;
+    j2kcuda_bridge bridge;
+    HOST(cuCtxCreate_v2, &other, 0, 0);
+    HOST(cuModuleLoadDataEx, &module, kernel_source("add_to_words").image, 0, NULL, NULL);
+    HOST(cuModuleGetFunction, &addition, module, "add_to_words");
+    HOST(cuLaunchKernel, addition, 1, 1, 1, 1, 1, 1, 0, NULL,
+         (void *[]){&(uint64_t){0}, &(uint32_t){1}, &(uint32_t){1}}, NULL);
+    CHECK_EQUAL(DRIVER_CALL(driver, cuCtxSynchronize)(), CU_ILLEGAL_ADDRESS);
+    OK(j2kcuda_bridge_open(context, NULL, &bridge, &error));
+    OK(j2kcuda_bridge_join(&bridge, stream, &error));
+    OK(j2kcuda_bridge_close(&bridge, J2KCUDA_OK, &error));
+    CHECK_HEALTHY();
+    HOST(cuCtxDestroy_v2, other);
+    close_context();
+    fake->reset(); /* the other context's module could not be unloaded */
+}
+
 static void on_any_driver(const struct test_driver *on)
 {
     CASE(default_handles_mean_the_streams_of_the_current_context);
     CASE(our_own_default_stream_is_ordered_as_well);
     CASE(a_capture_in_the_current_context_is_refused_and_survives);
     CASE(a_stream_of_a_green_context_is_ordered);
-    if (on->fake)
-        CASE(an_older_driver_refuses_a_green_context_by_name);
+    if (!on->fake)
+        return;
+    CASE(an_older_driver_refuses_a_green_context_by_name);
+    CASE(a_lost_current_context_is_passed_over);
 }
 
 int main(void)

@@ -87,11 +87,18 @@ static j2kcuda_status queued_launch(j2kcuda_context *swept, const void *scoped, 
     return status;
 }
 
-static j2kcuda_status launch_under_another_context(j2kcuda_context *swept, const void *scoped,
-                                                   j2kcuda_error *failure)
+static j2kcuda_status bridge_to_a_guest(j2kcuda_context *swept, const void *by_default_handle,
+                                        j2kcuda_error *failure)
 {
-    fake->enter_other_context();
-    const j2kcuda_status status = queued_launch(swept, scoped, failure);
+    void *green = fake->enter_other_context();
+    j2kcuda_stream *own = NULL;
+    j2kcuda_bridge bridge;
+    j2kcuda_status status =
+        j2kcuda_bridge_open(swept, *(const bool *)by_default_handle ? NULL : green, &bridge, failure);
+    STEP(j2kcuda_stream_create(swept, &own, failure));
+    STEP(j2kcuda_bridge_join(&bridge, own, failure));
+    status = j2kcuda_bridge_close(&bridge, status, failure);
+    j2kcuda_stream_release(own);
     fake->leave_other_context();
     return status;
 }
@@ -153,8 +160,8 @@ static j2kcuda_status copy_rows_of_the_callers(j2kcuda_context *swept, const voi
 
 static void cases(const struct test_driver *on)
 {
-    const bool *const scoped = &(const bool){true};
-    const bool *const unscoped = &(const bool){false};
+    const bool *const yes = &(const bool){true};
+    const bool *const no = &(const bool){false};
     const struct sweep_scenario scenarios[] = {
         {.name = "a primary context"},
         {.name = "an owned context", .kind = J2KCUDA_CONTEXT_OWNED},
@@ -162,9 +169,10 @@ static void cases(const struct test_driver *on)
         {.name = "an upload", .run = upload_and_download},
         {.name = "a copy in parts", .run = copy_in_parts},
         {.name = "a copy of the caller's rows", .run = copy_rows_of_the_callers},
-        {.name = "a queued launch", .run = queued_launch, .data = unscoped, .kind = J2KCUDA_CONTEXT_OWNED},
-        {.name = "a queued launch in a scope", .run = queued_launch, .data = scoped},
-        {.name = "a launch under another context", .run = launch_under_another_context, .data = unscoped},
+        {.name = "a queued launch", .run = queued_launch, .data = no, .kind = J2KCUDA_CONTEXT_OWNED},
+        {.name = "a queued launch in a scope", .run = queued_launch, .data = yes},
+        {.name = "a bridge to the current context", .run = bridge_to_a_guest, .data = yes, .has_guest = true},
+        {.name = "a bridge to a green context", .run = bridge_to_a_guest, .data = no, .has_guest = true},
     };
     fake = on->fake;
     for (size_t i = 0; i < COUNT_OF(scenarios); i++)

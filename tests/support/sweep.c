@@ -88,7 +88,7 @@ static void check_health(const struct trial *trial, bool quarantined)
     const bool due = kind == FATAL || may_not_fail(books.first_faulted_call) ||
                      (kind == NULL_HANDLE && strcmp(books.first_faulted_call, "cuModuleGetFunction") != 0);
     if (due)
-        CHECK(quarantined);
+        CHECK(quarantined || trial->scenario->has_guest);
     else if (books.faults_fired == 1)
         CHECK(!quarantined);
 }

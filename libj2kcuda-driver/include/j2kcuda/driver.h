@@ -186,7 +186,7 @@ typedef struct j2kcuda_driver {
 /*
  * The first release's sizeof, and for good the `size` of the tables from j2kcuda_driver_system() and
  * j2kcuda_context_driver(). Programs copy those by assignment, and a copy must not claim fields that the
- * program's own release lacks. j2kcuda_driver_open() fills in later fields too.
+ * program's own release lacks. To replace a later field in a copy, set its `size` to its sizeof too.
  */
 #define J2KCUDA_DRIVER_BASE_SIZE (offsetof(j2kcuda_driver, cuFuncLoad) + sizeof(void (*)(void)))
 
@@ -217,8 +217,9 @@ J2KCUDA_API j2kcuda_status j2kcuda_driver_open(const char *path, j2kcuda_driver 
 typedef void (*j2kcuda_cu_symbol)(void);
 
 /*
- * Finds a function by its exact name, such as "cuMemPrefetchAsync_v2", in the library that the table's cuInit
- * comes from. `driver` may be NULL for the system's. Returns J2KCUDA_ERROR_UNSUPPORTED if there is none.
+ * Finds a function by its exact name, such as "cuMemPrefetchAsync_v2", in the library that the table's
+ * functions come from. `driver` may be NULL for the system's. Returns J2KCUDA_ERROR_UNSUPPORTED if there is
+ * none.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *name,
                                                  j2kcuda_cu_symbol *function, j2kcuda_error *error);

@@ -31,7 +31,10 @@ struct pictures {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static j2kcuda_device_info passed[REMEMBERED_DEVICES]; /* by ordinal */
+static struct verdict {
+    j2kcuda_device_info device;
+    j2kcuda_error outcome;
+} verdicts[REMEMBERED_DEVICES]; /* by ordinal */
 
 static j2kcuda_status decode_with(j2kcuda_decoder *decoder, struct pictures *pictures, j2kcuda_error *error)
 {
@@ -101,14 +104,29 @@ static bool is_same_device(const j2kcuda_device_info *a, const j2kcuda_device_in
            strcmp(a->name, b->name) == 0;
 }
 
+/* A shortage or a failed driver call says nothing about the kernels, so the next decoder tries again. */
+static bool is_verdict(const j2kcuda_error *outcome)
+{
+    return outcome->status == J2KCUDA_OK || (outcome->status == J2KCUDA_ERROR_UNAVAILABLE &&
+                                             outcome->driver_code == 0 && !outcome->context_unusable);
+}
+
 j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error)
 {
     const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
-    j2kcuda_device_info *remembered = &passed[gpu->ordinal % REMEMBERED_DEVICES];
+    struct verdict *verdict = &verdicts[gpu->ordinal % REMEMBERED_DEVICES];
+    j2kcuda_error outcome = {.status = J2KCUDA_OK};
     pthread_mutex_lock(&lock);
-    const j2kcuda_status status = is_same_device(remembered, gpu) ? J2KCUDA_OK : run_check(context, error);
-    if (status == J2KCUDA_OK)
-        *remembered = *gpu;
+    if (is_same_device(&verdict->device, gpu))
+        outcome = verdict->outcome;
+    else
+        outcome.status = run_check(context, &outcome);
+    if (is_verdict(&outcome))
+        *verdict = (struct verdict){*gpu, outcome};
     pthread_mutex_unlock(&lock);
-    return status;
+    /* The caller's budget need only have room for the caller's own work. */
+    if (outcome.status == J2KCUDA_OK || outcome.status == J2KCUDA_ERROR_HOST_LIMIT)
+        return J2KCUDA_OK;
+    *error = outcome;
+    return outcome.status;
 }

@@ -9,7 +9,7 @@
 
 #include <j2kcuda/context.h>
 
-/* Returns OK, a shortage of memory, or UNAVAILABLE. A device that has passed is not checked again. */
+/* Returns OK, a shortage of memory, or UNAVAILABLE. A device is checked once, and its verdict kept. */
 j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error);
 
 #endif

@@ -29,8 +29,8 @@ static inline void j2kcuda_host_copy(uint8_t *target, const uint8_t *source, siz
             __builtin_prefetch((const void *)((uintptr_t)source + at + ahead), 0, 2);
 #pragma GCC unroll 4
             for (size_t i = 0; i < line / sizeof(__m128i); i++)
-                _mm_stream_si128((__m128i *)(target + at) + i,
-                                 _mm_loadu_si128((const __m128i *)(source + at) + i));
+                _mm_stream_si128((__m128i *)(void *)(target + at) + i,
+                                 _mm_loadu_si128((const __m128i *)(const void *)(source + at) + i));
         }
     }
 #endif
