@@ -42,7 +42,7 @@ in_either_order() {
     done
 }
 
-# shellcheck disable=SC2086 # a compiler may come with flags
+# shellcheck disable=SC2086,SC2153 # a compiler may come with flags
 if [[ -e $toolkit/cuda.h && $J2KCUDA_TEST_CXX ]]; then
     tap_case "with cuda.h, in C" in_either_order $J2KCUDA_TEST_CC -x c -std=c11
     tap_case "with cuda.h, in C++" in_either_order $J2KCUDA_TEST_CXX -x c++ -std=c++11
