@@ -16,7 +16,9 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/backend/cpu/backend.c \
 	libj2kcuda-htj2k/src/backend/cpu/backend.h \
 	libj2kcuda-htj2k/src/backend/cpu/blocks.c \
+	libj2kcuda-htj2k/src/backend/cpu/classic_block.c \
 	libj2kcuda-htj2k/src/backend/cpu/ht_block.c \
+	libj2kcuda-htj2k/src/backend/cpu/mq.h \
 	libj2kcuda-htj2k/src/backend/cpu/pixels.c \
 	libj2kcuda-htj2k/src/backend/cpu/stages.h \
 	libj2kcuda-htj2k/src/backend/cpu/wavelet.c \

@@ -22,6 +22,15 @@ INLINE uint32_t midpoint_coefficient(const struct block_job *job, uint32_t magni
     return signed_coefficient(job, doubled, sign);
 }
 
+/* `magnitude` has a bit for each of a classic block's planes. */
+INLINE uint32_t classic_coefficient(const struct block_job *job, uint32_t magnitude, uint32_t sign)
+{
+    /* If the data ends with a significance pass, older samples have no bit in the last plane. */
+    const uint32_t lag = (job->passes - 1U) % 3U == PASS_SIGNIFICANCE && magnitude > 1 ? 1U : 0U;
+    const uint32_t plane = job->plane + 1U - classic_plane_count(job) + lag;
+    return magnitude ? midpoint_coefficient(job, magnitude >> lag, plane, sign) : 0U;
+}
+
 /* An HT sample's `value` is its MagSgn bits: the sign lowest, then the magnitude less one. */
 INLINE uint32_t ht_magnitude(uint32_t value)
 {

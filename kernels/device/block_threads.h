@@ -49,12 +49,11 @@ INLINE uint64_t job_state(const struct block_launch *launch, const struct block_
     return launch->state + (uint64_t)job->state * STATE_UNIT;
 }
 
-/* Copies a table to shared memory. Every thread of the thread block takes part. */
-INLINE void share_table(struct words4 *shared, uint64_t address, uint32_t bytes)
+/* Copies a table to shared memory, in units of 16 bytes. All the thread block's `threads` take part. */
+INLINE void copy_table(void *shared, uint64_t address, uint32_t bytes, uint32_t threads)
 {
-    for (uint32_t i = thread_index(); i < bytes / sizeof *shared; i += BLOCK_KERNEL_THREADS)
-        shared[i] = AT(const struct words4, address)[i];
-    sync_block();
+    for (uint32_t i = thread_index(); i < bytes / sizeof(struct words4); i += threads)
+        ((struct words4 *)shared)[i] = AT(const struct words4, address)[i];
 }
 
 INLINE void write_status(const struct block_launch *launch, const struct block_job *job, uint32_t code,

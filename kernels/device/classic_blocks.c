@@ -1,42 +1,82 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Classic (Part 1) block decoding: the serial passes, then the gathering of their bit planes. */
-#include "common/classic_passes.h"
-#include "device/block_threads.h"
-
 /*
- * A thread to a block, since every symbol depends on the last. Lanes move through passes and groups in step,
- * and the host sorts blocks by length, so that those of a warp have about as many symbols to decode. Contexts
- * lie side by side in shared memory, a bank to a lane.
+ * Classic (Part 1) block decoding: the serial passes, then the gathering of their bit planes. A warp ends a
+ * block about four times as soon as a lane does, and takes about four times as much of the GPU for it.
  */
-KERNEL(j2kcuda_classic_passes, struct block_launch, BLOCK_KERNEL_THREADS)
-{
-    SHARED uint32_t contexts[CLASSIC_CONTEXTS * BLOCK_KERNEL_THREADS];
-    SHARED union {
-        struct classic_tables classic;
-        struct words4 words[sizeof(struct classic_tables) / sizeof(struct words4)];
-    } tables;
-    share_table(tables.words, args.tables + offsetof(struct block_tables, classic), sizeof tables);
+#include "common/coefficient.h"
+#include "device/classic_lanes.h"
+#include "device/classic_warp.h"
 
-    struct block_job job;
-    if (!take_serial_job(&args, &job))
+/* Jobs come sorted from the most work to the least. The first `warp_jobs` get a warp each, the others a lane.
+ */
+LEAN_KERNEL(j2kcuda_classic_passes, struct block_launch, WARP_LANES, 20)
+{
+    SHARED union {
+        struct warp_memory warp;
+        struct {
+            struct classic_tables tables;
+            uint32_t states[WARP_STATES];
+        } lanes;
+    } memory;
+    if (block_index() < args.warp_jobs) {
+        decode_in_warp(&args, block_index(), &memory.warp);
         return;
-    classic_decode_passes(mq_with_contexts(contexts + thread_index(), BLOCK_KERNEL_THREADS), &job,
-                          job_bytes(&args, &job),
-                          AT(const uint32_t, args.segment_lengths) + job.first_segment, &tables.classic,
-                          AT(struct classic_group, job_state(&args, &job)));
-    write_status(&args, &job, STATUS_HALF_DONE, 0);
+    }
+    const uint32_t warp = block_index() - args.warp_jobs;
+    copy_table(&memory.lanes.tables, args.tables + offsetof(struct block_tables, classic),
+               sizeof memory.lanes.tables, WARP_LANES);
+    sync_warp();
+    decode_in_lanes(&args, args.warp_jobs + warp * WARP_LANES, &memory.lanes.tables,
+                    memory.lanes.states + opaque(lane_index()));
 }
 
-/* A warp to a block and a lane to a sample of a group, so that all lanes read the same words. */
+/* A column's four bits from up to eight planes, `step` words apart. Each row's magnitude grows in a byte. */
+INLINE uint32_t gather_bytes(const uint32_t *words, uint32_t step, uint32_t shift, uint32_t planes)
+{
+    uint32_t bytes = 0;
+    for (uint32_t plane = 0; plane < planes; plane++)
+        bytes = 2U * bytes + ((words[plane * step] >> shift & 0xFU) * 0x204081U & 0x01010101U);
+    return bytes;
+}
+
+INLINE void gather_column(const struct block_job *job, const struct group_record *records, uint32_t x,
+                          uint32_t y)
+{
+    const uint32_t count = classic_group_count(job);
+    const uint32_t planes = classic_plane_count(job);
+    const uint32_t group = y / 4U * classic_groups_across(job) + x / 8U;
+    const uint32_t half = sample_bit(x, 0) / 32U;
+    const uint32_t shift = sample_bit(x, 0) % 32U;
+    const uint32_t negative = ((const uint32_t *)&records[group].signs.negative)[half] >> shift;
+    const uint32_t *words = (const uint32_t *)(records + count) + 2U * group + half;
+    uint32_t magnitudes[4] = {0, 0, 0, 0};
+    NO_UNROLL
+    for (uint32_t plane = 0; plane < planes; plane += 8U) {
+        const uint32_t some = min_u32(planes - plane, 8U);
+        const uint32_t bytes = gather_bytes(words + 2U * count * plane, 2U * count, shift, some);
+        UNROLL
+        for (uint32_t row = 0; row < 4; row++)
+            magnitudes[row] = magnitudes[row] << some | byte_of(bytes, row);
+    }
+    UNROLL
+    for (uint32_t row = 0; row < 4; row++)
+        if (y + row < job->height)
+            store_coefficient(job, x, y + row,
+                              classic_coefficient(job, magnitudes[row], negative >> row & 1U));
+}
+
+/* A warp to a block, and a lane to a column of a stripe. */
 KERNEL(j2kcuda_classic_gather, struct block_launch, BLOCK_KERNEL_THREADS)
 {
     struct block_job job;
     if (!take_warp_job(&args, &job))
         return;
-    const struct classic_group *state = AT(const struct classic_group, job_state(&args, &job));
-    for (uint32_t y = lane_index() / 8U; y < job.height; y += 4U)
-        for (uint32_t x = lane_index() % 8U; x < job.width; x += 8U)
-            store_coefficient(&job, x, y, classic_coefficient(&job, state, x, y));
+    NO_UNROLL
+    for (uint32_t y = 0; y < job.height; y += 4U) {
+        NO_UNROLL
+        for (uint32_t x = lane_index(); x < job.width; x += WARP_LANES)
+            gather_column(&job, AT(const struct group_record, job_state(&args, &job)), x, y);
+    }
     if (lane_index() == 0)
         complete_status(&args, &job, 0);
 }

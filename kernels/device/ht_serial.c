@@ -7,17 +7,15 @@
 /* Each codeword's position and context depend on the one before, so the only parallelism is across blocks. */
 KERNEL(j2kcuda_ht_vlc, struct block_launch, BLOCK_KERNEL_THREADS)
 {
-    SHARED union {
-        struct ht_tables ht;
-        struct words4 words[sizeof(struct ht_tables) / sizeof(struct words4)];
-    } tables;
-    share_table(tables.words, args.tables + offsetof(struct block_tables, ht), sizeof tables);
+    SHARED struct ht_tables tables;
+    copy_table(&tables, args.tables + offsetof(struct block_tables, ht), sizeof tables, BLOCK_KERNEL_THREADS);
+    sync_block();
 
     struct block_job job;
     if (!take_serial_job(&args, &job))
         return;
     const uint32_t faults =
-        ht_decode_quads(&job, job_bytes(&args, &job), &tables.ht, AT(struct words4, job_state(&args, &job)));
+        ht_decode_quads(&job, job_bytes(&args, &job), &tables, AT(struct words4, job_state(&args, &job)));
     write_status(&args, &job, STATUS_HALF_DONE, faults);
 }
 

@@ -5,13 +5,12 @@
  *
  *   KERNEL(name, type, threads)  begins a kernel whose one argument is `const type args`, launched on a
  *                                one-dimensional grid with at most `threads` threads to a thread block
- *   SHARED                       a variable of which the thread block has one copy
- *   thread_index(), block_index()
- *   sync_block(), sync_warp()
- *   shuffle(), shuffle_up(), shuffle_down(), ballot()
- *                                all 32 lanes take part; `lanes` cuts the warp into equal groups, and a lane
- *                                whose source lies outside its group gets its own value
- *   shared_or()                  atomic OR in shared memory
+ *   LEAN_KERNEL(name, type, threads, resident)
+ *                                the same, with so few registers that `resident` thread blocks fit 64 Ki of
+ * them SHARED                       a variable of which the thread block has one copy thread_index(),
+ * block_index() sync_block(), sync_warp() shuffle(), shuffle_up(), shuffle_down(), ballot() all 32 lanes take
+ * part; `lanes` cuts the warp into equal groups, and a lane whose source lies outside its group gets its own
+ * value shared_or()                  atomic OR in shared memory
  */
 #ifndef J2KCUDA_KERNELS_DEVICE_PRIMITIVES_H
 #define J2KCUDA_KERNELS_DEVICE_PRIMITIVES_H
@@ -28,6 +27,9 @@
 
 #define KERNEL(name, type, threads)                                                                          \
     extern "C" __attribute__((global)) __attribute__((launch_bounds(threads))) void name(const type args)
+#define LEAN_KERNEL(name, type, threads, resident)                                                           \
+    extern "C" __attribute__((global)) __attribute__((launch_bounds(threads, resident))) void name(          \
+        const type args)
 #define SHARED __attribute__((shared))
 
 /* PTX packs the group size and the last lane that may be read into one operand. */
@@ -58,6 +60,60 @@
 #define sync_block() __syncthreads()
 
 #endif
+
+/* Keeps the compiler from rearranging the arithmetic around a value, where it would make more instructions.
+ */
+INLINE uint32_t opaque(uint32_t value)
+{
+#if defined(ON_DEVICE)
+    asm("" : "+r"(value));
+#endif
+    return value;
+}
+
+/* The position of the highest set bit, or all ones if there is none. */
+INLINE uint32_t highest_or_none(uint32_t value)
+{
+#if defined(ON_DEVICE)
+    return highest_one(value);
+#else
+    return value ? highest_one(value) : ~0U;
+#endif
+}
+
+/* The leading zeros of a value that is not 0, in one instruction. */
+INLINE uint32_t normalising_shift(uint32_t value)
+{
+#if defined(ON_DEVICE)
+    uint32_t shift;
+    asm("bfind.shiftamt.u32 %0, %1;" : "=r"(shift) : "r"(value));
+    return shift;
+#else
+    return leading_zeros(value);
+#endif
+}
+
+INLINE uint32_t reverse_bits(uint32_t value)
+{
+    uint32_t reversed = 0;
+#if defined(ON_DEVICE)
+    asm("brev.b32 %0, %1;" : "=r"(reversed) : "r"(value));
+#else
+    for (uint32_t bit = 0; bit < 32; bit++)
+        reversed = reversed << 1 | (value >> bit & 1U);
+#endif
+    return reversed;
+}
+
+/* Sets bits in a word of global memory, without waiting for it. */
+INLINE void global_or(uint64_t address, uint64_t bits)
+{
+#if defined(ON_DEVICE)
+    asm volatile("red.global.or.b64 [%0], %1;" : : "l"(address), "l"(bits));
+#else
+    *AT(uint64_t, address) |= bits;
+#endif
+}
 
 /* Adds to `value` that of the lane `by` places lower, if the group has one. */
 INLINE uint32_t add_lower_lane(uint32_t value, uint32_t by, uint32_t lanes)

@@ -26,18 +26,19 @@ INLINE uint32_t coefficient_bytes(uint32_t format)
 }
 
 /* Jobs are sorted by class, so that the threads of a warp have like work. */
-#define CLASSIC_COST_CLASSES 16
+#define CLASSIC_COST_CLASSES 32
 enum block_class {
     CLASS_HT_WIDE, /* HT blocks by width: over 64, then up to 64, 32 and 16 samples */
     CLASS_HT_64,
     CLASS_HT_32,
     CLASS_HT_16,
-    CLASS_CLASSIC, /* the first of CLASSIC_COST_CLASSES, from the most bytes to the fewest */
-    CLASS_ZERO = CLASS_CLASSIC + CLASSIC_COST_CLASSES, /* a rectangle without coded data, of any shape */
+    CLASS_CLASSIC, /* the first of CLASSIC_COST_CLASSES, from the most work to the least */
+    CLASS_CLASSIC_TALL = CLASS_CLASSIC + CLASSIC_COST_CLASSES, /* of more than WARP_BLOCK_GROUPS */
+    CLASS_ZERO, /* a rectangle without coded data, of any shape */
     BLOCK_CLASSES
 };
 
-#define STATE_UNIT 16U
+#define STATE_UNIT 32U
 
 struct ALIGNED(16) block_job {
     uint64_t output;     /* address of the top left coefficient */
@@ -93,6 +94,8 @@ struct block_launch {
     uint32_t job_count;
     uint32_t jobs_per_warp;                /* for kernels that give a block one thread */
     uint32_t ht_class_jobs[CLASS_CLASSIC]; /* for the MagSgn kernel */
+    uint32_t warp_jobs; /* classic: the first so many have a warp each, and the others a lane */
+    uint32_t steps;
 };
 
 #define BLOCK_KERNEL_WARPS 4U
@@ -133,18 +136,47 @@ INLINE uint32_t ht_state_bytes(const struct block_job *job)
 }
 
 /*
- * A classic block's scratch is this for each group of 8x4 samples, then a 64-bit word a group for each plane.
+ * A classic block's scratch is a record for each group of 8x4 samples, and then a word a group for each
+ * plane. All are windows: see classic_window.h. Its first kernel leaves the signs and the planes for its
+ * second.
  */
-struct ALIGNED(16) classic_group {
-    uint64_t significant;
-    uint64_t negative;
-    uint64_t visited; /* by this plane's significance pass */
-    uint64_t refined; /* at least once */
+struct ALIGNED(16) group_signs {
+    uint64_t significant, negative;
 };
+
+struct ALIGNED(16) group_marks {
+    uint64_t visited, refined;
+};
+
+struct group_record {
+    struct group_signs signs;
+    struct group_marks marks;
+};
+
+/* A lane loads records this far ahead, so the one below a group must lie further on than that. */
+#define GROUPS_AHEAD 2U
+
+INLINE uint32_t classic_groups_across(const struct block_job *job)
+{
+    return max_u32(divide_up(job->width, 8U), GROUPS_AHEAD + 1U);
+}
 
 INLINE uint32_t classic_group_count(const struct block_job *job)
 {
-    return divide_up(job->width, 8U) * divide_up(job->height, 4U);
+    return classic_groups_across(job) * divide_up(job->height, 4U);
+}
+
+/* A warp keeps a block's groups in shared memory, in rows of a power of two. Only 4x1024 blocks have more. */
+#define WARP_BLOCK_GROUPS 128U
+
+INLINE uint32_t warp_groups_across_log2(const struct block_job *job)
+{
+    return highest_one(2U * divide_up(job->width, 8U) - 1U);
+}
+
+INLINE uint32_t warp_group_count(const struct block_job *job)
+{
+    return divide_up(job->height, 4U) << warp_groups_across_log2(job);
 }
 
 INLINE uint32_t classic_plane_count(const struct block_job *job)
@@ -154,8 +186,7 @@ INLINE uint32_t classic_plane_count(const struct block_job *job)
 
 INLINE uint32_t classic_state_bytes(const struct block_job *job)
 {
-    return classic_group_count(job) *
-           ((uint32_t)sizeof(struct classic_group) + 8U * classic_plane_count(job));
+    return classic_group_count(job) * ((uint32_t)sizeof(struct group_record) + 8U * classic_plane_count(job));
 }
 
 #endif

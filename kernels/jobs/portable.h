@@ -12,10 +12,17 @@
 #define INLINE static inline __attribute__((device, always_inline))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define ZEROED                                                                                               \
+    {                                                                                                        \
+    }
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL
+#define ZEROED                                                                                               \
+    {                                                                                                        \
+        0                                                                                                    \
+    }
 #endif
 
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
@@ -111,6 +118,18 @@ INLINE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t position)
     return bits;
 #else
     return (uint32_t)(((uint64_t)high << 32 | low) >> (position & 31U));
+#endif
+}
+
+/* The high word of high:low, shifted left by `count` mod 32. */
+INLINE uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t count)
+{
+#if defined(ON_DEVICE)
+    uint32_t bits;
+    asm("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(low), "r"(high), "r"(count));
+    return bits;
+#else
+    return (uint32_t)(((uint64_t)high << 32 | low) << (count & 31U) >> 32);
 #endif
 }
 

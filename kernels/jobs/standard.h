@@ -24,11 +24,24 @@ enum band_orientation {
     BAND_COUNT
 };
 
+/* Pass number n of a classic block is of kind n mod 3. */
+enum pass_kind {
+    PASS_CLEANUP,
+    PASS_SIGNIFICANCE,
+    PASS_REFINEMENT
+};
+
+/* Whether such a pass bypasses the MQ coder (D.6). */
+INLINE bool classic_is_raw(uint32_t style, uint32_t pass)
+{
+    return (style & STYLE_BYPASS) && pass >= 10 && pass % 3 != PASS_CLEANUP;
+}
+
 /* Whether pass number `pass` of a classic block is the first of a codeword segment. */
 INLINE bool classic_starts_segment(uint32_t style, uint32_t pass)
 {
     return pass == 0 || (style & STYLE_TERMINATE_PASSES) ||
-           ((style & STYLE_BYPASS) && pass >= 10 && pass % 3 != 2);
+           ((style & STYLE_BYPASS) && pass >= 10 && pass % 3 != PASS_REFINEMENT);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_KERNELS_JOBS_TABLES_H
 #define J2KCUDA_KERNELS_JOBS_TABLES_H
 
-#include "jobs/portable.h"
+#include "jobs/standard.h"
 
 /*
  * A quad's state is two nibbles with a bit a sample, counted by columns. For each sample:
@@ -57,16 +57,23 @@ struct ALIGNED(16) ht_tables {
 };
 
 /*
- * An MQ state holds its probability estimate, its two successors' indices and, lowest, the likelier symbol.
+ * An MQ state is the standard's index I with the likelier symbol, and its estimate. The low half is also the
+ * offset in bytes of its two successors.
  *
- *     | 31..16 | 14..8 | 7..1 | 0   |
- *     | Qe     | NLPS  | NMPS | MPS |
+ *     | 31..16 | 9..4 | 3   | 2..0 |
+ *     | Qe     | I    | MPS | 0    |
+ *
+ * One more state splits the interval in even halves, and never changes. Decoding with it reads raw bits.
  */
-enum mq_entry {
-    MQ_NEXT_MPS_SHIFT = 1,
-    MQ_NEXT_LPS_SHIFT = 8,
+enum mq_state {
+    MQ_LIKELY_SHIFT = 3,
+    MQ_LIKELY = 1 << MQ_LIKELY_SHIFT,
+    MQ_INDEX_SHIFT = 4,
+    MQ_OFFSET = 0xFFFF,
     MQ_ESTIMATE_SHIFT = 16,
-    MQ_STATES = 2 * 47
+    MQ_STATES = 2 * 48,
+    MQ_UNIFORM = 0x5601 << MQ_ESTIMATE_SHIFT | 46 << MQ_INDEX_SHIFT,
+    MQ_RAW = 0x4000 << MQ_ESTIMATE_SHIFT | 47 << MQ_INDEX_SHIFT | MQ_LIKELY
 };
 
 /*
@@ -84,6 +91,7 @@ enum neighbour {
     EAST = 0x010,
     SOUTH_EAST = 0x020,
     NORTH = 0x040,
+    CENTRE = 0x080,
     SOUTH = 0x100,
     NEAREST_FOUR = NORTH | SOUTH | EAST | WEST,
     NEIGHBOURHOODS = 512
@@ -97,11 +105,55 @@ enum classic_context {
     CLASSIC_CONTEXTS
 };
 
+/*
+ * Tables from a neighbourhood to twice its context, plus 1 if the symbol is to be inverted. Those for
+ * significance come first, by orientation.
+ */
+enum context_table {
+    TABLE_SIGN = BAND_COUNT, /* by the nearest four's significance, with their signs one bit lower */
+    TABLE_REFINE,            /* CENTRE says that the sample has been refined before */
+    TABLE_UNIFORM,           /* whatever the neighbourhood */
+    CONTEXT_TABLES
+};
+
+/* The same neighbours in a window (classic_window.h) that is shifted to have the north-west one as bit 0. */
+enum around {
+    AROUND_ALL = 0x7147,
+    AROUND_NEAREST = 0x2142,
+    AROUND_CENTRE = 0x80,
+    AROUND_COLUMNS = 0x3FFFF /* three whole ones */
+};
+
+/* The kinds of symbol, for a lane that decodes a block alone. */
+enum symbol_kind {
+    SYMBOL_SIGNIFICANCE,
+    SYMBOL_SIGN,
+    SYMBOL_REFINEMENT,
+    SYMBOL_RUN,
+    SYMBOL_ROW_HIGH, /* the two bits that say where a run ends */
+    SYMBOL_ROW_LOW,
+    SYMBOL_KINDS
+};
+
+/*
+ * What such a lane does after a symbol. The first two words say how to decode the next:
+ *
+ *                        | 31..18                                    | 17..0                        |
+ *     significant_mask   | offset of its table; 0 for the block's own | neighbours that pick its context |
+ *     other_mask         | offset of its two actions                  | likewise, in the other window    |
+ */
+#define ACTION_OFFSET_SHIFT 18U
+struct ALIGNED(16) symbol_action {
+    uint32_t significant_mask, other_mask;
+    uint32_t minus_done; /* the samples that are done with, as bits from the present one on, negated */
+    uint32_t marks;      /* 1: the sample becomes significant. 2: it is negative, or its next bit is 1 */
+};
+
 struct ALIGNED(16) classic_tables {
-    uint32_t states[MQ_STATES + 2];
-    uint8_t significance[4][NEIGHBOURHOODS]; /* by orientation */
-    /* By the nearest four's significance, with their signs one bit lower: context * 2 + whether to invert. */
-    uint8_t sign[NEIGHBOURHOODS];
+    struct words2 successors[MQ_STATES]; /* after the likelier symbol, and after the other */
+    uint8_t contexts[CONTEXT_TABLES * NEIGHBOURHOODS];
+    struct symbol_action actions[SYMBOL_KINDS][2]; /* by the symbol's value */
+    uint32_t first_states[CLASSIC_CONTEXTS + 1];
 };
 
 struct block_tables {

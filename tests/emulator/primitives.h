@@ -9,6 +9,7 @@
 
 /* The indirection lets `name` be a macro. */
 #define KERNEL(name, type, threads) EMULATOR_KERNEL(name, type, threads)
+#define LEAN_KERNEL(name, type, threads, resident) EMULATOR_KERNEL(name, type, threads)
 #define EMULATOR_KERNEL(name, type, threads)                                                                 \
     static void name(type args);                                                                             \
     static void name##_thread(const void *argument)                                                          \

@@ -44,18 +44,43 @@ static inline void make_ht_job(struct block_job *job, int32_t plane, uint32_t cl
                                          : CLASS_HT_16;
 }
 
-/* Makes `job` that of a classic block. There are two classes for each doubling, from 32 bytes to 8 KiB. */
+/*
+ * A classic block's cost is about the symbols that it has, with a visit to a group counted as eight. Its
+ * class has the cost's highest bits, as a floating-point number would.
+ */
+#define LEAST_COST_BITS 9U
+#define COST_STEP_BITS 2U
+#define COST_STEPS (1U << COST_STEP_BITS) /* classes in a doubling */
+
+static inline uint32_t classic_class_cost(uint32_t block_class)
+{
+    const uint32_t rank = CLASS_CLASSIC_TALL - 1U - block_class;
+    return (COST_STEPS + rank % COST_STEPS) << (LEAST_COST_BITS - COST_STEP_BITS + rank / COST_STEPS);
+}
+
+static inline uint32_t classic_class(const struct block_job *job)
+{
+    if (warp_group_count(job) > WARP_BLOCK_GROUPS)
+        return CLASS_CLASSIC_TALL;
+    const uint32_t estimate =
+        8U * (min_u32(job->length, UINT16_MAX) + classic_group_count(job) * (job->passes + 1U));
+    const uint32_t cost =
+        min_u32(max_u32(estimate, 1U << LEAST_COST_BITS), classic_class_cost(CLASS_CLASSIC));
+    const uint32_t top = highest_one(cost);
+    const uint32_t rank =
+        (top - LEAST_COST_BITS) * COST_STEPS + (cost >> (top - COST_STEP_BITS)) % COST_STEPS;
+    return CLASS_CLASSIC_TALL - 1U - rank;
+}
+
+/* Makes `job`, which has its size, that of a classic block. */
 static inline void make_classic_job(struct block_job *job, int32_t plane, uint32_t length,
                                     uint32_t first_segment, uint32_t passes)
 {
-    const uint32_t bounded = min_u32(max_u32(length, 32U), 8191U);
-    const uint32_t top = highest_one(bounded);
-    const uint32_t half_doublings = 2U * (top - 5U) + (bounded >> (top - 1U) & 1U);
     job->length = length;
     job->first_segment = first_segment;
     job->passes = (uint8_t)passes;
     job->plane = (uint8_t)plane;
-    job->block_class = (uint8_t)(CLASS_ZERO - 1U - half_doublings);
+    job->block_class = (uint8_t)classic_class(job);
 }
 
 /* All zero: no jobs yet. */

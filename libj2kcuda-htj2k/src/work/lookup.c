@@ -52,14 +52,27 @@ static uint32_t residual_entry(uint32_t mode, uint32_t bits)
            (b.base + offset) << RESIDUAL_BASE_B_SHIFT;
 }
 
-/* State 2i + s is the standard's state i with s as the likelier symbol. */
-static uint32_t mq_entry(uint32_t state)
+static uint32_t mq_state(uint32_t index, uint32_t likely)
 {
-    const struct mq_code *code = &j2kcuda_mq_codes[state / 2];
-    const uint32_t likely = state % 2;
-    return (uint32_t)code->estimate << MQ_ESTIMATE_SHIFT |
-           (2U * code->after_likely + likely) << MQ_NEXT_MPS_SHIFT |
-           (2U * code->after_unlikely + (likely ^ code->swaps)) << MQ_NEXT_LPS_SHIFT | likely;
+    return (uint32_t)j2kcuda_mq_codes[index].estimate << MQ_ESTIMATE_SHIFT | index << MQ_INDEX_SHIFT |
+           likely << MQ_LIKELY_SHIFT;
+}
+
+static void build_states(struct classic_tables *classic)
+{
+    for (uint32_t state = 0; state < 2U * MQ_CODES; state++) {
+        const struct mq_code *code = &j2kcuda_mq_codes[state / 2U];
+        const uint32_t likely = state % 2U;
+        classic->successors[state] = (struct words2){
+            {mq_state(code->after_likely, likely), mq_state(code->after_unlikely, likely ^ code->swaps)}};
+    }
+    classic->successors[(MQ_RAW & MQ_OFFSET) / sizeof(struct words2)] = (struct words2){{MQ_RAW, MQ_RAW}};
+    /* Table D.7 */
+    for (uint32_t context = 0; context < CLASSIC_CONTEXTS; context++)
+        classic->first_states[context] = mq_state(0, 0);
+    classic->first_states[0] = mq_state(4, 0);
+    classic->first_states[CONTEXT_RUN] = mq_state(3, 0);
+    classic->first_states[CONTEXT_UNIFORM] = MQ_UNIFORM;
 }
 
 static uint32_t significance_context(uint32_t orientation, uint32_t neighbours)
@@ -91,20 +104,58 @@ static uint32_t sign_entry(uint32_t index)
     return (uint32_t)(lean < 0 ? 2 * (CONTEXT_SIGN - lean) + 1 : 2 * (CONTEXT_SIGN + lean));
 }
 
+static uint32_t context_entry(uint32_t table, uint32_t index)
+{
+    if (table < BAND_COUNT)
+        return 2U * significance_context(table, index);
+    if (table == TABLE_SIGN)
+        return sign_entry(index);
+    if (table == TABLE_REFINE)
+        return 2U * (CONTEXT_REFINE + (index & CENTRE ? 2U : index ? 1U : 0U));
+    return 2U * CONTEXT_UNIFORM;
+}
+
+static struct symbol_action go_on_to(enum symbol_kind next, uint32_t done, uint32_t marks)
+{
+    static const struct {
+        uint32_t table, significant, other;
+    } ways[SYMBOL_KINDS] = {[SYMBOL_SIGNIFICANCE] = {0, AROUND_ALL, 0},
+                            [SYMBOL_SIGN] = {TABLE_SIGN, AROUND_NEAREST, AROUND_NEAREST >> 1},
+                            [SYMBOL_REFINEMENT] = {TABLE_REFINE, AROUND_ALL, AROUND_CENTRE},
+                            [SYMBOL_ROW_HIGH] = {TABLE_UNIFORM, 0, 0},
+                            [SYMBOL_ROW_LOW] = {TABLE_UNIFORM, 0, 0}};
+    const uint32_t actions = next * (uint32_t)sizeof tables.classic.actions[0];
+    return (struct symbol_action){ways[next].table * NEIGHBOURHOODS << ACTION_OFFSET_SHIFT |
+                                      ways[next].significant,
+                                  actions << ACTION_OFFSET_SHIFT | ways[next].other, 0U - done, marks};
+}
+
+static void build_actions(struct symbol_action actions[SYMBOL_KINDS][2])
+{
+    const uint32_t column = 0xF;
+    actions[SYMBOL_SIGNIFICANCE][0] = go_on_to(SYMBOL_SIGNIFICANCE, 1, 0);
+    actions[SYMBOL_SIGNIFICANCE][1] = go_on_to(SYMBOL_SIGN, 0, 0);
+    actions[SYMBOL_RUN][0] = go_on_to(SYMBOL_SIGNIFICANCE, column, 0);
+    actions[SYMBOL_RUN][1] = go_on_to(SYMBOL_ROW_HIGH, 0, 0);
+    for (uint32_t bit = 0; bit < 2; bit++) {
+        actions[SYMBOL_ROW_HIGH][bit] = go_on_to(SYMBOL_ROW_LOW, low_mask(2U * bit), 0);
+        actions[SYMBOL_ROW_LOW][bit] = go_on_to(SYMBOL_SIGN, low_mask(bit), 0);
+        actions[SYMBOL_SIGN][bit] = go_on_to(SYMBOL_SIGNIFICANCE, 1, 1U + 2U * bit);
+        actions[SYMBOL_REFINEMENT][bit] = go_on_to(SYMBOL_REFINEMENT, 1, 2U * bit);
+    }
+}
+
 static void build_tables(void)
 {
     build_quads(j2kcuda_first_row_codes, FIRST_ROW_CODES, true);
     build_quads(j2kcuda_later_rows_codes, LATER_ROWS_CODES, false);
     for (uint32_t index = 0; index < RESIDUAL_MODES * 64U; index++)
         tables.ht.residuals[index] = residual_entry(index / 64U, index % 64U);
-    for (uint32_t state = 0; state < MQ_STATES; state++)
-        tables.classic.states[state] = mq_entry(state);
-    for (uint32_t index = 0; index < NEIGHBOURHOODS; index++) {
-        for (uint32_t orientation = 0; orientation < BAND_COUNT; orientation++)
-            tables.classic.significance[orientation][index] =
-                (uint8_t)significance_context(orientation, index);
-        tables.classic.sign[index] = (uint8_t)sign_entry(index);
-    }
+    for (uint32_t index = 0; index < CONTEXT_TABLES * NEIGHBOURHOODS; index++)
+        tables.classic.contexts[index] =
+            (uint8_t)context_entry(index / NEIGHBOURHOODS, index % NEIGHBOURHOODS);
+    build_states(&tables.classic);
+    build_actions(tables.classic.actions);
 }
 
 const struct block_tables *j2kcuda_lookup_tables(void)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Runs one block job of any class on the CPU. */
 #include "backend/cpu/stages.h"
-#include "common/classic_passes.h"
 
 #include <string.h>
 
@@ -10,16 +9,6 @@ static void clear_block(const struct block_job *job)
     const size_t bytes = coefficient_bytes(job->format);
     for (size_t y = 0; y < job->height; y++)
         memset(AT(uint8_t, job->output) + y * job->stride * bytes, 0, job->width * bytes);
-}
-
-static void decode_classic(const struct block_job *job, const uint8_t *bytes, const uint32_t *segment_lengths,
-                           const struct classic_tables *tables, struct classic_group *state)
-{
-    uint32_t contexts[CLASSIC_CONTEXTS];
-    classic_decode_passes(mq_with_contexts(contexts, 1), job, bytes, segment_lengths, tables, state);
-    for (uint32_t y = 0; y < job->height; y++)
-        for (uint32_t x = 0; x < job->width; x++)
-            store_coefficient(job, x, y, classic_coefficient(job, state, x, y));
 }
 
 void j2kcuda_cpu_decode_block(const struct block_launch *launch, const struct block_tables *tables,
@@ -33,8 +22,9 @@ void j2kcuda_cpu_decode_block(const struct block_launch *launch, const struct bl
     else if (job.block_class < CLASS_CLASSIC)
         faults = j2kcuda_cpu_decode_ht(&job, bytes, &tables->ht, scratch->ht_state);
     else
-        decode_classic(&job, bytes, AT(const uint32_t, launch->segment_lengths) + job.first_segment,
-                       &tables->classic, scratch->classic_state);
+        j2kcuda_cpu_decode_classic(job, bytes,
+                                   AT(const uint32_t, launch->segment_lengths) + job.first_segment,
+                                   &tables->classic, scratch->classic_state);
     AT(struct block_status, launch->statuses)
     [job.status] = (struct block_status){.code = faults ? STATUS_MALFORMED : STATUS_DONE, .detail = faults};
 }

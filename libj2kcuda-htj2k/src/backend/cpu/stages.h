@@ -18,6 +18,13 @@ struct cpu_row {
 /* The rows that one component needs: those that wait in the filter, and the pair that is passing through. */
 #define CPU_FILTER_ROWS (MAX_LIFTING_STEPS + 2)
 
+/* A group of a classic block's samples, as windows without their borders. */
+struct classic_group {
+    uint64_t significant, negative;
+    uint64_t visited; /* by this plane's significance pass */
+    uint64_t refined; /* at least once */
+};
+
 /* What one thread works in. */
 struct cpu_scratch {
     struct cpu_row rows[3][CPU_FILTER_ROWS];
@@ -33,6 +40,9 @@ void j2kcuda_cpu_decode_block(const struct block_launch *launch, const struct bl
 /* Returns enum block_fault bits. */
 uint32_t j2kcuda_cpu_decode_ht(const struct block_job *job, const uint8_t *bytes,
                                const struct ht_tables *tables, struct words4 *state);
+
+void j2kcuda_cpu_decode_classic(struct block_job job, const uint8_t *bytes, const uint32_t *segment_lengths,
+                                const struct classic_tables *tables, struct classic_group *state);
 
 void j2kcuda_cpu_run_wavelet(const struct pixel_launch *launch, uint32_t unit, struct cpu_scratch *scratch);
 void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);

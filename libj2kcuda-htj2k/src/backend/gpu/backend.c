@@ -27,6 +27,7 @@ struct gpu_backend {
     struct backend base;
     struct kernel_set kernels;
     struct gpu_slot slots[MAX_SLOTS];
+    _Atomic uint32_t running; /* pieces */
 };
 
 static struct gpu_backend *gpu_of(struct backend *backend)
@@ -105,7 +106,7 @@ static j2kcuda_status queue_piece(struct gpu_backend *gpu, struct gpu_slot *slot
     const size_t statuses = (size_t)piece->at.statuses;
     const size_t pixels = (size_t)piece->at.pixels;
     const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &piece->size.blocks, slot->memory,
-                                      statuses};
+                                      statuses, gpu->running};
     TRY(mark(slot, MARK_UPLOAD, error));
     TRY(j2kcuda_queue_blocks(slot->submission, &gpu->kernels, &blocks, error));
     TRY(mark(slot, MARK_BLOCKS, error));
@@ -151,7 +152,9 @@ static j2kcuda_status gpu_start(struct backend *backend, uint32_t index, const s
                                 struct stream_link *link, j2kcuda_error *error)
 {
     struct gpu_slot *slot = &gpu_of(backend)->slots[index];
-    return end_if_failed(slot, queue_piece(gpu_of(backend), slot, piece, link, error), error);
+    TRY(end_if_failed(slot, queue_piece(gpu_of(backend), slot, piece, link, error), error));
+    gpu_of(backend)->running++;
+    return J2KCUDA_OK;
 }
 
 static bool gpu_is_done(struct backend *backend, uint32_t index)
@@ -169,6 +172,7 @@ static j2kcuda_status gpu_finish(struct backend *backend, uint32_t index, struct
     uint64_t *const totals[] = {&report->upload_ns, &report->blocks_ns, &report->wavelet_ns,
                                 &report->download_ns};
     slot->submission = NULL;
+    gpu_of(backend)->running--;
     report->launches = j2kcuda_submission_statistics(submission).dispatches;
     TRY(j2kcuda_submission_finish(submission, error));
     for (enum mark which = MARK_UPLOAD; slot->marks[MARK_NOTHING] && which < MARK_COUNT; which++) {

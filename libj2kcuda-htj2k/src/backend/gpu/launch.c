@@ -3,6 +3,12 @@
 
 #include "support/basics.h"
 #include "work/lookup.h"
+#include <stdlib.h>
+static uint32_t X(const char *n, uint32_t d)
+{
+    const char *t = getenv(n);
+    return t ? (uint32_t)atoi(t) : d;
+}
 
 /* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
 #define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
@@ -144,11 +150,43 @@ static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kern
                   error);
 }
 
+/*
+ * How many of the longest classic blocks get a warp each. The launch lasts as long as its longest block, in a
+ * lane or in a warp, plus what the warps take from the GPU. This finds the split with the least such time.
+ */
+static uint32_t count_warp_jobs(const struct kernel_set *set, const struct block_work *work)
+{
+    const uint64_t lane_time = X("X_LANE", 1800) * (uint64_t)set->multiprocessors;
+    const uint64_t warp_time = 400U * (uint64_t)set->multiprocessors;
+    const uint64_t warp_load = X("X_LOAD", 37) * (1U + (uint64_t)work->rivals * X("X_RIVALS", 1));
+    uint64_t longest = 0, load = 0, best_time = UINT64_MAX;
+    uint32_t jobs = 0, best_jobs = 0;
+    for (uint32_t block_class = CLASS_CLASSIC; block_class < CLASS_CLASSIC_TALL; block_class++) {
+        const uint64_t cost = classic_class_cost(block_class);
+        const uint32_t count = work->totals->class_jobs[block_class];
+        const uint64_t time = max_u64(cost * lane_time, longest * warp_time) + load;
+        if (count > 0 && time < best_time) {
+            best_time = time;
+            best_jobs = jobs;
+        }
+        longest = max_u64(longest, count > 0 ? cost : 0U);
+        load += cost * count * warp_load;
+        jobs += count;
+    }
+    return load <= longest * warp_time || longest * warp_time + load < best_time ? jobs : best_jobs;
+}
+
 static j2kcuda_status queue_classic(j2kcuda_submission *submission, const struct kernel_set *set,
                                     const struct block_work *work, j2kcuda_error *error)
 {
     struct block_launch arguments = arguments_for_classes(set, work, CLASS_CLASSIC, CLASS_ZERO);
-    TRY(launch_thread_per_job(submission, set->kernels[KERNEL_CLASSIC_PASSES], &arguments, error));
+    if (arguments.job_count == 0)
+        return J2KCUDA_OK;
+    arguments.warp_jobs = X("X_NOWARP", 0) ? 0U : count_warp_jobs(set, work);
+    arguments.steps = X("X_STEPS", 8);
+    const uint32_t lane_warps = divide_up(arguments.job_count - arguments.warp_jobs, WARP_THREADS);
+    TRY(launch(submission, set->kernels[KERNEL_CLASSIC_PASSES], arguments.warp_jobs + lane_warps,
+               WARP_THREADS, &arguments, error));
     return launch_warp_per_job(submission, set->kernels[KERNEL_CLASSIC_GATHER], &arguments, error);
 }
 

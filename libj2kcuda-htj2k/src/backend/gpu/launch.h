@@ -44,6 +44,7 @@ struct block_work {
     const struct block_totals *totals;
     j2kcuda_buffer *status_buffer; /* where `arguments.statuses` lies */
     size_t status_offset;
+    uint32_t rivals; /* pieces like it that have the GPU at the same time */
 };
 
 /* Presets the statuses to "never ran", then launches only the kernels that some job needs. */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* The MQ arithmetic decoder of classic blocks, and the raw bits that replace it in bypass mode. */
-#ifndef J2KCUDA_KERNELS_COMMON_MQ_H
-#define J2KCUDA_KERNELS_COMMON_MQ_H
+#ifndef J2KCUDA_BACKEND_CPU_MQ_H
+#define J2KCUDA_BACKEND_CPU_MQ_H
 
-#include "jobs/portable.h"
 #include "jobs/tables.h"
+
+#include <string.h>
 
 struct mq_decoder {
     uint32_t interval; /* A */
@@ -13,29 +14,13 @@ struct mq_decoder {
     uint32_t last_byte;
     uint32_t ahead; /* the byte at `next`, loaded early; 0xFF past the end */
     const uint8_t *next, *end;
-    const uint32_t *states;
-    uint32_t *contexts; /* each holds its entry of `states` */
-    uint32_t context_stride;
+    const struct classic_tables *tables;
+    uint32_t *contexts; /* each holds its state */
 };
-
-/* A decoder that keeps its contexts `stride` words apart, and has no segment yet. */
-INLINE struct mq_decoder mq_with_contexts(uint32_t *contexts, uint32_t stride)
-{
-    struct mq_decoder mq = {0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, stride};
-    mq.contexts = contexts;
-    return mq;
-}
 
 INLINE void mq_reset_contexts(struct mq_decoder *mq)
 {
-    NO_UNROLL
-    for (uint32_t context = 0; context < CLASSIC_CONTEXTS; context++) {
-        const uint32_t state = context == 0                 ? 4U
-                               : context == CONTEXT_RUN     ? 3U
-                               : context == CONTEXT_UNIFORM ? 46U
-                                                            : 0U;
-        mq->contexts[(size_t)context * mq->context_stride] = mq->states[(size_t)2U * state];
-    }
+    memcpy(mq->contexts, mq->tables->first_states, CLASSIC_CONTEXTS * sizeof *mq->contexts);
 }
 
 INLINE void mq_advance(struct mq_decoder *mq)
@@ -79,7 +64,6 @@ INLINE void mq_renormalise(struct mq_decoder *mq)
 {
     uint32_t shift = leading_zeros(mq->interval) - 16U;
     mq->interval <<= shift;
-    NO_UNROLL
     while (shift > mq->shifts) {
         mq->code <<= mq->shifts;
         shift -= mq->shifts;
@@ -91,7 +75,7 @@ INLINE void mq_renormalise(struct mq_decoder *mq)
 
 INLINE uint32_t mq_decode(struct mq_decoder *mq, uint32_t context)
 {
-    uint32_t *entry = mq->contexts + (size_t)context * mq->context_stride;
+    uint32_t *entry = mq->contexts + context;
     const uint32_t state = *entry;
     const uint32_t estimate = state >> MQ_ESTIMATE_SHIFT;
     const uint32_t rest = mq->interval - estimate;
@@ -100,10 +84,10 @@ INLINE uint32_t mq_decode(struct mq_decoder *mq, uint32_t context)
     mq->interval = in_estimate ? estimate : rest;
     mq->code -= in_estimate ? 0U : estimate << 16;
     if (mq->interval < 0x8000) {
-        *entry = mq->states[state >> (unlikely ? MQ_NEXT_LPS_SHIFT : MQ_NEXT_MPS_SHIFT) & 0x7FU];
+        *entry = mq->tables->successors[(state & MQ_OFFSET) / sizeof(struct words2)].word[unlikely];
         mq_renormalise(mq);
     }
-    return (state & 1U) ^ (unlikely ? 1U : 0U);
+    return (state >> MQ_LIKELY_SHIFT & 1U) ^ (unlikely ? 1U : 0U);
 }
 
 INLINE uint32_t mq_raw_bit(struct mq_decoder *mq)

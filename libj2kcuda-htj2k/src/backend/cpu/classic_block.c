@@ -1,53 +1,18 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/*
- * The coding passes of a classic block, which a GPU thread and the CPU backend both run.
- *
- * Samples are handled in groups of 8 columns by 4 rows, as bits of a 64-bit word. Each column takes six bits
- * and there are ten columns, which leaves a border for the neighbouring groups' samples. So the samples that
- * a pass must code come from a few shifts, lowest bit first is scan order, and the pass visits no others.
- *
- *         x = -1 |  0  1  2  3  4  5  6  7 |  8
- *     y = -1   0 |  6 12 18 24 30 36 42 48 | 54
- *             ---+-------------------------+---
- *          0   1 |  7 13 19 25 31 37 43 49 | 55
- *          1   2 |  8 14 20 26 32 38 44 50 | 56
- *          2   3 |  9 15 21 27 33 39 45 51 | 57
- *          3   4 | 10 16 22 28 34 40 46 52 | 58
- *             ---+-------------------------+---
- *          4   5 | 11 17 23 29 35 41 47 53 | 59
- */
-#ifndef J2KCUDA_KERNELS_COMMON_CLASSIC_PASSES_H
-#define J2KCUDA_KERNELS_COMMON_CLASSIC_PASSES_H
-
+/* The coding passes of a classic block (Annex D), a group at a time. */
+#include "backend/cpu/mq.h"
+#include "backend/cpu/stages.h"
+#include "common/classic_window.h"
 #include "common/coefficient.h"
-#include "common/mq.h"
 
-#define COLUMN_BITS 6U
-#define COLUMN_MASK 0x3FU
-#define FIRST_SAMPLE_BIT 7U
-#define FIRST_ROW_BITS (UINT64_C(0x041041041041) << FIRST_SAMPLE_BIT) /* every sixth, eight times */
-#define LAST_ROW_BITS (FIRST_ROW_BITS << 3)
-#define OWN_BITS (FIRST_ROW_BITS * 0xFU) /* all but the border */
-
-/* From a sample's bit on: the neighbours that come later, one below and three in the next column. */
-#define LATER_NEIGHBOURS (UINT64_C(1) << 1 | UINT64_C(7) << (COLUMN_BITS - 1U))
-
-/* From the bit of a sample's north-west neighbour on: its 3x3 samples, and three whole columns. */
-#define THREE_BY_THREE (7U | 7U << COLUMN_BITS | 7U << 2U * COLUMN_BITS)
-#define THREE_COLUMNS ((1U << 3U * COLUMN_BITS) - 1U)
-
-enum pass_kind {
-    PASS_CLEANUP,
-    PASS_SIGNIFICANCE,
-    PASS_REFINEMENT
-};
+#include <string.h>
 
 struct classic_block {
     struct mq_decoder mq;
     const uint8_t *significance_contexts, *sign_contexts;
     struct classic_group *groups;
     uint64_t *plane; /* the magnitude bits that this plane's passes find, a word a group */
-    uint32_t width, height, groups_across;
+    uint32_t width, height, groups_across, group_count;
     bool causal, raw;
 };
 
@@ -56,37 +21,9 @@ struct classic_view {
     uint64_t significant, negative;
 };
 
-INLINE uint32_t classic_sample_bit(uint32_t x, uint32_t y)
+INLINE uint32_t significance_context(const struct classic_block *block, uint64_t significant, uint32_t bit)
 {
-    return FIRST_SAMPLE_BIT + x % 8U * COLUMN_BITS + y % 4U;
-}
-
-INLINE uint64_t with_significant_neighbour(uint64_t significant)
-{
-    const uint64_t vertical = significant << 1 | significant >> 1;
-    const uint64_t column = vertical | significant;
-    return vertical | column << COLUMN_BITS | column >> COLUMN_BITS;
-}
-
-/* Moves the sample at `bit` to the place of a group's first, so that its north-west neighbour is bit 0. */
-INLINE uint32_t from_north_west(uint64_t samples, uint32_t bit)
-{
-    return (uint32_t)(samples >> (bit - FIRST_SAMPLE_BIT));
-}
-
-/*
- * The 3x3 samples around `bit`, as enum neighbour bits. The east column moves into the gap between the other
- * two, which makes an index of nine bits:
- *
- *     0  6  12        0  6  3
- *     1  7  13   ->   1  7  4
- *     2  8  14        2  8  5
- */
-INLINE uint32_t neighbourhood(uint64_t samples, uint32_t bit)
-{
-    const uint32_t square = from_north_west(samples, bit) & THREE_BY_THREE;
-    const uint32_t east_in_gap = square >> (2U * COLUMN_BITS - 3U);
-    return (square | east_in_gap) & (NEIGHBOURHOODS - 1U);
+    return block->significance_contexts[neighbourhood(around(significant, bit) & AROUND_ALL)] / 2U;
 }
 
 INLINE uint32_t decode_symbol(struct classic_block *block, uint32_t context)
@@ -96,9 +33,7 @@ INLINE uint32_t decode_symbol(struct classic_block *block, uint32_t context)
 
 INLINE void become_significant(struct classic_block *block, struct classic_view *view, uint32_t bit)
 {
-    const uint32_t significance = neighbourhood(view->significant, bit) & NEAREST_FOUR;
-    const uint32_t signs = neighbourhood(view->negative, bit) & NEAREST_FOUR;
-    const uint32_t entry = block->sign_contexts[significance | signs >> 1];
+    const uint32_t entry = block->sign_contexts[sign_neighbourhood(view->significant, view->negative, bit)];
     const uint32_t symbol = decode_symbol(block, entry >> 1);
     const uint32_t inversion = block->raw ? 0U : entry & 1U;
     const uint32_t negative = symbol ^ inversion;
@@ -112,13 +47,12 @@ INLINE uint64_t significance_pass(struct classic_block *block, struct classic_vi
     const uint64_t open = inside & ~view->significant;
     uint64_t pending = with_significant_neighbour(view->significant) & open;
     uint64_t visited = pending;
-    NO_UNROLL
     while (pending) {
         const uint32_t bit = lowest_one64(pending);
         pending &= pending - 1U;
-        if (decode_symbol(block, block->significance_contexts[neighbourhood(view->significant, bit)])) {
+        if (decode_symbol(block, significance_context(block, view->significant, bit))) {
             become_significant(block, view, bit);
-            pending |= LATER_NEIGHBOURS << bit & open;
+            pending |= (uint64_t)LATER_NEIGHBOURS << bit & open;
             visited |= pending;
         }
     }
@@ -131,7 +65,6 @@ INLINE uint64_t refinement_pass(struct classic_block *block, uint64_t significan
 {
     const uint64_t busy = with_significant_neighbour(significant);
     uint64_t ones = 0;
-    NO_UNROLL
     while (pending) {
         const uint64_t sample = pending & (0U - pending); /* the lowest */
         pending ^= sample;
@@ -144,7 +77,6 @@ INLINE uint64_t refinement_pass(struct classic_block *block, uint64_t significan
 INLINE uint32_t decode_uniform(struct classic_block *block, uint32_t bits)
 {
     uint32_t value = 0;
-    NO_UNROLL
     for (uint32_t i = 0; i < bits; i++)
         value = value << 1 | mq_decode(&block->mq, CONTEXT_UNIFORM);
     return value;
@@ -155,16 +87,15 @@ INLINE bool starts_run(uint64_t significant, uint64_t pending, uint32_t bit)
 {
     const uint32_t four_rows = 0xFU;
     return ((uint32_t)(pending >> bit) & four_rows) == four_rows &&
-           (from_north_west(significant, bit) & THREE_COLUMNS) == 0;
+           (around(significant, bit) & AROUND_COLUMNS) == 0;
 }
 
 INLINE void cleanup_pass(struct classic_block *block, struct classic_view *view, uint64_t pending)
 {
-    NO_UNROLL
     while (pending) {
         uint32_t bit = lowest_one64(pending);
         const bool is_run = starts_run(view->significant, pending, bit);
-        const uint32_t context = block->significance_contexts[neighbourhood(view->significant, bit)];
+        const uint32_t context = significance_context(block, view->significant, bit);
         const uint32_t found = mq_decode(&block->mq, is_run ? (uint32_t)CONTEXT_RUN : context);
         if (is_run)
             bit += found ? decode_uniform(block, 2) : 3U;
@@ -197,14 +128,6 @@ INLINE struct classic_view load_columns(const struct classic_block *block, uint3
     return columns;
 }
 
-/* Sets the last column of `left` and the first of `right` beside `here`. */
-INLINE uint64_t join_columns(uint64_t left, uint64_t here, uint64_t right)
-{
-    const uint64_t west_border = left >> 8U * COLUMN_BITS & COLUMN_MASK;
-    const uint64_t east_border = right >> COLUMN_BITS & COLUMN_MASK;
-    return west_border | here | east_border << 9U * COLUMN_BITS;
-}
-
 INLINE void decode_group(struct classic_block *block, enum pass_kind kind, uint32_t index, uint64_t inside,
                          struct classic_view *view)
 {
@@ -227,19 +150,19 @@ INLINE void decode_group(struct classic_block *block, enum pass_kind kind, uint3
 
 INLINE void decode_pass(struct classic_block *block, enum pass_kind kind)
 {
-    NO_UNROLL
     for (uint32_t stripe = 0; 4U * stripe < block->height; stripe++) {
         const uint64_t rows = FIRST_ROW_BITS * low_mask(min_u32(block->height - 4U * stripe, 4U));
         struct classic_view view = {0, 0};
         struct classic_view here = load_columns(block, stripe, 0);
-        NO_UNROLL
         for (uint32_t across = 0; across < block->groups_across; across++) {
             const struct classic_view right = load_columns(block, stripe, across + 1U);
             const uint32_t columns = min_u32(block->width - 8U * across, 8U);
-            const uint32_t end_bit = (1U + columns) * COLUMN_BITS; /* the border column comes first */
+            const uint32_t end_bit = FIRST_SAMPLE_BIT + columns * COLUMN_BITS;
             const uint64_t inside = rows & ((UINT64_C(1) << end_bit) - 1U);
-            view.significant = join_columns(view.significant, here.significant, right.significant);
-            view.negative = join_columns(view.negative, here.negative, right.negative);
+            view.significant = with_borders(view.significant, WEST_BORDER_BITS, here.significant,
+                                            right.significant, EAST_BORDER_BITS);
+            view.negative = with_borders(view.negative, WEST_BORDER_BITS, here.negative, right.negative,
+                                         EAST_BORDER_BITS);
             decode_group(block, kind, stripe * block->groups_across + across, inside, &view);
             here = right;
         }
@@ -249,72 +172,65 @@ INLINE void decode_pass(struct classic_block *block, enum pass_kind kind)
 INLINE void open_classic_block(struct classic_block *block, const struct block_job *job,
                                const struct classic_tables *tables, struct classic_group *state)
 {
-    const struct classic_group blank = {0, 0, 0, 0};
-    const uint32_t count = classic_group_count(job);
-    block->mq.states = tables->states;
-    block->significance_contexts = tables->significance[job->orientation];
-    block->sign_contexts = tables->sign;
-    block->groups = state;
-    block->plane = (uint64_t *)(state + count);
+    block->significance_contexts = tables->contexts + (size_t)job->orientation * NEIGHBOURHOODS;
+    block->sign_contexts = tables->contexts + (size_t)TABLE_SIGN * NEIGHBOURHOODS;
     block->width = job->width;
     block->height = job->height;
     block->groups_across = divide_up(job->width, 8U);
+    block->group_count = block->groups_across * divide_up(job->height, 4U);
+    block->groups = state;
+    block->plane = (uint64_t *)(state + block->group_count);
     block->causal = job->style & STYLE_CAUSAL;
-    NO_UNROLL
-    for (uint32_t i = 0; i < count; i++) {
-        state[i] = blank;
-        block->plane[i] = 0;
-    }
+    memset(state, 0, block->group_count * (sizeof *state + sizeof *block->plane));
 }
 
-/* Decodes all of a block's passes into `state`. */
-INLINE void classic_decode_passes(struct mq_decoder mq, const struct block_job *job, const uint8_t *bytes,
-                                  const uint32_t *segment_lengths, const struct classic_tables *tables,
-                                  struct classic_group *state)
+INLINE void decode_passes(struct classic_block *block, const struct block_job *job, const uint8_t *bytes,
+                          const uint32_t *segment_lengths)
 {
-    struct classic_block block;
-    block.mq = mq;
-    open_classic_block(&block, job, tables, state);
-    NO_UNROLL
     for (uint32_t pass = 0; pass < job->passes; pass++) {
-        block.raw = (job->style & STYLE_BYPASS) && pass >= 10 && pass % 3U != PASS_CLEANUP;
+        block->raw = classic_is_raw(job->style, pass);
         if (classic_starts_segment(job->style, pass)) {
-            mq_open_segment(&block.mq, bytes, *segment_lengths, block.raw);
+            mq_open_segment(&block->mq, bytes, *segment_lengths, block->raw);
             bytes += *segment_lengths++;
         }
         if (pass == 0 || (job->style & STYLE_RESET_CONTEXTS))
-            mq_reset_contexts(&block.mq);
+            mq_reset_contexts(&block->mq);
         if (pass % 3U == PASS_SIGNIFICANCE) {
-            block.plane += classic_group_count(job);
-            decode_pass(&block, PASS_SIGNIFICANCE);
+            block->plane += block->group_count;
+            decode_pass(block, PASS_SIGNIFICANCE);
         } else if (pass % 3U == PASS_REFINEMENT) {
-            decode_pass(&block, PASS_REFINEMENT);
+            decode_pass(block, PASS_REFINEMENT);
         } else {
-            decode_pass(&block, PASS_CLEANUP);
+            decode_pass(block, PASS_CLEANUP);
             /* These are not checked: encoders in wide use get them wrong when they limit the rate. */
-            (void)decode_uniform(&block, job->style & STYLE_SEGMENTATION_SYMBOLS ? 4U : 0U);
+            (void)decode_uniform(block, job->style & STYLE_SEGMENTATION_SYMBOLS ? 4U : 0U);
         }
     }
 }
 
-/* Gathers the bits that the passes left in `state` for the sample at (x, y). */
-INLINE uint32_t classic_coefficient(const struct block_job *job, const struct classic_group *state,
-                                    uint32_t x, uint32_t y)
+/* Gathers the bits that the passes have left for the sample at (x, y). */
+INLINE uint32_t gather_coefficient(const struct classic_block *block, const struct block_job *job, uint32_t x,
+                                   uint32_t y)
 {
-    const uint32_t count = classic_group_count(job);
-    const uint32_t index = y / 4U * divide_up(job->width, 8U) + x / 8U;
-    const uint32_t bit = classic_sample_bit(x, y);
-    if (!(state[index].significant >> bit & 1U))
+    const uint32_t index = y / 4U * block->groups_across + x / 8U;
+    const uint32_t bit = sample_bit(x, y);
+    if (!(block->groups[index].significant >> bit & 1U))
         return 0;
-    /* If the data ends with a significance pass, older samples have no bit in the last plane. */
-    const bool lags = (job->passes - 1U) % 3U == PASS_SIGNIFICANCE && !(state[index].visited >> bit & 1U);
-    const uint32_t planes = classic_plane_count(job) - (lags ? 1U : 0U);
-    const uint64_t *words = (const uint64_t *)(state + count) + index;
+    const uint64_t *words = (const uint64_t *)(block->groups + block->group_count) + index;
     uint32_t magnitude = 0;
-    for (uint32_t plane = 0; plane < planes; plane++)
-        magnitude = magnitude << 1 | ((uint32_t)(words[(size_t)plane * count] >> bit) & 1U);
-    return midpoint_coefficient(job, magnitude, job->plane + 1U - planes,
-                                (uint32_t)(state[index].negative >> bit) & 1U);
+    for (uint32_t plane = 0; plane < classic_plane_count(job); plane++)
+        magnitude = magnitude << 1 | ((uint32_t)(words[(size_t)plane * block->group_count] >> bit) & 1U);
+    return classic_coefficient(job, magnitude, (uint32_t)(block->groups[index].negative >> bit) & 1U);
 }
 
-#endif
+void j2kcuda_cpu_decode_classic(struct block_job job, const uint8_t *bytes, const uint32_t *segment_lengths,
+                                const struct classic_tables *tables, struct classic_group *state)
+{
+    uint32_t contexts[CLASSIC_CONTEXTS];
+    struct classic_block block = {.mq = {.tables = tables, .contexts = contexts}};
+    open_classic_block(&block, &job, tables, state);
+    decode_passes(&block, &job, bytes, segment_lengths);
+    for (uint32_t y = 0; y < job.height; y++)
+        for (uint32_t x = 0; x < job.width; x++)
+            store_coefficient(&job, x, y, gather_coefficient(&block, &job, x, y));
+}
