@@ -18,6 +18,8 @@
 #include "device/block_threads.h"
 #include "device/classic_lane_symbols.h"
 
+#define STEPS_IN_A_TURN 8 /* symbols at most, before lanes that have run dry get new work */
+
 struct lane_block {
     struct lane_coder coder;
     struct lane_source source;
@@ -248,7 +250,7 @@ INLINE void decode_in_lanes(const struct block_launch *launch, uint32_t first,
             load_ahead(&block.source, launch->payload);
 
         NO_UNROLL
-        for (int32_t left = (int32_t)launch->steps - 1; (left | coder->spare) >= 0 && coder->pending; left--)
+        for (int32_t left = STEPS_IN_A_TURN - 1; (left | coder->spare) >= 0 && coder->pending; left--)
             step_lane(coder, tables);
     }
     if (has_job)

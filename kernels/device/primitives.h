@@ -5,12 +5,14 @@
  *
  *   KERNEL(name, type, threads)  begins a kernel whose one argument is `const type args`, launched on a
  *                                one-dimensional grid with at most `threads` threads to a thread block
- *   LEAN_KERNEL(name, type, threads, resident)
- *                                the same, with so few registers that `resident` thread blocks fit 64 Ki of
- * them SHARED                       a variable of which the thread block has one copy thread_index(),
- * block_index() sync_block(), sync_warp() shuffle(), shuffle_up(), shuffle_down(), ballot() all 32 lanes take
- * part; `lanes` cuts the warp into equal groups, and a lane whose source lies outside its group gets its own
- * value shared_or()                  atomic OR in shared memory
+ *   LEAN_KERNEL(..., resident)   the same, with registers for `resident` thread blocks on a multiprocessor
+ *   SHARED                       a variable of which the thread block has one copy
+ *
+ * and thread_index(), block_index(), sync_block(), sync_warp(), and shared_or(), an atomic OR in shared
+ * memory.
+ *
+ * All 32 lanes take part in shuffle(), shuffle_up(), shuffle_down() and ballot(). `lanes` cuts the warp into
+ * equal groups, and a lane whose source lies outside its group gets its own value.
  */
 #ifndef J2KCUDA_KERNELS_DEVICE_PRIMITIVES_H
 #define J2KCUDA_KERNELS_DEVICE_PRIMITIVES_H
@@ -103,6 +105,47 @@ INLINE uint32_t reverse_bits(uint32_t value)
         reversed = reversed << 1 | (value >> bit & 1U);
 #endif
     return reversed;
+}
+
+/* The same for a whole warp, in a way that the compiler can see. What depends on it alone takes no lane's
+ * registers. */
+INLINE uint32_t warp_index(void)
+{
+    return shuffle(thread_index() / WARP_LANES, 0, WARP_LANES);
+}
+
+/* One instruction. In a loop, the compiler would widen a factor beforehand and then need three. */
+INLINE uint64_t add_product(uint64_t sum, uint32_t a, uint32_t b)
+{
+#if defined(ON_DEVICE)
+    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+    return sum;
+#else
+    return sum + (uint64_t)a * b;
+#endif
+}
+
+/* One access, which the compiler would split to save itself some moves. */
+INLINE void store_words4(uint64_t address, struct words4 words)
+{
+#if defined(ON_DEVICE)
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(address), "r"(words.word[0]), "r"(words.word[1]), "r"(words.word[2]),
+                   "r"(words.word[3]));
+#else
+    *AT(struct words4, address) = words;
+#endif
+}
+
+INLINE void store_words2(uint64_t address, uint32_t first, uint32_t second)
+{
+#if defined(ON_DEVICE)
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(address), "r"(first), "r"(second));
+#else
+    const struct words2 words = {{first, second}};
+    *AT(struct words2, address) = words;
+#endif
 }
 
 /* Sets bits in a word of global memory, without waiting for it. */

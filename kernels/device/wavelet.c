@@ -5,58 +5,101 @@
  */
 #include "device/wavelet_store.h"
 
-INLINE const struct wavelet_job *job_of_unit(const struct pixel_launch *launch, uint32_t unit)
+#define RESIDENT_STRIP_BLOCKS 6 /* on a multiprocessor, to hide the loads */
+
+INLINE uint64_t job_of_unit(const struct pixel_launch *launch, uint32_t unit)
 {
-    return AT(const struct wavelet_job, launch->jobs) + AT(const uint32_t, launch->unit_jobs)[unit];
+    return launch->jobs + AT(const uint32_t, launch->unit_jobs)[unit] * sizeof(struct wavelet_job);
 }
 
-INLINE void run_lone_strip(const struct wavelet_job *job, uint32_t unit, struct filter filter, bool is_last)
+INLINE bool is_reversible(uint64_t job)
 {
-    struct sink sink = job->sink;
-    if (!is_last) /* constants let the compiler drop the other layouts */
-        sink.pixel_pitch = sink.sample_bytes = sizeof(uint32_t);
+    return AT(const struct wavelet_job, job)->flags & WAVELET_REVERSIBLE;
+}
+
+/* The host has aligned and padded the rows, so a lane stores its four samples together if any of them counts.
+ */
+INLINE void run_level_strip(uint64_t job, uint32_t unit, struct filter filter)
+{
+    const struct sink *sink = &AT(const struct wavelet_job, job)->sink;
     struct strip strip;
     strip_open(&strip, job, unit, filter);
+    const struct column target = {sink->address + (uint64_t)(strip.x * (int64_t)sizeof(uint32_t)),
+                                  (uint32_t)sink->row_pitch};
     NO_UNROLL
     for (; strip.y < strip.bottom; strip.y += ROUND_ROWS) {
         struct words4 rows[ROUND_ROWS];
-        if (is_last)
-            strip_round(&strip, filter, rows);
-        else
-            filtered_round(&strip, filter, rows);
+        filtered_round(&strip, filter, rows);
         UNROLL
-        for (int32_t row = 0; row < ROUND_ROWS; row++) {
-            if (!strip_stores(&strip, strip.y + row))
-                continue;
-            if (is_last)
-                finish_samples(&sink, filter.sample_type, &rows[row]);
-            store_channel(&strip, &sink, strip.y + row, &rows[row]);
+        for (int32_t row = 0; row < ROUND_ROWS; row++)
+            if (strip.stored && strip_stores(&strip, strip.y + row))
+                store_words4(row_address(target, (uint32_t)(strip.y + row - strip.rows.start)), rows[row]);
+    }
+}
+
+INLINE void store_grey_round(const struct strip *strip, const struct sink *sink,
+                             const struct short_sink *short_sink, enum short_way way, enum sample_type type,
+                             struct words4 *rows)
+{
+    UNROLL
+    for (int32_t row = 0; row < ROUND_ROWS; row++) {
+        const int32_t y = strip->y + row;
+        if (!strip_stores(strip, y))
+            continue;
+        if (way != NO_SHORT_WAY) {
+            store_short_way(short_sink, way, type, (uint32_t)(y - strip->rows.start), &rows[row], 1);
+        } else {
+            finish_samples(sink, type, &rows[row]);
+            store_channel(strip, sink, y, &rows[row]);
         }
     }
 }
 
-INLINE void run_lone_unit(const struct pixel_launch *launch, bool is_last)
+INLINE void run_grey_strip(uint64_t job, uint32_t unit, struct filter filter)
 {
-    const uint32_t unit = block_index() * PIXEL_KERNEL_WARPS + thread_index() / WARP_LANES;
-    if (unit >= launch->unit_count)
-        return;
-    const struct wavelet_job *job = job_of_unit(launch, unit);
-    if (job->flags & WAVELET_REVERSIBLE)
-        run_lone_strip(job, unit, filter_5_3(), is_last);
-    else
-        run_lone_strip(job, unit, filter_9_7(), is_last);
+    const struct sink *sink = &AT(const struct wavelet_job, job)->sink;
+    struct strip strip;
+    strip_open(&strip, job, unit, filter);
+    const struct short_sink short_sink = short_sink_of(&strip, sink, sink->pixel_pitch == sink->sample_bytes);
+    NO_UNROLL
+    for (; strip.y < strip.bottom; strip.y += ROUND_ROWS) {
+        struct words4 rows[ROUND_ROWS];
+        strip_round(&strip, filter, rows);
+        if (short_sink.way == SHORT_WAY_BYTES) {
+            store_grey_round(&strip, sink, &short_sink, SHORT_WAY_BYTES, filter.sample_type, rows);
+        } else if (short_sink.way == SHORT_WAY_HALVES) {
+            store_grey_round(&strip, sink, &short_sink, SHORT_WAY_HALVES, filter.sample_type, rows);
+        } else if (strip.stored) {
+            const struct sink whole = *sink;
+            store_grey_round(&strip, &whole, &short_sink, NO_SHORT_WAY, filter.sample_type, rows);
+        }
+    }
 }
 
 /* A level whose output is the next one's LL band. A warp to a strip. */
-KERNEL(j2kcuda_wavelet_level, struct pixel_launch, PIXEL_KERNEL_THREADS)
+LEAN_KERNEL(j2kcuda_wavelet_level, struct pixel_launch, PIXEL_KERNEL_THREADS, RESIDENT_STRIP_BLOCKS)
 {
-    run_lone_unit(&args, false);
+    const uint32_t unit = block_index() * PIXEL_KERNEL_WARPS + warp_index();
+    if (unit >= args.unit_count)
+        return;
+    const uint64_t job = job_of_unit(&args, unit);
+    if (is_reversible(job))
+        run_level_strip(job, unit, filter_5_3());
+    else
+        run_level_strip(job, unit, filter_9_7());
 }
 
 /* The last level of a component that is stored by itself. A warp to a strip. */
-KERNEL(j2kcuda_wavelet_grey, struct pixel_launch, PIXEL_KERNEL_THREADS)
+LEAN_KERNEL(j2kcuda_wavelet_grey, struct pixel_launch, PIXEL_KERNEL_THREADS, RESIDENT_STRIP_BLOCKS)
 {
-    run_lone_unit(&args, true);
+    const uint32_t unit = block_index() * PIXEL_KERNEL_WARPS + warp_index();
+    if (unit >= args.unit_count)
+        return;
+    const uint64_t job = job_of_unit(&args, unit);
+    if (is_reversible(job))
+        run_grey_strip(job, unit, filter_5_3());
+    else
+        run_grey_strip(job, unit, filter_9_7());
 }
 
 struct colour_shared {
@@ -67,11 +110,6 @@ struct colour_shared {
 INLINE void store_colour_row(const struct strip *strip, const struct sink *sinks, enum sample_type type,
                              int32_t y, struct words4 *channels)
 {
-    if (strip->flags & WAVELET_TRANSFORM) {
-        UNROLL
-        for (int32_t i = 0; i < LANE_COLUMNS; i++)
-            undo_component_transform(type, &channels[0].word[i], &channels[1].word[i], &channels[2].word[i]);
-    }
     UNROLL
     for (int32_t c = 0; c < 3; c++)
         finish_samples(&sinks[c], type, &channels[c]);
@@ -82,13 +120,40 @@ INLINE void store_colour_row(const struct strip *strip, const struct sink *sinks
         store_channel(strip, &sinks[c], y, &channels[c]);
 }
 
-INLINE void run_colour_strip(const struct wavelet_job *job, struct filter filter,
-                             struct colour_shared *shared)
+INLINE void finish_colour_row(const struct strip *strip, const struct sink *sinks,
+                              const struct short_sink *short_sink, enum sample_type type, int32_t y,
+                              struct words4 *channels)
 {
-    const uint32_t warp = thread_index() / WARP_LANES;
+    const uint32_t row = (uint32_t)(y - strip->rows.start);
+    if (strip->flags & WAVELET_TRANSFORM) {
+        UNROLL
+        for (int32_t i = 0; i < LANE_COLUMNS; i++)
+            undo_component_transform(type, &channels[0].word[i], &channels[1].word[i], &channels[2].word[i]);
+    }
+    if (short_sink->way == SHORT_WAY_BYTES)
+        store_short_way(short_sink, SHORT_WAY_BYTES, type, row, channels, 3);
+    else if (short_sink->way == SHORT_WAY_HALVES)
+        store_short_way(short_sink, SHORT_WAY_HALVES, type, row, channels, 3);
+    else if (strip->stored)
+        store_colour_row(strip, sinks, type, y, channels);
+}
+
+INLINE bool are_alike(const struct sink *a, const struct sink *b)
+{
+    return a->highest == b->highest && a->level_shift == b->level_shift && a->flags == b->flags;
+}
+
+INLINE void run_colour_strip(uint64_t job, struct filter filter, struct colour_shared *shared)
+{
+    const uint32_t warp = warp_index();
     const uint32_t lane = thread_index() % WARP_LANES;
+    const struct sink *sinks = shared->sinks;
     struct strip strip;
     strip_open(&strip, job, block_index(), filter);
+    sync_block();
+    const struct short_sink short_sink = short_sink_of(
+        &strip, sinks,
+        (strip.flags & WAVELET_INTERLEAVED) && are_alike(sinks, sinks + 1) && are_alike(sinks, sinks + 2));
     NO_UNROLL
     for (uint32_t side = 0; strip.y < strip.bottom; strip.y += ROUND_ROWS, side ^= 1U) {
         struct words4 rows[ROUND_ROWS];
@@ -105,7 +170,7 @@ INLINE void run_colour_strip(const struct wavelet_job *job, struct filter filter
             UNROLL
             for (int32_t c = 0; c < 3; c++)
                 channels[c] = shared->rounds[side][row][c][lane];
-            store_colour_row(&strip, shared->sinks, filter.sample_type, strip.y + row, channels);
+            finish_colour_row(&strip, sinks, &short_sink, filter.sample_type, strip.y + row, channels);
         }
     }
 }
@@ -114,13 +179,14 @@ INLINE void run_colour_strip(const struct wavelet_job *job, struct filter filter
  * The last level of three components that are stored together. A thread block to a strip: each warp filters
  * one component, they swap rows through shared memory, and each then finishes whole pixels.
  */
-KERNEL(j2kcuda_wavelet_colour, struct pixel_launch, PIXEL_KERNEL_THREADS)
+LEAN_KERNEL(j2kcuda_wavelet_colour, struct pixel_launch, PIXEL_KERNEL_THREADS, RESIDENT_STRIP_BLOCKS)
 {
     SHARED struct colour_shared shared;
-    const struct wavelet_job *job = job_of_unit(&args, block_index()) + thread_index() / WARP_LANES;
+    const uint32_t warp = warp_index();
+    const uint64_t job = job_of_unit(&args, block_index()) + warp * sizeof(struct wavelet_job);
     if (thread_index() % WARP_LANES == 0)
-        shared.sinks[thread_index() / WARP_LANES] = job->sink;
-    if (job->flags & WAVELET_REVERSIBLE)
+        shared.sinks[warp] = AT(const struct wavelet_job, job)->sink;
+    if (is_reversible(job))
         run_colour_strip(job, filter_5_3(), &shared);
     else
         run_colour_strip(job, filter_9_7(), &shared);

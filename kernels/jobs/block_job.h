@@ -95,7 +95,6 @@ struct block_launch {
     uint32_t jobs_per_warp;                /* for kernels that give a block one thread */
     uint32_t ht_class_jobs[CLASS_CLASSIC]; /* for the MagSgn kernel */
     uint32_t warp_jobs; /* classic: the first so many have a warp each, and the others a lane */
-    uint32_t steps;
 };
 
 #define BLOCK_KERNEL_WARPS 4U

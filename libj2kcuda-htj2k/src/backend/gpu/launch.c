@@ -3,17 +3,19 @@
 
 #include "support/basics.h"
 #include "work/lookup.h"
-#include <stdlib.h>
-static uint32_t X(const char *n, uint32_t d)
-{
-    const char *t = getenv(n);
-    return t ? (uint32_t)atoi(t) : d;
-}
 
 /* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
 #define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
 #define WARP_THREADS 32U
 #define OLDEST_CAPABILITY 75U
+
+/*
+ * For a unit of a classic block's cost, in a common unit of time: how long a lane takes, how long a warp
+ * takes, and how much of a multiprocessor's time that warp uses up.
+ */
+#define LANE_TIME 1800U
+#define WARP_TIME 400U
+#define WARP_LOAD 37U
 
 extern const unsigned char j2kcuda_kernel_image[];
 extern const size_t j2kcuda_kernel_image_size;
@@ -156,9 +158,9 @@ static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kern
  */
 static uint32_t count_warp_jobs(const struct kernel_set *set, const struct block_work *work)
 {
-    const uint64_t lane_time = X("X_LANE", 1800) * (uint64_t)set->multiprocessors;
-    const uint64_t warp_time = 400U * (uint64_t)set->multiprocessors;
-    const uint64_t warp_load = X("X_LOAD", 37) * (1U + (uint64_t)work->rivals * X("X_RIVALS", 1));
+    const uint64_t lane_time = LANE_TIME * (uint64_t)set->multiprocessors;
+    const uint64_t warp_time = WARP_TIME * (uint64_t)set->multiprocessors;
+    const uint64_t warp_load = WARP_LOAD * (1U + (uint64_t)work->rivals);
     uint64_t longest = 0, load = 0, best_time = UINT64_MAX;
     uint32_t jobs = 0, best_jobs = 0;
     for (uint32_t block_class = CLASS_CLASSIC; block_class < CLASS_CLASSIC_TALL; block_class++) {
@@ -182,8 +184,7 @@ static j2kcuda_status queue_classic(j2kcuda_submission *submission, const struct
     struct block_launch arguments = arguments_for_classes(set, work, CLASS_CLASSIC, CLASS_ZERO);
     if (arguments.job_count == 0)
         return J2KCUDA_OK;
-    arguments.warp_jobs = X("X_NOWARP", 0) ? 0U : count_warp_jobs(set, work);
-    arguments.steps = X("X_STEPS", 8);
+    arguments.warp_jobs = count_warp_jobs(set, work);
     const uint32_t lane_warps = divide_up(arguments.job_count - arguments.warp_jobs, WARP_THREADS);
     TRY(launch(submission, set->kernels[KERNEL_CLASSIC_PASSES], arguments.warp_jobs + lane_warps,
                WARP_THREADS, &arguments, error));
