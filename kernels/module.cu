@@ -2,7 +2,9 @@
 /* Every kernel, in the one module that the library embeds. */
 #include "device/classic_blocks.c"
 #include "device/compose.c"
+#include "device/expand_grids.c"
 #include "device/ht_magsgn.c"
 #include "device/ht_serial.c"
+#include "device/transfer.c"
 #include "device/wavelet.c"
 #include "device/zero_blocks.c"

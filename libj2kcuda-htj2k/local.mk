@@ -8,6 +8,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/api/decoder.h \
 	libj2kcuda-htj2k/src/api/image.c \
 	libj2kcuda-htj2k/src/api/probe.c \
+	libj2kcuda-htj2k/src/api/resident.c \
 	libj2kcuda-htj2k/src/api/self_check.c \
 	libj2kcuda-htj2k/src/api/self_check.h \
 	libj2kcuda-htj2k/src/api/sizes.h \
@@ -44,6 +45,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codeblocks/tables.h \
 	libj2kcuda-htj2k/src/codeblocks/validate.c \
 	libj2kcuda-htj2k/src/codeblocks/validate.h \
+	libj2kcuda-htj2k/src/codestream/block_header.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
 	libj2kcuda-htj2k/src/codestream/geometry.c \
@@ -65,6 +67,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/precinct.h \
 	libj2kcuda-htj2k/src/codestream/progression.c \
 	libj2kcuda-htj2k/src/codestream/progression.h \
+	libj2kcuda-htj2k/src/codestream/sole_layer.c \
+	libj2kcuda-htj2k/src/codestream/sole_layer.h \
 	libj2kcuda-htj2k/src/codestream/tile.h \
 	libj2kcuda-htj2k/src/codestream/tile_header.c \
 	libj2kcuda-htj2k/src/codestream/tile_header.h \
@@ -72,8 +76,12 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/tile_parts.h \
 	libj2kcuda-htj2k/src/decode/aim.c \
 	libj2kcuda-htj2k/src/decode/aim.h \
+	libj2kcuda-htj2k/src/decode/block_list.c \
+	libj2kcuda-htj2k/src/decode/block_list.h \
 	libj2kcuda-htj2k/src/decode/block_plan.c \
 	libj2kcuda-htj2k/src/decode/block_plan.h \
+	libj2kcuda-htj2k/src/decode/caller_memory.c \
+	libj2kcuda-htj2k/src/decode/caller_memory.h \
 	libj2kcuda-htj2k/src/decode/channels.c \
 	libj2kcuda-htj2k/src/decode/channels.h \
 	libj2kcuda-htj2k/src/decode/compose_plan.c \
@@ -84,17 +92,23 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/decode/gather.h \
 	libj2kcuda-htj2k/src/decode/group.c \
 	libj2kcuda-htj2k/src/decode/group.h \
+	libj2kcuda-htj2k/src/decode/image_load.c \
+	libj2kcuda-htj2k/src/decode/image_load.h \
 	libj2kcuda-htj2k/src/decode/outcomes.c \
 	libj2kcuda-htj2k/src/decode/outcomes.h \
 	libj2kcuda-htj2k/src/decode/output.c \
 	libj2kcuda-htj2k/src/decode/output.h \
 	libj2kcuda-htj2k/src/decode/planner.h \
+	libj2kcuda-htj2k/src/decode/residence.c \
+	libj2kcuda-htj2k/src/decode/residence.h \
 	libj2kcuda-htj2k/src/decode/schedule.c \
 	libj2kcuda-htj2k/src/decode/schedule.h \
 	libj2kcuda-htj2k/src/decode/slice.c \
 	libj2kcuda-htj2k/src/decode/slice.h \
 	libj2kcuda-htj2k/src/decode/slice_plan.c \
 	libj2kcuda-htj2k/src/decode/slice_plan.h \
+	libj2kcuda-htj2k/src/decode/tile_load.c \
+	libj2kcuda-htj2k/src/decode/tile_load.h \
 	libj2kcuda-htj2k/src/decode/wavelet_plan.c \
 	libj2kcuda-htj2k/src/decode/wavelet_plan.h \
 	libj2kcuda-htj2k/src/decode/workspace.c \
@@ -117,6 +131,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/pipeline/feed.h \
 	libj2kcuda-htj2k/src/pipeline/pipeline.c \
 	libj2kcuda-htj2k/src/pipeline/pipeline.h \
+	libj2kcuda-htj2k/src/pipeline/shelf.c \
+	libj2kcuda-htj2k/src/pipeline/shelf.h \
 	libj2kcuda-htj2k/src/pipeline/upload.c \
 	libj2kcuda-htj2k/src/pipeline/upload.h \
 	libj2kcuda-htj2k/src/support/arena.c \
@@ -135,6 +151,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h \
 	libj2kcuda-htj2k/src/work/block_jobs.h \
+	libj2kcuda-htj2k/src/work/block_table.h \
 	libj2kcuda-htj2k/src/work/lookup.c \
 	libj2kcuda-htj2k/src/work/lookup.h \
 	libj2kcuda-htj2k/src/work/piece.c \

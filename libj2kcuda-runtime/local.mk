@@ -31,7 +31,7 @@ libj2kcuda_runtime_libj2kcuda_runtime_la_SOURCES = \
 	libj2kcuda-runtime/src/counters.h \
 	libj2kcuda-runtime/src/device.c \
 	libj2kcuda-runtime/src/event.c \
-	libj2kcuda-runtime/src/external_device.c \
+	libj2kcuda-runtime/src/external_check.c \
 	libj2kcuda-runtime/src/external_host.c \
 	libj2kcuda-runtime/src/guest.c \
 	libj2kcuda-runtime/src/guest.h \

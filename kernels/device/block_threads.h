@@ -39,9 +39,9 @@ INLINE bool take_warp_job(const struct block_launch *launch, struct block_job *j
     return true;
 }
 
-INLINE const uint8_t *job_bytes(const struct block_launch *launch, const struct block_job *job)
+INLINE const uint8_t *job_bytes(const struct block_job *job)
 {
-    return AT(const uint8_t, launch->payload + job->data);
+    return AT(const uint8_t, job->data);
 }
 
 INLINE uint64_t job_state(const struct block_launch *launch, const struct block_job *job)

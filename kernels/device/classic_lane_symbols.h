@@ -33,8 +33,9 @@ struct lane_coder {
     uint64_t dormant; /* those that a significance pass has found no reason to visit */
 };
 
-/* A codeword segment, as offsets in the payload. */
+/* A codeword segment. */
 struct lane_source {
+    const uint8_t *bytes; /* of the block */
     uint32_t next, end;
     uint32_t ahead; /* the byte at `next`, or 0xFF past the end */
     uint32_t last_byte;
@@ -53,11 +54,11 @@ INLINE void open_lane_segment(struct lane_coder *coder, struct lane_source *sour
     source->stuffed_mask = is_raw ? 0x7FU : 0xFFU;
 }
 
-INLINE void load_ahead(struct lane_source *source, uint64_t payload)
+INLINE void load_ahead(struct lane_source *source)
 {
     source->ahead = 0xFF;
     if (source->next < source->end)
-        source->ahead = AT(const uint8_t, payload)[source->next];
+        source->ahead = source->bytes[source->next];
 }
 
 /*

@@ -23,7 +23,8 @@
 struct lane_block {
     struct lane_coder coder;
     struct lane_source source;
-    uint32_t width, style, orientation, passes, next_segment;
+    uint32_t width, style, orientation, passes;
+    const uint32_t *next_segment_length;
     uint32_t across, count; /* of groups */
     uint64_t last_rows;     /* the samples of the last stripe */
     uint64_t records;       /* an address */
@@ -115,12 +116,11 @@ INLINE void enter_group(struct lane_block *block)
 }
 
 /* These are not checked: encoders in wide use get them wrong when they limit the rate. */
-INLINE void skip_segmentation_symbols(struct lane_block *block, const struct block_launch *launch,
-                                      const struct classic_tables *tables)
+INLINE void skip_segmentation_symbols(struct lane_block *block, const struct classic_tables *tables)
 {
     NO_UNROLL
     for (uint32_t left = 4; left > 0;) {
-        load_ahead(&block->source, launch->payload);
+        load_ahead(&block->source);
         (void)feed_byte(&block->coder, &block->source);
         if (block->coder.spare >= 0) {
             (void)decode_lane_symbol(&block->coder, tables, 2U * CONTEXT_UNIFORM);
@@ -130,16 +130,14 @@ INLINE void skip_segmentation_symbols(struct lane_block *block, const struct blo
 }
 
 /* The contexts and the segment of a pass. Without a style, only the first has anything to do here. */
-INLINE void prepare_coder(struct lane_block *block, const struct block_launch *launch,
-                          const struct classic_tables *tables)
+INLINE void prepare_coder(struct lane_block *block, const struct classic_tables *tables)
 {
     struct lane_coder *coder = &block->coder;
     const bool is_raw = classic_is_raw(block->style, block->pass);
     if (classic_starts_segment(block->style, block->pass))
-        open_lane_segment(coder, &block->source,
-                          AT(const uint32_t, launch->segment_lengths)[block->next_segment++], is_raw);
+        open_lane_segment(coder, &block->source, *block->next_segment_length++, is_raw);
     else if (block->kind == PASS_SIGNIFICANCE && (block->style & STYLE_SEGMENTATION_SYMBOLS))
-        skip_segmentation_symbols(block, launch, tables);
+        skip_segmentation_symbols(block, tables);
     if (block->pass == 0 || (block->style & STYLE_RESET_CONTEXTS)) {
         NO_UNROLL
         for (uint32_t context = 0; context < CLASSIC_CONTEXTS; context++)
@@ -149,8 +147,7 @@ INLINE void prepare_coder(struct lane_block *block, const struct block_launch *l
     coder->own_table = (is_raw ? (uint32_t)TABLE_UNIFORM : block->orientation) * NEIGHBOURHOODS;
 }
 
-INLINE void move_to_next_pass(struct lane_block *block, const struct block_launch *launch,
-                              const struct classic_tables *tables)
+INLINE void move_to_next_pass(struct lane_block *block, const struct classic_tables *tables)
 {
     block->group = 0;
     block->pass++;
@@ -161,15 +158,14 @@ INLINE void move_to_next_pass(struct lane_block *block, const struct block_launc
     if (block->pass == block->passes)
         block->width = 0; /* so nothing is pending any more */
     else if (block->style != 0)
-        prepare_coder(block, launch, tables);
+        prepare_coder(block, tables);
 }
 
-INLINE void move_to_next_group(struct lane_block *block, const struct block_launch *launch,
-                               const struct classic_tables *tables)
+INLINE void move_to_next_group(struct lane_block *block, const struct classic_tables *tables)
 {
     leave_group(block);
     if (++block->group == block->count)
-        move_to_next_pass(block, launch, tables);
+        move_to_next_pass(block, tables);
     block->column = block->column + 1U == block->across ? 0U : block->column + 1U;
     enter_group(block);
 }
@@ -199,7 +195,7 @@ INLINE void open_lane_block(struct lane_block *block, const struct block_launch 
     block->width = job->width;
     block->style = job->style;
     block->orientation = job->orientation;
-    block->next_segment = job->first_segment;
+    block->next_segment_length = AT(const uint32_t, job->segment_lengths);
     block->across = classic_groups_across(job);
     block->count = classic_group_count(job);
     block->last_rows = FIRST_ROW_BITS * low_mask((job->height - 1U) % 4U + 1U);
@@ -208,11 +204,12 @@ INLINE void open_lane_block(struct lane_block *block, const struct block_launch 
     block->kind = PASS_CLEANUP;
     block->plane = block->count * (uint32_t)(sizeof(struct group_record) / sizeof(uint64_t));
     block->ahead[0] = block->ahead[1] = blank;
-    block->source.end = job->data;
+    block->source.bytes = job_bytes(job);
+    block->source.end = 0;
     block->coder.significant = block->coder.other = 0;
     expect_symbol(&block->coder, tables->actions[SYMBOL_SIGNIFICANCE]);
-    prepare_coder(block, launch, tables);
-    load_ahead(&block->source, launch->payload);
+    prepare_coder(block, tables);
+    load_ahead(&block->source);
     enter_group(block);
 }
 
@@ -237,7 +234,7 @@ INLINE void decode_in_lanes(const struct block_launch *launch, uint32_t first,
         const bool was_fed = feed_byte(coder, &block.source);
         const bool moves = coder->pending == 0 && block.pass != block.passes;
         if (moves)
-            move_to_next_group(&block, launch, tables);
+            move_to_next_group(&block, tables);
 
         /* This keeps the loads apart from all that uses the last ones, or the compiler would wait for them at
          * once. */
@@ -247,7 +244,7 @@ INLINE void decode_in_lanes(const struct block_launch *launch, uint32_t first,
             block.ahead[1] =
                 *AT(const struct group_record, record_address(&block, min_u32(wanted, wanted - block.count)));
         if (was_fed || moves)
-            load_ahead(&block.source, launch->payload);
+            load_ahead(&block.source);
 
         NO_UNROLL
         for (int32_t left = STEPS_IN_A_TURN - 1; (left | coder->spare) >= 0 && coder->pending; left--)

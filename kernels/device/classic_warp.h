@@ -197,7 +197,7 @@ INLINE void open_warp_block(struct warp_block *block, const struct block_launch 
     block->own.sign_contexts = memory->sign_contexts;
     block->coder.all_successors = memory->successors;
     block->coder.ring = &memory->ring;
-    block->source.bytes = job_bytes(launch, job);
+    block->source.bytes = job_bytes(job);
     block->source.length = 0;
     turn_plane(block, job, 0, -1);
 }
@@ -223,7 +223,7 @@ INLINE void decode_any_pass(struct warp_block *block, uint32_t kind, uint32_t st
 INLINE void decode_in_warp(const struct block_launch *launch, uint32_t index, struct warp_memory *memory)
 {
     const struct block_job job = AT(const struct block_job, launch->jobs)[index];
-    const uint32_t *segment_length = AT(const uint32_t, launch->segment_lengths) + job.first_segment;
+    const uint32_t *segment_length = AT(const uint32_t, job.segment_lengths);
     const uint32_t first_state = AT(const struct block_tables, launch->tables)
                                      ->classic.first_states[min_u32(lane_index(), CONTEXT_UNIFORM)];
     uint32_t state = first_state;

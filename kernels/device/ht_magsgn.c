@@ -245,8 +245,8 @@ INLINE void open_lane(struct magsgn_lane *lane, const struct block_launch *launc
     *job = AT(const struct block_job, launch->jobs)[index];
     if (!has_job)
         job->width = job->height = 0;
-    const uint32_t suffix = ht_suffix_length(job_bytes(launch, job), job->length);
-    ring_open(&lane->ring, lane->group, launch->payload + job->data, job->length - suffix);
+    const uint32_t suffix = ht_suffix_length(job_bytes(job), job->length);
+    ring_open(&lane->ring, lane->group, job->data, job->length - suffix);
     lane->state = AT(const uint32_t, job_state(launch, job));
     lane->values[1] = lane->values[3] = 0;
     lane->largest_value = lane->largest_bound = lane->overhanging = 0;

@@ -15,7 +15,7 @@ KERNEL(j2kcuda_ht_vlc, struct block_launch, BLOCK_KERNEL_THREADS)
     if (!take_serial_job(&args, &job))
         return;
     const uint32_t faults =
-        ht_decode_quads(&job, job_bytes(&args, &job), &tables, AT(struct words4, job_state(&args, &job)));
+        ht_decode_quads(&job, job_bytes(&job), &tables, AT(struct words4, job_state(&args, &job)));
     write_status(&args, &job, STATUS_HALF_DONE, faults);
 }
 
@@ -24,5 +24,5 @@ KERNEL(j2kcuda_ht_refine, struct block_launch, BLOCK_KERNEL_THREADS)
 {
     struct block_job job;
     if (take_serial_job(&args, &job) && job.passes > 1)
-        ht_decode_refinement(&job, job_bytes(&args, &job), AT(uint32_t, job_state(&args, &job)));
+        ht_decode_refinement(&job, job_bytes(&job), AT(uint32_t, job_state(&args, &job)));
 }

@@ -158,6 +158,19 @@ INLINE void global_or(uint64_t address, uint64_t bits)
 #endif
 }
 
+/* Adds to a word of global memory, and returns what it held. */
+INLINE uint32_t global_add(uint64_t address, uint32_t addend)
+{
+    uint32_t before;
+#if defined(ON_DEVICE)
+    asm volatile("atom.global.add.u32 %0, [%1], %2;" : "=r"(before) : "l"(address), "r"(addend));
+#else
+    before = *AT(uint32_t, address);
+    *AT(uint32_t, address) = before + addend;
+#endif
+    return before;
+}
+
 /* Adds to `value` that of the lane `by` places lower, if the group has one. */
 INLINE uint32_t add_lower_lane(uint32_t value, uint32_t by, uint32_t lanes)
 {

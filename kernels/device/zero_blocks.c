@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Clears the rectangles of a subband that have no coded data: a warp to a rectangle, lanes along its rows. */
+/* Clears the blocks that have no coded data: a warp to a block, lanes along its rows. */
 #include "common/coefficient.h"
 #include "device/block_threads.h"
 

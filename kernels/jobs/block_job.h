@@ -25,7 +25,10 @@ INLINE uint32_t coefficient_bytes(uint32_t format)
     return format & FORMAT_NARROW ? 2U : 4U;
 }
 
-/* Jobs are sorted by class, so that the threads of a warp have like work. */
+/*
+ * Jobs are sorted by class, so that the threads of a warp have like work. A block at a subband's edge may be
+ * smaller than its class says.
+ */
 #define CLASSIC_COST_CLASSES 32
 enum block_class {
     CLASS_HT_WIDE, /* HT blocks by width: over 64, then up to 64, 32 and 16 samples */
@@ -34,27 +37,25 @@ enum block_class {
     CLASS_HT_16,
     CLASS_CLASSIC, /* the first of CLASSIC_COST_CLASSES, from the most work to the least */
     CLASS_CLASSIC_TALL = CLASS_CLASSIC + CLASSIC_COST_CLASSES, /* of more than WARP_BLOCK_GROUPS */
-    CLASS_ZERO, /* a rectangle without coded data, of any shape */
+    CLASS_ZERO,                                                /* without coded data */
     BLOCK_CLASSES
 };
 
 #define STATE_UNIT 32U
 
 struct ALIGNED(16) block_job {
-    uint64_t output;     /* address of the top left coefficient */
-    uint32_t stride;     /* in coefficients */
-    uint8_t style;       /* enum block_style */
-    uint8_t format;      /* enum block_format */
-    uint8_t orientation; /* enum band_orientation */
-    uint8_t block_class; /* enum block_class */
-    uint32_t data;       /* offset in the payload */
-    uint32_t length;     /* HT: of the cleanup segment. Classic: of all segments */
-    union {
-        uint32_t refinement_length; /* HT: these bytes follow the cleanup segment */
-        uint32_t first_segment;     /* classic: where the block's segment lengths start */
-    };
-    uint32_t state;  /* the block's scratch, in STATE_UNIT bytes from the launch's */
-    uint32_t status; /* index of its status */
+    uint64_t output;            /* address of the top left coefficient */
+    uint64_t data;              /* address of the coded bytes */
+    uint64_t segment_lengths;   /* classic: address of a 32-bit length for each codeword segment */
+    uint32_t length;            /* HT: of the cleanup segment */
+    uint32_t refinement_length; /* HT: these bytes follow the cleanup segment */
+    uint32_t stride;            /* in coefficients */
+    uint8_t style;              /* enum block_style */
+    uint8_t format;             /* enum block_format */
+    uint8_t orientation;        /* enum band_orientation */
+    uint8_t block_class;        /* enum block_class */
+    uint32_t state;             /* the block's scratch, in STATE_UNIT bytes from the launch's */
+    uint32_t status;            /* index of its status */
     uint32_t width, height;
     uint8_t top_plane; /* magnitudes are below 2^(top_plane + 1) */
     uint8_t plane;     /* of the lowest bit that the first pass decodes */
@@ -62,7 +63,8 @@ struct ALIGNED(16) block_job {
     uint8_t passes;
 };
 
-/* Statuses start as all ones. A block's first kernel moves it on, and only its last writes STATUS_DONE. */
+/* Statuses start as STATUS_NOT_RUN. A block's first kernel moves it on, and only its last writes STATUS_DONE.
+ */
 enum block_status_code {
     STATUS_DONE = 0,
     STATUS_MALFORMED = 1,
@@ -83,11 +85,11 @@ struct ALIGNED(16) block_status {
     uint32_t reserved[2];
 };
 
+#define STATUS_NOT_RUN 0xFFFFFFFFU
+
 /* The argument of every block kernel. */
 struct block_launch {
     uint64_t jobs;
-    uint64_t payload;
-    uint64_t segment_lengths;
     uint64_t state;
     uint64_t statuses;
     uint64_t tables;

@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    ILLEGAL_ADDRESS = 700
+};
+
 static const struct fakecuda *fake;
 static j2kcuda_error error;
 
@@ -105,11 +109,20 @@ static int do_nothing(const struct fakecuda_launch *launch)
     return CU_OK;
 }
 
+/* The kernels after it would run on junk. A GPU survives that to report it, but the emulator does not. */
+static int leave_no_jobs(const struct fakecuda_launch *launch)
+{
+    (void)launch;
+    return ILLEGAL_ADDRESS;
+}
+
 static void the_self_check_depends_on_every_kernel(void)
 {
     CHECK(fake->kernel_name(0) != NULL);
     for (size_t i = 0; fake->kernel_name(i); i++) {
-        const struct fakecuda_twin idle = {.name = fake->kernel_name(i), .run = do_nothing};
+        const bool makes_jobs = strcmp(fake->kernel_name(i), "j2kcuda_expand_grids") == 0;
+        const struct fakecuda_twin idle = {.name = fake->kernel_name(i),
+                                           .run = makes_jobs ? leave_no_jobs : do_nothing};
         install_driver(13001 + (int)i);
         fake->add_twin(&idle);
         if (!CHECK_EQUAL(try_cuda(), J2KCUDA_ERROR_UNAVAILABLE) ||

@@ -70,6 +70,12 @@ typedef struct j2kcuda_decoder_options {
      * that is submitting. By default 384 MiB. It too grows only as needed.
      */
     uint64_t planning_bytes;
+
+    /*
+     * The bound on memory for resident images, beside the working memory. By default half of the GPU's
+     * memory, or 4 GiB on the CPU.
+     */
+    uint64_t resident_bytes;
 } j2kcuda_decoder_options;
 
 /* Sets every option to its default. */
@@ -105,14 +111,15 @@ J2KCUDA_API j2kcuda_status j2kcuda_decoder_decode(j2kcuda_decoder *decoder, cons
 /*
  * Starts decoding `count` images of any kinds and sizes, and returns a batch that the caller must finish or
  * discard. The requests and all that they point to may be freed on return, except the destinations, which
- * must not overlap and must stay valid until the batch ends. Any number of batches may be unfinished.
+ * must not overlap and must stay valid until the batch ends, and bytes promised with J2KCUDA_KEEPS_BYTES. Any
+ * number of batches may be unfinished.
  *
  * Device destinations are written after the work already on `stream` (NULL is the default stream, as
  * j2kcuda_bridge_open() has it), and work put on it after this call sees the pixels. Host destinations are
- * complete when j2kcuda_batch_finish() returns. The CPU backend does all its work in this call, ignores
- * `stream` and takes only host destinations.
+ * complete when j2kcuda_batch_finish() returns, and the GPU writes pinned ones itself. The CPU backend does
+ * all its work in this call, ignores `stream` and takes only host destinations.
  *
- * Batches run in parts, four at a time. With more, this call waits for the oldest, and so for what was on
+ * Batches run in parts, eight at a time. With more, this call waits for the oldest, and so for what was on
  * its stream before it. While the decoder's memory is still growing, the driver may stall the whole device.
  *
  * A bad image or request is not an error here: it gets its status when the batch is finished. Returns OK,
@@ -151,6 +158,28 @@ J2KCUDA_API j2kcuda_status j2kcuda_batch_finish(j2kcuda_batch *batch, j2kcuda_st
 /* Waits until `batch` no longer touches its destinations, and frees it without a result. Accepts NULL. */
 J2KCUDA_API void j2kcuda_batch_discard(j2kcuda_batch *batch);
 
+/*
+ * Keeps the coded bytes and the indexes of `count` opened images in the GPU's memory. This decoder then
+ * decodes them, or any regions, reductions or channels of them, without reading, parsing or uploading them.
+ * Only a request for fewer layers goes back to the file. The CPU backend keeps the same in host memory.
+ *
+ * An image takes its coded bytes, 16 bytes a code-block and 4 a classic codeword segment. Its own host memory
+ * grows by a byte a block and about 200 a resolution. It is resident until its last release. The next call,
+ * whose `count` may be 0, then waits for the decoder's work under way, and reuses or frees that memory.
+ *
+ * `statuses`, which may be NULL, receives an entry for each image:
+ *
+ *   OK      it is resident, or was already
+ *   LIMIT   there is no room for it under `resident_bytes`, or it is over another limit or bound
+ *   others  DEVICE_NOMEM, HOST_NOMEM, or what decoding all of it would find in its headers and packets
+ *
+ * An image that is not resident is decoded from its file, as before. Returns the status of the first image
+ * that failed, OK, INVALID_ARGUMENT or, in a forked child, UNAVAILABLE.
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_decoder_make_resident(j2kcuda_decoder *decoder,
+                                                         j2kcuda_image *const *images, size_t count,
+                                                         j2kcuda_status *statuses, j2kcuda_error *error);
+
 /* Totals since the decoder was made. */
 typedef struct j2kcuda_decoder_stats {
     size_t size; /* set by j2kcuda_decoder_stats_init() */
@@ -171,6 +200,12 @@ typedef struct j2kcuda_decoder_stats {
     /* Ordinary host memory: that which the option bounds, and the results of unfinished batches. */
     uint64_t planning_bytes, peak_planning_bytes, planning_bytes_limit;
     uint64_t packets; /* whose headers have been parsed */
+
+    uint64_t resident_bytes;           /* that resident images take */
+    uint64_t allocated_resident_bytes; /* with the free room between them; this is what the option bounds */
+    uint64_t resident_bytes_limit;
+    uint64_t fetched_bytes;   /* that the GPU took from the caller's pinned memory, and so were not staged */
+    uint64_t delivered_bytes; /* that it wrote into pinned destinations */
 } j2kcuda_decoder_stats;
 
 /* Prepares `stats` for j2kcuda_decoder_inspect(). */

@@ -47,7 +47,12 @@ typedef enum j2kcuda_request_flag {
      */
     J2KCUDA_RGB = 1 << 2,
     /* With J2KCUDA_RGB: the first three channels, if there are three, are sYCC whatever the file says. */
-    J2KCUDA_ASSUME_SYCC = 1 << 3
+    J2KCUDA_ASSUME_SYCC = 1 << 3,
+    /*
+     * A promise that the file's bytes in memory, the request's or its opened image's, stay valid and
+     * unchanged until the batch ends. If they are pinned, the GPU then takes them from where they are.
+     */
+    J2KCUDA_KEEPS_BYTES = 1 << 4
 } j2kcuda_request_flag;
 
 /* In pixels of the picture at the chosen reduction, from its top left corner. All zero: the whole picture. */

@@ -64,12 +64,13 @@ static j2kcuda_status feed_batch(j2kcuda_batch *batch, const struct request_list
 {
     j2kcuda_decoder *decoder = batch->decoder;
     struct feed feed;
-    struct submission submission = {requests, &decoder->options, workspace, &feed, &batch->outcomes, 0, 0};
+    struct submission submission = {
+        requests, &decoder->options, decoder->shelf, workspace, &feed, &batch->outcomes, 0};
     TRY(j2kcuda_feed_open(&feed, &decoder->pipeline, &batch->outcomes.client, any_on_device(requests), stream,
                           error));
     const j2kcuda_status status = j2kcuda_schedule(&submission, error);
     decoder->parse_ns += submission.parse_ns;
-    decoder->packets += submission.packets_read;
+    decoder->packets += j2kcuda_workspace_take_packets(workspace);
     return j2kcuda_feed_close(&feed, status, error);
 }
 

@@ -15,6 +15,7 @@
 #define CPU_WORKING_BYTES (512U * MEBIBYTE)
 #define STAGING_BYTES (384U * MEBIBYTE)
 #define PLANNING_BYTES (384U * MEBIBYTE)
+#define CPU_RESIDENT_BYTES (4096U * MEBIBYTE)
 #define RECORD_CHUNK_BYTES 4096U
 #define DEFAULT_THREADS 16U
 
@@ -54,11 +55,17 @@ static j2kcuda_status set_up(j2kcuda_decoder *decoder, bool has_quota, j2kcuda_e
         TRY(j2kcuda_gpu_backend_create(options->context, options->ordinal, options->timing, &backend, error));
     j2kcuda_pipeline_init(&decoder->pipeline, backend, decoder->workers,
                           choose_bounds(options, backend->context));
-    return J2KCUDA_OK;
+    const uint64_t resident_bytes =
+        backend->context ? j2kcuda_context_device(backend->context)->memory_bytes / 2 : CPU_RESIDENT_BYTES;
+    decoder->shelf =
+        j2kcuda_shelf_create(&decoder->pipeline, or_default(options->resident_bytes, resident_bytes));
+    return decoder->shelf ? J2KCUDA_OK : OUT_OF_MEMORY(error);
 }
 
 static void destroy(j2kcuda_decoder *decoder)
 {
+    if (decoder->shelf)
+        j2kcuda_shelf_close(decoder->shelf);
     j2kcuda_pipeline_destroy(&decoder->pipeline);
     j2kcuda_workers_destroy(decoder->workers);
     while (decoder->spare_workspaces)
@@ -140,6 +147,7 @@ static j2kcuda_decoder_stats gather_stats(j2kcuda_decoder *decoder)
     struct pipeline *pipeline = &decoder->pipeline;
     const struct pipeline_counts *counts = &pipeline->counts;
     const bool has_staging = pipeline->backend->context;
+    const struct shelf_sizes resident = j2kcuda_shelf_sizes(decoder->shelf);
     struct memory_sizes now, peak;
     j2kcuda_pipeline_memory(pipeline, &now, &peak);
     return (j2kcuda_decoder_stats){.images = decoder->images,
@@ -163,7 +171,12 @@ static j2kcuda_decoder_stats gather_stats(j2kcuda_decoder *decoder)
                                    .planning_bytes = decoder->usage.bytes,
                                    .peak_planning_bytes = decoder->usage.peak_bytes,
                                    .planning_bytes_limit = decoder->options.planning_bytes,
-                                   .packets = decoder->packets};
+                                   .packets = decoder->packets,
+                                   .resident_bytes = resident.taken,
+                                   .allocated_resident_bytes = resident.allocated,
+                                   .resident_bytes_limit = resident.limit,
+                                   .fetched_bytes = counts->fetched_bytes,
+                                   .delivered_bytes = counts->delivered_bytes};
 }
 
 j2kcuda_status j2kcuda_decoder_inspect(j2kcuda_decoder *decoder, j2kcuda_decoder_stats *stats,

@@ -4,7 +4,7 @@
 #define J2KCUDA_API_DECODER_H
 
 #include "decode/workspace.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/shelf.h"
 
 #include <j2kcuda/decoder.h>
 
@@ -16,6 +16,7 @@ struct j2kcuda_decoder {
     j2kcuda_decoder_options options; /* with the defaults filled in */
     struct workers *workers;
     struct pipeline pipeline;
+    struct shelf *shelf;
 
     struct usage usage;  /* of the workspaces and the records */
     struct heap records; /* of unfinished batches */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* An opened image's life, and what it tells of its file and of itself. */
 #include "api/sizes.h"
+#include "decode/residence.h"
 #include "image/opened.h"
 
 #include <inttypes.h>
@@ -31,8 +32,10 @@ j2kcuda_image *j2kcuda_image_retain(j2kcuda_image *image)
 
 void j2kcuda_image_release(j2kcuda_image *image)
 {
-    if (image && atomic_fetch_sub(&image->references, 1) == 1)
-        j2kcuda_opened_destroy(image);
+    if (!image || atomic_fetch_sub(&image->references, 1) > 1)
+        return;
+    j2kcuda_drop_residences(&image->image);
+    j2kcuda_opened_destroy(image);
 }
 
 const j2kcuda_comment *j2kcuda_image_comments(const j2kcuda_image *image, size_t *count)

@@ -36,18 +36,32 @@ static struct verdict {
     j2kcuda_error outcome;
 } verdicts[REMEMBERED_DEVICES]; /* by ordinal */
 
-static j2kcuda_status decode_with(j2kcuda_decoder *decoder, struct pictures *pictures, j2kcuda_error *error)
+/* The GPU takes the first stream from here, and writes its picture here. All others are staged. */
+struct direct_memory {
+    _Alignas(uint32_t) uint8_t picture[PICTURE_BYTES];
+    uint8_t stream[];
+};
+
+static j2kcuda_status decode_with(j2kcuda_decoder *decoder, struct direct_memory *direct,
+                                  struct pictures *pictures, j2kcuda_error *error)
 {
     j2kcuda_request requests[STREAM_COUNT];
     for (size_t i = 0; i < STREAM_COUNT; i++) {
         j2kcuda_request_init(&requests[i], streams[i].bytes, *streams[i].size - 1U);
-        requests[i].flags = J2KCUDA_RGB;
+        requests[i].flags = J2KCUDA_RGB | J2KCUDA_KEEPS_BYTES;
         requests[i].host_pixels = pictures->of[i];
         requests[i].capacity = PICTURE_BYTES;
     }
+    if (direct) {
+        requests[0].bytes = memcpy(direct->stream, requests[0].bytes, requests[0].length);
+        requests[0].host_pixels = memset(direct->picture, 0, PICTURE_BYTES);
+    }
     j2kcuda_batch *batch;
     TRY(j2kcuda_decoder_submit(decoder, requests, STREAM_COUNT, NULL, &batch, error));
-    return j2kcuda_batch_finish(batch, NULL, NULL, error);
+    TRY(j2kcuda_batch_finish(batch, NULL, NULL, error));
+    if (direct)
+        memcpy(pictures->of[0], direct->picture, PICTURE_BYTES);
+    return J2KCUDA_OK;
 }
 
 /* On the CPU if `context` is NULL. A decoder of its own keeps the caller's limits and statistics out of this.
@@ -62,9 +76,17 @@ static j2kcuda_status decode_streams(j2kcuda_context *context, struct pictures *
                                              .working_bytes = WORKING_BYTES,
                                              .staging_bytes = STAGING_BYTES};
     j2kcuda_decoder *decoder;
+    j2kcuda_pinned *direct = NULL;
     TRY(j2kcuda_decoder_make(&options, &decoder, error));
-    const j2kcuda_status status = decode_with(decoder, pictures, error);
+    j2kcuda_status status =
+        context ? j2kcuda_pinned_checkout(context, sizeof(struct direct_memory) + *streams[0].size, &direct,
+                                          error)
+                : J2KCUDA_OK;
+    if (status == J2KCUDA_OK)
+        status = decode_with(decoder, j2kcuda_pinned_data(direct), pictures, error);
     j2kcuda_decoder_release(decoder);
+    if (direct) /* a free that fails quarantines the context, so the next call reports it */
+        (void)j2kcuda_pinned_free(direct, NULL);
     return status;
 }
 

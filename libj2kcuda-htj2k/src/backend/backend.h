@@ -11,12 +11,18 @@
 
 #include <j2kcuda/runtime.h>
 
-#define MAX_SLOTS 4U
+#define MAX_SLOTS 8U
 
 struct slot_memory {
     uint8_t *host;
     uint64_t address;
     uint64_t host_bytes, working_bytes;
+};
+
+/* Memory outside the slots, for what stays from piece to piece. */
+struct slab_memory {
+    j2kcuda_buffer *buffer; /* NULL on the CPU */
+    uint64_t address;
 };
 
 /* What ties one thread's pieces to the caller's stream, from the start of a batch's submission to its end. */
@@ -39,8 +45,8 @@ struct backend {
 };
 
 /*
- * A backend that works in host memory, and is done once it has started, has only `allocate`, `release`,
- * `start` and `destroy`.
+ * A backend that works in host memory, and is done once it has started, lacks `link`, `unlink`, `send`,
+ * `is_done` and `finish`.
  */
 struct backend_calls {
     /* `status` and `error` bring in the outcome of what was done in between. */
@@ -64,6 +70,13 @@ struct backend_calls {
     bool (*is_done)(struct backend *backend, uint32_t slot);
     j2kcuda_status (*finish)(struct backend *backend, uint32_t slot, struct piece_report *report,
                              j2kcuda_error *error);
+
+    /* Any threads may store into a slab at once. The bytes are there on return. */
+    j2kcuda_status (*allocate_slab)(struct backend *backend, uint64_t bytes, struct slab_memory *slab,
+                                    j2kcuda_error *error);
+    j2kcuda_status (*store)(struct backend *backend, struct slab_memory slab, uint64_t offset,
+                            const uint8_t *bytes, size_t length, j2kcuda_error *error);
+    void (*release_slab)(struct slab_memory slab);
 
     void (*destroy)(struct backend *backend);
 };

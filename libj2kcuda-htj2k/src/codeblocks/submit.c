@@ -22,22 +22,34 @@ struct enqueuing {
     size_t working_bytes;
 };
 
-/* All but where the job's output, scratch and status lie. A job without area is an empty run of zeros. */
+/* All but where the job's bytes, output, scratch and status lie. A job without area clears nothing. */
 static struct block_job describe(const j2kcuda_cleanup_job *job)
 {
     if (job_area(job) == 0)
         return (struct block_job){.block_class = CLASS_ZERO};
-    struct block_job described = {.stride = job->stride,
-                                  .data = (uint32_t)job->payload_offset,
-                                  .width = job->width,
-                                  .height = job->height,
-                                  .top_plane = (uint8_t)(job_planes(job) - 1),
-                                  .roi_shift = job->roi_shift,
-                                  .style = job->flags & J2KCUDA_CLEANUP_CAUSAL ? STYLE_HT | STYLE_CAUSAL
-                                                                               : STYLE_HT,
-                                  .format = job->flags & J2KCUDA_CLEANUP_FRACTION ? FORMAT_FRACTION : 0};
-    make_ht_job(&described, job_cleanup_plane(job), job->cleanup_length, job->refinement_length, job->passes);
-    return described;
+    return (struct block_job){.length = job->cleanup_length,
+                              .refinement_length = job->refinement_length,
+                              .stride = job->stride,
+                              .style =
+                                  job->flags & J2KCUDA_CLEANUP_CAUSAL ? STYLE_HT | STYLE_CAUSAL : STYLE_HT,
+                              .format = job->flags & J2KCUDA_CLEANUP_FRACTION ? FORMAT_FRACTION : 0,
+                              .block_class = ht_class(job->width),
+                              .width = job->width,
+                              .height = job->height,
+                              .top_plane = (uint8_t)(job_planes(job) - 1),
+                              .plane = (uint8_t)job_cleanup_plane(job),
+                              .roi_shift = job->roi_shift,
+                              .passes = ht_passes(job->passes, job->refinement_length)};
+}
+
+/* Gives a job the next status and the next scratch, and returns its rank in its class. */
+static uint32_t count_block_job(struct block_totals *totals, struct block_job *job)
+{
+    job->status = (uint32_t)totals->jobs++;
+    job->state = (uint32_t)totals->state_units;
+    totals->state_units += divide_up(ht_state_bytes(job), STATE_UNIT);
+    totals->has_refinement |= job->passes > 1;
+    return totals->class_jobs[job->block_class]++;
 }
 
 static j2kcuda_status measure_jobs(struct enqueuing *work, j2kcuda_error *error)
@@ -122,6 +134,7 @@ static void stage_jobs(const struct enqueuing *work)
         for (size_t i = 0; i < target->job_count; i++) {
             struct block_job job = describe(&target->jobs[i]);
             job.output = address + target->jobs[i].output_offset * sizeof(int32_t);
+            job.data = j2kcuda_buffer_address(work->request->payload) + target->jobs[i].payload_offset;
             const uint32_t rank = count_block_job(&so_far, &job);
             staged[starts.of[job.block_class] + rank] = job;
         }
@@ -160,17 +173,16 @@ static j2kcuda_status queue_jobs(const struct enqueuing *work, j2kcuda_error *er
     const uint64_t working = j2kcuda_buffer_address(cleanup->working);
     const struct block_work blocks = {
         .arguments = {.jobs = working,
-                      .payload = j2kcuda_buffer_address(request->payload),
                       .state = working + work->scratch_start,
                       .statuses = j2kcuda_buffer_address(statuses) + status_offset},
-        .totals = &work->totals,
-        .status_buffer = statuses,
-        .status_offset = status_offset};
+        .totals = &work->totals};
     stage_jobs(work);
     TRY(j2kcuda_submission_hold(submission, statuses, error));
     TRY(j2kcuda_submission_hold(submission, request->payload, error));
     TRY(j2kcuda_submission_upload(submission, cleanup->working, 0, cleanup->staging, 0,
                                   j2kcuda_pinned_size(cleanup->staging), error));
+    TRY(j2kcuda_submission_fill(submission, statuses, status_offset, (uint8_t)STATUS_NOT_RUN,
+                                cleanup->job_count * sizeof(struct block_status), error));
     TRY(j2kcuda_queue_blocks(submission, &request->tables->kernels, &blocks, error));
     if (request->group)
         return J2KCUDA_OK;

@@ -67,14 +67,15 @@ static j2kcuda_status header_ran_out(const struct framing *packet)
                              : body_ran_out(packet, "header");
 }
 
-static j2kcuda_status look_at_body(const struct framing *packet, uint64_t least, struct span *bytes)
+INLINE j2kcuda_status look_at_body(const struct framing *packet, uint64_t least, struct span *bytes)
 {
     struct reader *reader = packet->reader->bytes;
-    const uint64_t wish = reader_stride(reader, packet->cursor->offset, reader->source->gap_bytes);
+    const uint64_t wish =
+        reader->source->read ? reader_stride(reader, packet->cursor->offset, reader->source->gap_bytes) : 0U;
     return reader_look(reader, rest_of_part(packet->cursor), least, wish, bytes, packet->error);
 }
 
-static j2kcuda_status look_at_header(const struct framing *packet, uint64_t least, struct span *bytes)
+INLINE j2kcuda_status look_at_header(const struct framing *packet, uint64_t least, struct span *bytes)
 {
     *bytes = packet->cursor->packed_headers;
     return packet->is_packed ? J2KCUDA_OK : look_at_body(packet, least, bytes);
@@ -120,7 +121,7 @@ static j2kcuda_status pass_eph(const struct framing *packet)
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status read_header(const struct framing *packet, const struct packet_name *name,
+INLINE j2kcuda_status read_header(const struct framing *packet, const struct packet_name *name,
                                   struct packet_header *header)
 {
     struct packet_reader *reader = packet->reader;
@@ -131,7 +132,7 @@ static j2kcuda_status read_header(const struct framing *packet, const struct pac
     supply.error = &read_error;
     TRY(look_at_header(packet, FEWEST_HEADER_BYTES - SOP_BYTES, &bits.bytes));
     const j2kcuda_status status =
-        j2kcuda_read_packet_header(reader->store, &reader->spare_tags, name, bits, header, packet->error);
+        j2kcuda_read_packet_header(reader->store, name, bits, header, packet->error);
     if (supply.status != J2KCUDA_OK) {
         *packet->error = read_error;
         return supply.status;

@@ -17,7 +17,6 @@ struct packet_cursor {
 struct packet_reader {
     struct precinct_store *store;
     struct reader *bytes;
-    struct spare_tags spare_tags;
     uint64_t packets_begun; /* one that fails before it is counted here has changed nothing */
     bool is_strict; /* also check the counter of SOP and the padding of a header, which decoding ignores */
 };

@@ -16,13 +16,6 @@ struct precinct_store {
     uint64_t block_count, contribution_count;
 };
 
-/* Room for the tag trees that no later packet needs. With nothing but its arena set, it is empty. */
-struct spare_tags {
-    struct arena *arena;
-    struct tag_node *nodes;
-    uint64_t capacity;
-};
-
 struct packet_header {
     size_t length; /* past the end of its bytes if it does not fit, which matters more than any other fault */
     bool is_padded_with_zeros;
@@ -30,8 +23,8 @@ struct packet_header {
     struct packet_body *body; /* for the caller to fill in; NULL if the packet is empty */
 };
 
-j2kcuda_status j2kcuda_read_packet_header(struct precinct_store *store, struct spare_tags *spare,
-                                          const struct packet_name *name, struct header_bits bits,
-                                          struct packet_header *header, j2kcuda_error *error);
+j2kcuda_status j2kcuda_read_packet_header(struct precinct_store *store, const struct packet_name *name,
+                                          struct header_bits bits, struct packet_header *header,
+                                          j2kcuda_error *error);
 
 #endif

@@ -49,7 +49,7 @@ _Static_assert(sizeof(struct code_block) == 16, "an index takes 16 bytes a block
 
 struct precinct_band {
     struct code_block *blocks; /* row by row; NULL until a packet includes one */
-    struct tag_node *tags;     /* valid while packets are still to come */
+    struct tag_node *tags;     /* NULL too if the tile has one layer */
     uint32_t first_layer;      /* no earlier layer includes a block */
 };
 

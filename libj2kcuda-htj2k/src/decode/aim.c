@@ -20,14 +20,14 @@ static void aim_at_destination(const struct slice *slice, struct sink *sinks)
 }
 
 /*
- * Turns the sinks from the destination to tightly packed staging memory. Lists the copies from there to the
- * destination, and returns the bytes that they come to.
+ * Turns the sinks from the destination to tightly packed memory, after its first `bytes`. Lists the copies
+ * from there to the destination, and returns the bytes that it all comes to.
  */
-static uint64_t aim_at_staging(const struct slice *slice, struct sink *sinks, struct pixel_copy *copies)
+static uint64_t aim_at_copies(const struct slice *slice, uint64_t bytes, struct sink *sinks,
+                              struct pixel_copy *copies)
 {
     const struct decoding *decoding = slice->decoding;
     const bool is_planar = decoding->request.layout == J2KCUDA_LAYOUT_PLANAR;
-    uint64_t bytes = 0;
     for (uint32_t i = 0; i < decoding->output.channel_count; i++) {
         struct sink *sink = &sinks[i];
         const struct rect part = channel_part(slice, &decoding->output.channels[i]);
@@ -37,7 +37,7 @@ static uint64_t aim_at_staging(const struct slice *slice, struct sink *sinks, st
                 AT(uint8_t, destination_address(&decoding->request) + sink->address), sink->row_pitch,
                 size_append(&bytes, row_bytes * rect_height(part), PLANE_ALIGNMENT), row_bytes,
                 rect_height(part)};
-        sink->address = is_planar ? copies[i].offset : (uint64_t)i * sink->sample_bytes;
+        sink->address = is_planar ? copies[i].offset : copies[0].offset + (uint64_t)i * sink->sample_bytes;
         sink->row_pitch = row_bytes;
     }
     return bytes;
@@ -52,22 +52,21 @@ static j2kcuda_status aim_channels(const struct slice *slice, bool is_last, stru
     if (!aim->channel_sinks)
         return OUT_OF_MEMORY(error);
     aim_at_destination(slice, aim->channel_sinks);
-    plan->output = decoding->is_staged ? OUTPUT_PIXELS : OUTPUT_DESTINATION;
+    plan->output = OUTPUT_DESTINATION;
     plan->destination = destination_address(&decoding->request);
-    if (!decoding->is_staged)
+    if (!decoding->is_copied_to_host)
         return J2KCUDA_OK;
     const uint32_t count =
         decoding->request.layout == J2KCUDA_LAYOUT_PLANAR ? decoding->output.channel_count : 1U;
     struct pixel_copy *copies = ARENA_NEW(is_last ? arena : scratch, struct pixel_copy, count);
     if (!copies)
         return OUT_OF_MEMORY(error);
-    const uint64_t bytes = aim_at_staging(slice, aim->channel_sinks, copies);
+    uint64_t *room = decoding->has_pinned_destination ? &plan->size.plane_bytes : &plan->size.pixel_bytes;
+    const uint64_t bytes = aim_at_copies(slice, *room, aim->channel_sinks, copies);
+    plan->output = decoding->has_pinned_destination ? OUTPUT_PLANES : OUTPUT_PIXELS;
     if (is_last) {
-        plan->size.pixel_bytes = bytes;
-        plan->copies = copies;
-        plan->copy_count = count;
-        for (const struct pixel_copy *copy = copies; copy < copies + count; copy++)
-            plan->size.completions += divide_up(copy->rows, rows_in_a_band(copy));
+        *room = bytes;
+        j2kcuda_plan_take_copies(plan, copies, count);
     }
     return J2KCUDA_OK;
 }

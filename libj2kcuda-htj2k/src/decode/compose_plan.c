@@ -68,12 +68,13 @@ j2kcuda_status j2kcuda_plan_composition(const struct slice *slice, const struct 
     const uint32_t channel_count = slice->decoding->output.channel_count;
     const struct span palette = slice->decoding->image->stream.container.palette.entries;
     plan->composes = ARENA_NEW(arena, struct compose_job, channel_count);
-    plan->runs = ARENA_NEW(arena, struct run, 1);
-    if (!plan->composes || !plan->runs)
+    struct run *run = ARENA_NEW(arena, struct run, 1);
+    if (!plan->composes || !run)
         return OUT_OF_MEMORY(error);
-    plan->source = palette.data;
-    plan->runs[plan->run_count++] = (struct run){0, 0, (uint32_t)palette.length};
-    plan->size.payload_bytes = palette.length;
+    *run = (struct run){0, 0, (uint32_t)palette.length};
+    plan->table = (struct block_table){
+        .source = palette.data, .runs = run, .run_count = palette.length > 0, .byte_count = palette.length};
+    j2kcuda_plan_take_table(plan, false);
     for (uint32_t index = 0; index < channel_count; index++)
         plan_channel(slice, aim, shape, plan, index);
     return J2KCUDA_OK;

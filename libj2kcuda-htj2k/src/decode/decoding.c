@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-#define SMALL_SHARE 8U /* up to one in so many tiles may be read twice */
+#define SMALL_FRACTION 8U /* up to one in so many tiles may be read twice */
 
 j2kcuda_status j2kcuda_request_image(const j2kcuda_request *request, struct arena *arena,
                                      struct image *borrowed, struct image **image, j2kcuda_error *error)
@@ -82,8 +82,8 @@ static uint64_t decoded_samples(const struct decoding *decoding)
     return samples;
 }
 
-static j2kcuda_status check_structure(const struct codestream *stream, const j2kcuda_decoder_options *options,
-                                      j2kcuda_error *error)
+j2kcuda_status j2kcuda_check_structure(const struct codestream *stream,
+                                       const j2kcuda_decoder_options *options, j2kcuda_error *error)
 {
     if (stream->parameters.component_count > options->max_components)
         return FAIL(error, LIMIT, "the image has %u components, and the limit is %u",
@@ -134,7 +134,7 @@ j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_de
     const j2kcuda_request *request = &decoding->request;
     TRY(j2kcuda_request_image(request, arena, &decoding->borrowed, &decoding->image, error));
     struct image *image = decoding->image;
-    TRY(check_structure(&image->stream, options, error));
+    TRY(j2kcuda_check_structure(&image->stream, options, error));
     const j2kcuda_status described =
         j2kcuda_describe_output(&image->stream, request, arena, &decoding->output, error);
     if (described == J2KCUDA_OK || described == J2KCUDA_ERROR_TOO_LARGE) /* the limit is the clearer reason */
@@ -145,7 +145,9 @@ j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_de
         TRY(j2kcuda_image_find_parts(image, arena, error));
     j2kcuda_limits_init(&decoding->limits, options->max_blocks, options->max_packets, image->source.length);
     decoding->walk_reader = NULL;
-    decoding->is_staged = on_device && request->host_pixels;
+    decoding->residence = NULL;
+    decoding->is_copied_to_host = on_device && request->host_pixels;
+    decoding->has_pinned_source = decoding->has_pinned_destination = false;
     decoding->tiles = j2kcuda_tiles_under(decoding, decoding->output.area);
     decoding->progress = ARENA_ZEROED(arena, struct tile_progress, rect_area(decoding->tiles));
     return decoding->progress ? J2KCUDA_OK : OUT_OF_MEMORY(error);
@@ -155,8 +157,9 @@ j2kcuda_status j2kcuda_decoding_walk(struct decoding *decoding, uint64_t room, s
                                      j2kcuda_error *error)
 {
     struct image *image = decoding->image;
-    if (!image->source.read || image->listed_parts.tiles || image->source.length >= room ||
-        rect_area(decoding->tiles) <= max_u32(tile_count(&image->stream) / SMALL_SHARE, 1))
+    if (!image->source.read || decoding->residence || image->listed_parts.tiles ||
+        image->source.length >= room ||
+        rect_area(decoding->tiles) <= max_u32(tile_count(&image->stream) / SMALL_FRACTION, 1))
         return J2KCUDA_OK;
     struct arena *buffers = ARENA_NEW(arena, struct arena, 1);
     struct reader *reader = ARENA_NEW(arena, struct reader, 1);

@@ -19,8 +19,10 @@ struct decoding {
     j2kcuda_request request;
     struct image *image;
     struct output output;
-    uint64_t samples; /* that are decoded */
-    bool is_staged;   /* a GPU decodes it for a host destination */
+    uint64_t samples;                               /* that are decoded */
+    bool is_copied_to_host;                         /* a GPU decodes it for a host destination */
+    bool has_pinned_source, has_pinned_destination; /* which the GPU is to reach by itself */
+    const struct residence *residence;              /* of its image in this decoder, or NULL */
     struct limits limits;
     struct rect tiles;              /* the indices of those that it needs */
     struct tile_progress *progress; /* for each of them */
@@ -31,6 +33,10 @@ struct decoding {
 /* Gives the request's opened image, or else reads the headers of its bytes into `borrowed` and `arena`. */
 j2kcuda_status j2kcuda_request_image(const j2kcuda_request *request, struct arena *arena,
                                      struct image *borrowed, struct image **image, j2kcuda_error *error);
+
+/* The limits on components and tiles. */
+j2kcuda_status j2kcuda_check_structure(const struct codestream *stream,
+                                       const j2kcuda_decoder_options *options, j2kcuda_error *error);
 
 /* Starts a decoding that has only its request. `options` have their defaults filled in. */
 j2kcuda_status j2kcuda_decoding_open(struct decoding *decoding, const j2kcuda_decoder_options *options,

@@ -9,39 +9,38 @@ static struct range range_of(const struct run *run)
 }
 
 /* Where the runs from number `first` on, in the file's order, come to a gap that is worth skipping. */
-static uint64_t end_of_cluster(const struct plan *plan, const struct sort_item *order, size_t first,
+static uint64_t end_of_cluster(const struct block_table *table, const struct sort_item *order, size_t first,
                                uint64_t gap_bytes)
 {
     uint64_t end = order[first].key;
-    for (size_t i = first; i < plan->run_count && order[i].key <= end + gap_bytes; i++)
-        end = max_u64(end, range_of(&plan->runs[order[i].value]).end);
+    for (size_t i = first; i < table->run_count && order[i].key <= end + gap_bytes; i++)
+        end = max_u64(end, range_of(&table->runs[order[i].value]).end);
     return end;
 }
 
-j2kcuda_status j2kcuda_gather_payload(struct plan *plan, struct reader *reader, struct arena *scratch,
-                                      struct arena *arena, j2kcuda_error *error)
+j2kcuda_status j2kcuda_gather_bytes(struct block_table *table, struct reader *reader, struct arena *scratch,
+                                    struct arena *arena, j2kcuda_error *error)
 {
-    /* A plan whose offsets have overflowed fits no piece, and is never staged. */
-    if (plan->run_count == 0 || plan->size.payload_bytes > MOST_UPLOAD_BYTES)
+    if (table->run_count == 0 || table->byte_count > MOST_TABLE_BYTES)
         return J2KCUDA_OK;
-    uint8_t *payload = ARENA_NEW(arena, uint8_t, plan->size.payload_bytes);
-    struct sort_item *items = ARENA_NEW(scratch, struct sort_item, plan->run_count);
-    if (!payload || !items)
+    uint8_t *copy = ARENA_NEW(arena, uint8_t, table->byte_count);
+    struct sort_item *items = ARENA_NEW(scratch, struct sort_item, table->run_count);
+    if (!copy || !items)
         return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < plan->run_count; i++)
-        items[i] = (struct sort_item){plan->runs[i].from, i};
-    const struct sort_item *order = j2kcuda_sort(items, plan->run_count, scratch);
+    for (size_t i = 0; i < table->run_count; i++)
+        items[i] = (struct sort_item){table->runs[i].from, i};
+    const struct sort_item *order = j2kcuda_sort(items, table->run_count, scratch);
     if (!order)
         return OUT_OF_MEMORY(error);
     uint64_t cluster_end = 0;
-    for (size_t i = 0; i < plan->run_count; i++) {
-        const struct run *run = &plan->runs[order[i].value];
+    for (size_t i = 0; i < table->run_count; i++) {
+        const struct run *run = &table->runs[order[i].value];
         if (range_of(run).end > cluster_end)
-            cluster_end = end_of_cluster(plan, order, i, reader->source->gap_bytes);
-        TRY(j2kcuda_reader_copy(reader, range_of(run), cluster_end, payload + run->to, error));
+            cluster_end = end_of_cluster(table, order, i, reader->source->gap_bytes);
+        TRY(j2kcuda_reader_copy(reader, range_of(run), cluster_end, copy + run->to, error));
     }
-    plan->source = payload;
-    plan->runs[0] = (struct run){0, 0, (uint32_t)plan->size.payload_bytes};
-    plan->run_count = 1;
+    table->source = copy;
+    table->runs[0] = (struct run){0, 0, (uint32_t)table->byte_count};
+    table->run_count = 1;
     return J2KCUDA_OK;
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Fetches a plan's coded bytes from a read function, in few reads. */
+/* Gets a table's coded bytes from a read function, in few reads. */
 #ifndef J2KCUDA_DECODE_GATHER_H
 #define J2KCUDA_DECODE_GATHER_H
 
 #include "support/source.h"
-#include "work/plan.h"
+#include "work/block_table.h"
 
-/* Turns the plan's runs of the file into one run of a copy in `arena`. */
-j2kcuda_status j2kcuda_gather_payload(struct plan *plan, struct reader *reader, struct arena *scratch,
-                                      struct arena *arena, j2kcuda_error *error);
+/* Turns the table's runs of the file into one run of a copy in `arena`. */
+j2kcuda_status j2kcuda_gather_bytes(struct block_table *table, struct reader *reader, struct arena *scratch,
+                                    struct arena *arena, j2kcuda_error *error);
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "decode/output.h"
 
-#define KNOWN_FLAGS (J2KCUDA_ACCEPT_PARTIAL | J2KCUDA_UPSAMPLE | J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC)
+#define KNOWN_FLAGS                                                                                          \
+    (J2KCUDA_ACCEPT_PARTIAL | J2KCUDA_UPSAMPLE | J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC | J2KCUDA_KEEPS_BYTES)
 #define MAX_STORED_CHANNELS 65535U
 
 static const struct sample_format {

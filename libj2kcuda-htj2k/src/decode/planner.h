@@ -4,39 +4,34 @@
 #define J2KCUDA_DECODE_PLANNER_H
 
 #include "decode/aim.h"
-#include "image/index.h"
+#include "decode/residence.h"
 
 struct planner {
     struct plan *plan;
     struct arena *arena; /* for the plan's arrays, which have room for this many: */
-    size_t block_capacity, rank_capacity, run_capacity, segment_capacity, wavelet_capacity;
-    const struct tile_index *index;
-    uint32_t layers;
+    size_t grid_capacity, wavelet_capacity;
+    const struct tile *tile;
+    const struct resident_tile *resident; /* the blocks come from this, */
+    struct block_lister lister;           /* or, if it is NULL, through this */
     const struct aim *aim;
     const struct unit_shape *shape;
     j2kcuda_error *error;
 };
 
-/* A subband's coefficients in the plan's scratch. */
-struct stored_band {
-    uint64_t offset;
-    uint32_t x0, y0; /* the coordinates of the coefficient at `offset` */
-    uint32_t stride; /* 0 if nothing is stored */
-    uint8_t format;  /* enum block_format */
-};
-
-/* One component on its way from blocks to samples. */
+/* One component on its way from blocks to samples. Those that are coded alike share what is wanted of them.
+ */
 struct component_plan {
     uint32_t number;
     const struct tile_component *coded;
-    struct wanted_component wanted;
-    struct stored_band bands[MAX_LEVELS + 1U][3];
+    const struct wanted_component *wanted;
+    uint64_t narrow_resolutions; /* a bit for each whose coefficients take 16 bits */
+    struct subband bands[MAX_LEVELS + 1U][3];
 };
 
-static inline uint64_t coefficient_offset(const struct stored_band *band, uint32_t x, uint32_t y)
+/* The filters' gains are folded into the quantisation steps, which saves the kernels a multiplication. */
+static inline double low_band_gain(const struct tile_component *component)
 {
-    return band->offset +
-           ((uint64_t)(y - band->y0) * band->stride + (x - band->x0)) * coefficient_bytes(band->format);
+    return component->filter.low_pass_gain * component->filter.low_pass_gain;
 }
 
 #endif

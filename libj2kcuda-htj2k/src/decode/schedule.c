@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "decode/schedule.h"
 
+#include "decode/caller_memory.h"
 #include "decode/group.h"
+#include "decode/residence.h"
 
 #include <inttypes.h>
 
@@ -22,8 +24,7 @@
 struct entry {
     struct cutter cutter;
     struct decoding *decoding;
-    j2kcuda_extent device_pixels; /* empty if it stores none */
-    uint32_t sample_bytes;
+    struct caller_memory memory;
     j2kcuda_status status;
     const j2kcuda_error *error; /* from opening */
     bool has_opened_image;
@@ -36,7 +37,7 @@ struct schedule {
     struct pipeline *pipeline;
     struct workspace *workspace;
     struct slice_bounds bounds;
-    j2kcuda_extent known_memory; /* the allocation that the last device destination was in */
+    struct known_memory known_memory;
     bool is_alone;
     uint64_t refusals; /* by the workspace's limit, before the present step */
 
@@ -117,12 +118,11 @@ static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, 
     TRY(j2kcuda_decoding_open(decoding, submission->options, schedule->pipeline->backend->context != NULL,
                               arena, error));
     j2kcuda_cutter_start(&entry->cutter, decoding, &schedule->bounds);
-    if (decoding->request.device_pixels)
-        entry->device_pixels = (j2kcuda_extent){decoding->request.device_pixels, decoding->output.bytes};
+    entry->memory = j2kcuda_caller_memory(decoding);
     entry->has_opened_image = decoding->image->is_opened;
-    entry->sample_bytes = decoding->output.sample_bytes;
     if (!entry->has_opened_image)
         return J2KCUDA_OK;
+    decoding->residence = j2kcuda_find_residence(decoding->image, submission->shelf);
     return j2kcuda_decoding_walk(decoding, schedule->walk_bytes, arena, error);
 }
 
@@ -165,15 +165,14 @@ static size_t open_up_to(const struct schedule *schedule, size_t most)
     return (size_t)min_u64(opening.count, most);
 }
 
-/* A wrong address that reached a kernel would end all CUDA work in the process. */
-static j2kcuda_status check_device_destination(struct schedule *schedule, struct entry *entry,
-                                               j2kcuda_error *error)
+static j2kcuda_status check_caller_memory(struct schedule *schedule, struct entry *entry,
+                                          j2kcuda_error *error)
 {
-    if (entry->device_pixels.size == 0)
-        return J2KCUDA_OK;
-    const j2kcuda_status status = j2kcuda_external_check(
-        schedule->pipeline->backend->context, entry->device_pixels.address, (size_t)entry->device_pixels.size,
-        entry->sample_bytes, &schedule->known_memory, error);
+    j2kcuda_context *context = schedule->pipeline->backend->context;
+    const j2kcuda_status status =
+        context ? j2kcuda_check_caller_memory(context, &entry->memory, &schedule->known_memory,
+                                              entry->decoding, error)
+                : J2KCUDA_OK;
     if (status != J2KCUDA_ERROR_INVALID_ARGUMENT)
         return status;
     fail_entry(schedule, entry, status, error);
@@ -199,7 +198,7 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
     for (size_t i = 0; i < schedule->entry_count; i++) {
         struct entry *entry = &schedule->entries[i];
         if (entry->status == J2KCUDA_OK)
-            TRY(check_device_destination(schedule, entry, error));
+            TRY(check_caller_memory(schedule, entry, error));
         else if (entry->status == J2KCUDA_ERROR_LIMIT && entry->error) /* its headers alone decide that */
             j2kcuda_note_outcome(schedule->submission->outcomes, first + i, entry->status, entry->error);
         else
@@ -458,10 +457,6 @@ j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *er
         status = start_each_alone(&schedule, error);
     j2kcuda_group_empty(&schedule.groups[0]);
     j2kcuda_group_empty(&schedule.groups[1]);
-    for (uint32_t i = 0; i < workspace->worker_count; i++) {
-        submission->packets_read += workspace->workers[i].packets_read;
-        workspace->workers[i].packets_read = 0;
-    }
     if (atomic_load(&workspace->heap.refusals) != refusals) /* its limit is no measure of batches to come */
         j2kcuda_workspace_shrink(workspace);
     else

@@ -16,6 +16,7 @@
 #include "decode/outcomes.h"
 #include "decode/workspace.h"
 #include "pipeline/feed.h"
+#include "pipeline/shelf.h"
 
 #include <j2kcuda/decoder.h>
 
@@ -30,10 +31,11 @@ struct request_list {
 struct submission {
     const struct request_list *requests;
     const j2kcuda_decoder_options *options; /* with the defaults filled in */
+    const struct shelf *shelf;
     struct workspace *workspace;
     struct feed *feed;
     struct outcomes *outcomes;
-    uint64_t parse_ns, packets_read; /* set by scheduling */
+    uint64_t parse_ns; /* set by scheduling */
 };
 
 /* Only a failure that is no one image's is returned. */

@@ -10,9 +10,9 @@
 #define MOST_CODED_BYTES_PER_SAMPLE 4.0
 #define UNEVENNESS 1.25 /* how much more than its share of the file a slice may have */
 
-#define STAGED_BYTES_PER_BLOCK ((double)(sizeof(struct block_job) + sizeof(struct block_status)))
+#define STAGED_BYTES_PER_BLOCK ((double)(sizeof(struct block_entry) + sizeof(struct block_status)))
 #define PLANNED_BYTES_PER_BLOCK                                                                              \
-    (2.0 * (sizeof(struct block_job) + sizeof(struct run))) /* in growing arrays */
+    (3.0 * (sizeof(struct block_entry) + sizeof(struct run))) /* in growing arrays */
 
 #define SMALLEST_SIDE 64U
 #define LOWEST_BAND 512U /* below this, the overlap between slices costs too much */
@@ -143,14 +143,14 @@ static double block_samples(const struct decoding *decoding)
     return (double)(1U << (sizes.block.x + sizes.block.y));
 }
 
-/* A tile has a wavelet job for each level, and at least one block for each subband. */
+/* A tile has a wavelet job for each level, and a grid and at least one block for each subband. */
 static double record_bytes_per_tile(const struct decoding *decoding, double bytes_per_block)
 {
     const struct parameters *parameters = &decoding->image->stream.parameters;
     const double resolutions =
         (double)min_u32(parameters->component_count, 3U * decoding->output.channel_count) *
         (coding_of(parameters, 0)->levels + 1U);
-    return resolutions * (sizeof(struct wavelet_job) + 3.0 * bytes_per_block);
+    return resolutions * (sizeof(struct wavelet_job) + 3.0 * (sizeof(struct grid_job) + bytes_per_block));
 }
 
 static uint64_t pixels_in_a_slice(struct cutter *cutter, const struct decoding *decoding,
@@ -168,11 +168,13 @@ static uint64_t pixels_in_a_slice(struct cutter *cutter, const struct decoding *
     const double coded =
         lesser(UNEVENNESS * (double)image->source.length / (double)rect_area(output->picture),
                samples * MOST_CODED_BYTES_PER_SAMPLE);
-    const double staging = coded + blocks * STAGED_BYTES_PER_BLOCK +
-                           tiles * record_bytes_per_tile(decoding, STAGED_BYTES_PER_BLOCK) +
-                           (decoding->is_staged ? (double)output->channel_count * output->sample_bytes : 0.0);
-    const double working = staging + samples * ((is_ht ? HT_BYTES_PER_SAMPLE : CLASSIC_BYTES_PER_SAMPLE) +
-                                                (output->is_composed ? PLANE_BYTES_PER_SAMPLE : 0.0));
+    const double staging =
+        coded + blocks * STAGED_BYTES_PER_BLOCK +
+        tiles * record_bytes_per_tile(decoding, STAGED_BYTES_PER_BLOCK) +
+        (decoding->is_copied_to_host ? (double)output->channel_count * output->sample_bytes : 0.0);
+    const double working = staging + blocks * sizeof(struct block_job) +
+                           samples * ((is_ht ? HT_BYTES_PER_SAMPLE : CLASSIC_BYTES_PER_SAMPLE) +
+                                      (output->is_composed ? PLANE_BYTES_PER_SAMPLE : 0.0));
     cutter->samples_per_pixel = samples;
     cutter->planning_per_pixel = blocks * PLANNED_BYTES_PER_BLOCK + (image->source.read ? coded : 0.0);
     cutter->planning_per_tile =

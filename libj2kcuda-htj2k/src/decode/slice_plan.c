@@ -7,6 +7,8 @@
 #include "decode/wavelet_plan.h"
 #include "image/visit.h"
 
+#define USUAL_RESIDENT_TILE_BYTES 2048U /* of host memory, for a small tile */
+
 /* Whether the three components from `first` on have the very same last level, and so can be stored together.
  */
 static bool are_colour_triple(const struct tile *tile, const struct tile_need *need, uint32_t first)
@@ -27,29 +29,28 @@ static bool are_colour_triple(const struct tile *tile, const struct tile_need *n
 static j2kcuda_status plan_components(struct planner *planner, const struct tile_need *need, uint32_t first,
                                       uint32_t count)
 {
-    const struct tile *tile = &planner->index->tile;
+    const struct tile *tile = planner->tile;
     const struct rect samples = j2kcuda_wanted_samples(tile, need, first);
     struct component_plan components[3];
+    struct wanted_component wanted[3];
     if (rect_is_empty(samples))
         return J2KCUDA_OK;
-    for (uint32_t i = 0; i < count; i++) {
-        components[i].number = first + i;
-        components[i].coded = &tile->components[first + i];
-        j2kcuda_want_component(components[i].coded, samples, need->reduce, &components[i].wanted);
-        TRY(j2kcuda_plan_blocks(planner, &components[i]));
+    for (uint32_t start = 0, end = 0; start < count; start = end) {
+        const struct tile_component *coded = &tile->components[first];
+        j2kcuda_want_component(&coded[start], samples, need->reduce, &wanted[start]);
+        for (; end < count && coded[end].resolutions == coded[start].resolutions; end++) {
+            components[end].number = first + end;
+            components[end].coded = &coded[end];
+            components[end].wanted = &wanted[start];
+        }
+        TRY(j2kcuda_plan_blocks(planner, components + start, end - start));
     }
     return j2kcuda_plan_wavelets(planner, components, count);
 }
 
 static j2kcuda_status plan_jobs(struct planner *planner, const struct tile_need *need)
 {
-    const struct precinct_store *store = &planner->index->store;
-    const struct tile *tile = &planner->index->tile;
-    if (need->covers_tile) /* then the index tells the arrays' sizes, but for the jobs of empty precincts */
-        TRY(j2kcuda_reserve_blocks(planner, store->block_count + store->block_count / 2U,
-                                   store->block_count / 4U +
-                                       max_u64(store->block_count, store->contribution_count)));
-    prefetch_bytes(planner->plan->blocks, planner->block_capacity * sizeof(struct block_job));
+    const struct tile *tile = planner->tile;
     for (uint32_t index = 0, count; index < tile->parameters.component_count; index += count) {
         count = are_colour_triple(tile, need, index) ? 3U : 1U;
         TRY(plan_components(planner, need, index, count));
@@ -92,36 +93,43 @@ static j2kcuda_status widen_to_request(const struct slice *slice, struct tile_ne
     return J2KCUDA_OK;
 }
 
+static j2kcuda_status plan_from_index(const struct visit *visit, const struct tile_need *need,
+                                      struct planner *planner)
+{
+    const struct source *source = &visit->image->source;
+    planner->tile = &visit->index->tile;
+    planner->plan->table.source = source->bytes;
+    planner->lister = (struct block_lister){.index = visit->index,
+                                            .layers = wanted_layers(planner->tile, need),
+                                            .table = &planner->plan->table,
+                                            .arena = planner->arena,
+                                            .error = planner->error};
+    if (need->covers_tile)
+        TRY(j2kcuda_expect_whole_tile(&planner->lister, !source->read));
+    return plan_jobs(planner, need);
+}
+
 static j2kcuda_status plan_visit(struct visit *visit, const struct tile_need *need, struct planner *planner)
 {
     const j2kcuda_status entered = j2kcuda_enter_tile(visit, planner->error);
-    j2kcuda_status status = entered;
-    if (!is_failure(entered)) {
-        planner->index = visit->index;
-        planner->layers = wanted_layers(&visit->index->tile, need);
-        status = plan_jobs(planner, need);
-    }
+    const j2kcuda_status status = is_failure(entered) ? entered : plan_from_index(visit, need, planner);
     j2kcuda_leave_tile(visit);
     return status == J2KCUDA_OK ? entered : status;
 }
 
-static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const struct aim *aim,
-                                struct plan_tools *tools, struct plan *plan, j2kcuda_error *error)
+static j2kcuda_status plan_from_file(const struct slice *slice, struct rect tile_pixels,
+                                     const struct tile_need *need, struct plan_tools *tools,
+                                     struct planner *planner)
 {
     struct decoding *decoding = slice->decoding;
     struct image *image = decoding->image;
-    const uint32_t x = slice->tiles.x0 + index % rect_width(slice->tiles);
-    const uint32_t y = slice->tiles.y0 + index / rect_width(slice->tiles);
-    plan->tag.tile = y * image->stream.tiles_across + x;
-    plan->source = image->source.bytes;
-
-    const struct rect pixels =
-        picture_area(&image->stream, tile_area(&image->stream, plan->tag.tile), decoding->request.reduce);
-    const struct tile_need need = need_of(slice, aim, pixels);
-    struct tile_progress *progress = &decoding->progress[rect_index(decoding->tiles, x, y)];
-    struct tile_need indexed = need;
+    struct plan *plan = planner->plan;
+    const uint32_t across = image->stream.tiles_across;
+    struct tile_progress *progress =
+        &decoding->progress[rect_index(decoding->tiles, plan->tag.tile % across, plan->tag.tile / across)];
+    struct tile_need indexed = *need;
     if (!atomic_load(&progress->is_checked))
-        TRY(widen_to_request(slice, &indexed, tools->scratch, error));
+        TRY(widen_to_request(slice, &indexed, tools->scratch, planner->error));
     struct reader reader = {.source = &image->source,
                             .buffers = tools->buffers,
                             .capacity = tools->reader_capacity,
@@ -132,16 +140,52 @@ static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const
                           .limits = &decoding->limits,
                           .is_first = !atomic_exchange(&progress->is_seen, true),
                           .is_only =
-                              rect_contains(slice->area, rect_intersect(decoding->output.area, pixels)),
+                              rect_contains(slice->area, rect_intersect(decoding->output.area, tile_pixels)),
                           .tools = {.reader = &reader, .scratch = tools->scratch}};
-    struct planner planner = {
-        .plan = plan, .arena = tools->arena, .aim = aim, .shape = tools->shape, .error = error};
-    const j2kcuda_status status = plan_visit(&visit, &need, &planner);
+    const j2kcuda_status status = plan_visit(&visit, need, planner);
     atomic_store_explicit(&progress->is_checked, !is_failure(status), memory_order_release);
     tools->packets_read += visit.tools.packets_read;
-    if (!is_failure(status) && image->source.read)
-        TRY(j2kcuda_gather_payload(plan, &reader, tools->scratch, tools->arena, error));
+    if (is_failure(status))
+        return status;
+    if (image->source.read)
+        TRY(j2kcuda_gather_bytes(&plan->table, &reader, tools->scratch, tools->arena, planner->error));
+    j2kcuda_plan_take_table(plan, decoding->has_pinned_source);
     return status;
+}
+
+/* All of the image was within the decoder's limits when it became resident, so there is nothing to charge. */
+static j2kcuda_status plan_from_residence(const struct resident_tile *resident, const struct tile_need *need,
+                                          struct planner *planner)
+{
+    planner->tile = &resident->tile;
+    planner->resident = resident;
+    planner->plan->route = TABLE_RESIDENT;
+    planner->plan->resident = resident->addresses;
+    TRY(j2kcuda_check_need(planner->tile, need, planner->error));
+    return plan_jobs(planner, need);
+}
+
+static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const struct aim *aim,
+                                struct plan_tools *tools, struct plan *plan, j2kcuda_error *error)
+{
+    const struct decoding *decoding = slice->decoding;
+    const struct codestream *stream = &decoding->image->stream;
+    const uint32_t x = slice->tiles.x0 + index % rect_width(slice->tiles);
+    const uint32_t y = slice->tiles.y0 + index / rect_width(slice->tiles);
+    plan->tag.tile = y * stream->tiles_across + x;
+    const struct resident_tile *resident =
+        decoding->residence ? decoding->residence->tiles[plan->tag.tile] : NULL;
+    if (resident)
+        prefetch_bytes(resident, USUAL_RESIDENT_TILE_BYTES);
+
+    const struct rect pixels =
+        picture_area(stream, tile_area(stream, plan->tag.tile), decoding->request.reduce);
+    const struct tile_need need = need_of(slice, aim, pixels);
+    struct planner planner = {
+        .plan = plan, .arena = tools->arena, .aim = aim, .shape = tools->shape, .error = error};
+    if (resident && wanted_layers(&resident->tile, &need) == resident->tile.parameters.layers)
+        return plan_from_residence(resident, &need, &planner);
+    return plan_from_file(slice, pixels, &need, tools, &planner);
 }
 
 j2kcuda_status j2kcuda_plan_slice(const struct slice *slice, uint32_t index, struct plan_tools *tools,

@@ -8,40 +8,21 @@ static struct wavelet_axis axis_of(uint32_t window_start, uint32_t window_end, u
                                  (int32_t)(start - shift), (int32_t)(end - shift)};
 }
 
-static double low_band_gain(const struct component_plan *component)
-{
-    return component->coded->filter.low_pass_gain * component->coded->filter.low_pass_gain;
-}
-
-/* The filters' gains are folded into the quantisation step, which saves the kernels a multiplication. */
-static struct subband coded_band(const struct component_plan *component, uint32_t number, uint32_t index,
-                                 double gain)
-{
-    const struct stored_band *stored = &component->bands[number][index];
-    const struct rect wanted = component->wanted.resolutions[number].bands[index];
-    const float step = component->coded->resolutions[number].bands[index].step;
-    if (stored->stride == 0)
-        return (struct subband){0, 0, 0.0F};
-    return (struct subband){coefficient_offset(stored, wanted.x0, wanted.y0), stored->stride,
-                            (float)(step * gain * (stored->format & FORMAT_FRACTION ? 0.5 : 1.0))};
-}
-
 static struct wavelet_job *add_level(struct plan *plan, const struct component_plan *component,
                                      uint32_t number, struct subband below)
 {
-    const struct rect window = component->wanted.resolutions[number].window;
-    const struct rect samples = component->wanted.resolutions[number].samples;
+    const struct rect window = component->wanted->resolutions[number].window;
+    const struct rect samples = component->wanted->resolutions[number].samples;
+    static const struct subband none[3];
+    const struct subband *details = number > 0 ? component->bands[number] : none;
     struct wavelet_job *job = &plan->wavelets[plan->size.wavelets++];
     *job = (struct wavelet_job){
-        .bands = {below},
+        .bands = {below, details[0], details[1], details[2]},
         .x = axis_of(window.x0, window.x1, samples.x0, samples.x1),
         .y = axis_of(window.y0, window.y1, samples.y0, samples.y1),
         .flags = (component->coded->filter.sample_type == INTEGER_SAMPLES ? WAVELET_REVERSIBLE : 0U) |
                  (number == 0 ? WAVELET_NO_FILTER : 0U) | (number == 1 ? WAVELET_CODED_LL : 0U) |
-                 (component->bands[number][0].format & FORMAT_NARROW ? WAVELET_NARROW : 0U)};
-    for (enum band_orientation band = BAND_HL; number > 0 && band <= BAND_HH; band++)
-        job->bands[band] = coded_band(component, number, band - BAND_HL,
-                                      band == BAND_HH ? 1.0 / low_band_gain(component) : 1.0);
+                 (component->narrow_resolutions >> number & 1U ? WAVELET_NARROW : 0U)};
     return job;
 }
 
@@ -54,7 +35,7 @@ static void cut_into_units(const struct planner *planner, struct wavelet_job *jo
 
 static bool is_all_zeros(const struct component_plan *component, uint32_t number, struct subband below)
 {
-    const struct stored_band *bands = component->bands[number];
+    const struct subband *bands = component->bands[number];
     return (below.stride | bands[0].stride | bands[1].stride | bands[2].stride) == 0;
 }
 
@@ -62,11 +43,11 @@ static bool is_all_zeros(const struct component_plan *component, uint32_t number
 static struct subband plan_lower_levels(const struct planner *planner, const struct component_plan *component)
 {
     struct plan *plan = planner->plan;
-    const uint32_t top = component->wanted.top;
-    const double gain = top > 0 ? low_band_gain(component) : 1.0;
-    struct subband below = coded_band(component, 0, 0, gain);
+    const uint32_t top = component->wanted->top;
+    const float gain = (float)low_band_gain(component->coded);
+    struct subband below = component->bands[0][0];
     for (uint32_t number = 1; number < top; number++) {
-        const struct rect samples = component->wanted.resolutions[number].samples;
+        const struct rect samples = component->wanted->resolutions[number].samples;
         if (is_all_zeros(component, number, below))
             continue;
         struct wavelet_job *job = add_level(plan, component, number, below);
@@ -79,7 +60,7 @@ static struct subband plan_lower_levels(const struct planner *planner, const str
                             margin * sizeof(uint32_t);
         job->stage = STAGE_GREY - (top - number);
         cut_into_units(planner, job, top - number);
-        below = (struct subband){job->sink.address, stride, (float)gain};
+        below = (struct subband){job->sink.address, stride, gain};
     }
     return below;
 }
@@ -112,7 +93,7 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
     struct subband below[3];
     uint32_t levels = 0;
     for (uint32_t i = 0; i < count; i++)
-        levels += max_u32(components[i].wanted.top, 1U);
+        levels += max_u32(components[i].wanted->top, 1U);
     if (!ARENA_GROW(planner->arena, plan->wavelets, plan->size.wavelets, levels, &planner->wavelet_capacity))
         return OUT_OF_MEMORY(planner->error);
     for (uint32_t i = 0; i < count; i++)
@@ -120,15 +101,15 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
     struct wavelet_job *jobs = &plan->wavelets[plan->size.wavelets];
     for (uint32_t i = 0; i < count; i++) {
         const struct component_plan *component = &components[i];
-        const uint32_t top = component->wanted.top;
+        const uint32_t top = component->wanted->top;
         struct wavelet_job *job = add_level(plan, component, top, below[i]);
         job->sink =
             sink_moved(planner->aim->component_sinks[component->number],
-                       planner->aim->samples[component->number], component->wanted.resolutions[top].samples);
+                       planner->aim->samples[component->number], component->wanted->resolutions[top].samples);
         job->stage = count == 3 ? STAGE_COLOUR : STAGE_GREY;
     }
     cut_into_units(planner, jobs, 0);
     if (count == 3)
-        join_colours(jobs, components->number == 0 && planner->index->tile.parameters.component_transform);
+        join_colours(jobs, components->number == 0 && planner->tile->parameters.component_transform);
     return J2KCUDA_OK;
 }

@@ -52,3 +52,13 @@ void j2kcuda_workspace_settle(struct workspace *workspace)
 {
     j2kcuda_heap_lay_in_spares(&workspace->heap, (size_t)(workspace->worker_count - 1U) * ARENAS_OF_A_WORKER);
 }
+
+uint64_t j2kcuda_workspace_take_packets(struct workspace *workspace)
+{
+    uint64_t packets = 0;
+    for (uint32_t i = 0; i < workspace->worker_count; i++) {
+        packets += workspace->workers[i].packets_read;
+        workspace->workers[i].packets_read = 0;
+    }
+    return packets;
+}

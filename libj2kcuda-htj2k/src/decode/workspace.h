@@ -35,4 +35,7 @@ void j2kcuda_workspace_shrink(struct workspace *workspace);
 /* After a batch: prepares for the same batch with its tasks shared out in any other way. */
 void j2kcuda_workspace_settle(struct workspace *workspace);
 
+/* The packets that its workers have read since the last call. */
+uint64_t j2kcuda_workspace_take_packets(struct workspace *workspace);
+
 #endif

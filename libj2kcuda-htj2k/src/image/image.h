@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
  * An image: a file whose headers are read. It is either opened by the caller, or made for one request that
- * came with plain bytes. Only its table of parts and its tiles' indexes change after that, each under a lock
- * of its own.
+ * came with plain bytes. Only its table of parts, its tiles' indexes and its residences change after that,
+ * each under a lock of its own.
  */
 #ifndef J2KCUDA_IMAGE_IMAGE_H
 #define J2KCUDA_IMAGE_IMAGE_H
@@ -39,6 +39,9 @@ struct image {
     pthread_rwlock_t growth_lock; /* shared while an index grows, and taken before the tile's lock */
     _Atomic(struct kept_tile *) indexed_tiles;
     _Atomic uint64_t indexes_made, packets_read;
+
+    pthread_rwlock_t residence_lock; /* only an opened image has these two */
+    struct residence *residences;    /* which its decoders keep, and which mean nothing at this level */
 };
 
 /* Reads the headers of a file in memory, for one request. The image lives in `arena`. */

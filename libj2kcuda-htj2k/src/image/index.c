@@ -137,8 +137,7 @@ static j2kcuda_status read_wanted(struct tile_index *index, const struct tile_ne
 j2kcuda_status j2kcuda_index_extend(struct tile_index *index, const struct tile_need *need,
                                     struct index_tools *tools, j2kcuda_error *error)
 {
-    struct packet_reader reader = {
-        .store = &index->store, .bytes = tools->reader, .spare_tags = {.arena = tools->scratch}};
+    struct packet_reader reader = {.store = &index->store, .bytes = tools->reader};
     const uint64_t packets_before = index->packets_read;
     index->is_spoiled = true;
     if (!index->is_started)

@@ -49,10 +49,4 @@ bool j2kcuda_index_serves(const struct tile_index *index, const struct tile_need
 j2kcuda_status j2kcuda_index_extend(struct tile_index *index, const struct tile_need *need,
                                     struct index_tools *tools, j2kcuda_error *error);
 
-static inline const struct precinct_table *index_precincts(const struct tile_index *index, uint32_t component,
-                                                           uint32_t resolution)
-{
-    return &index->store.tables[index->tile.components[component].first_resolution + resolution];
-}
-
 #endif

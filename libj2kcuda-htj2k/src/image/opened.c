@@ -64,6 +64,7 @@ j2kcuda_status j2kcuda_opened_create(const j2kcuda_image_options *options, j2kcu
                   .is_opened = true,
                   .trusts_length_markers = !options->ignore_length_markers,
                   .walk_lock = PTHREAD_MUTEX_INITIALIZER,
+                  .residence_lock = PTHREAD_RWLOCK_INITIALIZER,
                   .walk_arena = {.heap = &made->heap},
                   .heap = &made->heap},
         .references = 1,

@@ -250,7 +250,8 @@ static j2kcuda_status enter_kept_tile(struct visit *visit, j2kcuda_error *error)
 
 j2kcuda_status j2kcuda_enter_tile(struct visit *visit, j2kcuda_error *error)
 {
-    const bool is_kept = visit->image->is_opened || (visit->image->tiles && !visit->is_only);
+    const bool is_kept =
+        !visit->is_passing && (visit->image->is_opened || (visit->image->tiles && !visit->is_only));
     const j2kcuda_status status =
         is_kept ? enter_kept_tile(visit, error) : extend_passing_index(visit, error);
     if (status == J2KCUDA_ERROR_TRUNCATED && visit->index && visit->need->accepts_partial)

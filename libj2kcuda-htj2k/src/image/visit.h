@@ -11,8 +11,9 @@ struct visit {
     uint32_t tile;
     const struct tile_need *need;
     struct limits *limits;
-    bool is_first; /* of its request to this tile, and so the one that is charged */
-    bool is_only;  /* no later one is likely, so the request has no more use for the index */
+    bool is_first;   /* of its request to this tile, and so the one that is charged */
+    bool is_only;    /* no later one is likely, so the request has no more use for the index */
+    bool is_passing; /* it wants an index of its own, even if the image keeps them */
     struct index_tools tools;
 
     const struct tile_index *index; /* set by entering */

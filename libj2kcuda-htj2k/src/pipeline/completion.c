@@ -23,7 +23,7 @@ static struct completion *list_plan(const struct piece *piece, const struct plan
     *next++ = (struct completion){.tag = plan->tag,
                                   .statuses = statuses + plan->start.blocks.jobs,
                                   .status_count = (size_t)plan->size.blocks.jobs};
-    for (uint32_t i = 0; i < plan->copy_count; i++) {
+    for (uint32_t i = 0; plan->output == OUTPUT_PIXELS && i < plan->copy_count; i++) {
         const struct pixel_copy *copy = &plan->copies[i];
         const uint32_t step = rows_in_a_band(copy);
         for (uint32_t row = 0; row < copy->rows; row += step)
@@ -48,14 +48,12 @@ struct completions j2kcuda_list_completions(const struct piece *piece)
 static void completion_task(void *shared, size_t index, uint32_t worker)
 {
     struct completion *item = (struct completion *)shared + index;
-    const struct pixel_copy *copy = &item->copy;
+    const struct pixel_copy copy = with_rows_joined(item->copy);
     (void)worker;
     item->first_failure = j2kcuda_first_failed_status(item->statuses, item->status_count);
-    const bool is_contiguous = copy->target_pitch == copy->row_bytes;
-    const uint64_t run = is_contiguous ? copy->row_bytes * copy->rows : copy->row_bytes;
-    for (uint32_t row = 0; run > 0 && row < (is_contiguous ? 1U : copy->rows); row++)
-        j2kcuda_host_copy(copy->target + row * copy->target_pitch, item->pixels + copy->offset + row * run,
-                          (size_t)run);
+    for (uint32_t row = 0; row < copy.rows; row++)
+        j2kcuda_host_copy(copy.target + row * copy.target_pitch,
+                          item->pixels + copy.offset + row * copy.row_bytes, (size_t)copy.row_bytes);
     j2kcuda_host_copy_fence();
 }
 

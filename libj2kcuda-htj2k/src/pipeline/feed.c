@@ -42,6 +42,8 @@ static j2kcuda_status start_in_slot(struct feed *feed, struct slot *slot, j2kcud
     pipeline->counts.stage_ns += staged - began;
     pipeline->counts.launch_ns += now_ns() - staged;
     pipeline->counts.staged_bytes += piece->at.upload_bytes;
+    pipeline->counts.fetched_bytes += piece->size.transfers[TRANSFER_FETCH].bytes;
+    pipeline->counts.delivered_bytes += piece->size.transfers[TRANSFER_DELIVERY].bytes;
     pipeline->counts.blocks += piece->size.blocks.jobs - piece->size.blocks.class_jobs[CLASS_ZERO];
     return J2KCUDA_OK;
 }

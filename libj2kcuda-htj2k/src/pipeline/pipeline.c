@@ -219,6 +219,17 @@ static struct slot *oldest_slot_of(struct pipeline *pipeline, const struct clien
     return oldest;
 }
 
+/* Completes its piece, or waits a while for the thread that is doing so. */
+static void wait_for_slot(struct pipeline *pipeline, struct slot *slot)
+{
+    if (slot->state == SLOT_IN_HAND) {
+        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+    } else {
+        take_in_hand(pipeline, slot);
+        put_back(pipeline, slot, SLOT_IDLE);
+    }
+}
+
 static bool is_out_of_memory(j2kcuda_status status)
 {
     return status == J2KCUDA_ERROR_DEVICE_NOMEM || status == J2KCUDA_ERROR_HOST_NOMEM ||
@@ -281,14 +292,18 @@ bool j2kcuda_pipeline_is_done(struct pipeline *pipeline, const struct client *cl
 void j2kcuda_pipeline_wait(struct pipeline *pipeline, const struct client *client)
 {
     pthread_mutex_lock(&pipeline->lock);
-    for (struct slot *slot; (slot = oldest_slot_of(pipeline, client));) {
-        if (slot->state == SLOT_IN_HAND) {
-            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-        } else {
-            take_in_hand(pipeline, slot);
-            put_back(pipeline, slot, SLOT_IDLE);
-        }
-    }
+    for (struct slot *slot; (slot = oldest_slot_of(pipeline, client));)
+        wait_for_slot(pipeline, slot);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+void j2kcuda_pipeline_drain(struct pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    const uint64_t started = pipeline->pieces_started;
+    for (struct slot *slot = pipeline->slots; slot < pipeline->slots + MAX_SLOTS; slot++)
+        while (slot->client && slot->serial < started)
+            wait_for_slot(pipeline, slot);
     pthread_mutex_unlock(&pipeline->lock);
 }
 

@@ -36,7 +36,7 @@ struct slot {
 };
 
 struct pipeline_counts {
-    _Atomic uint64_t blocks, staged_bytes, launches;
+    _Atomic uint64_t blocks, staged_bytes, fetched_bytes, delivered_bytes, launches;
     _Atomic uint64_t stage_ns, launch_ns, wait_ns;
     _Atomic uint64_t upload_ns, blocks_ns, wavelet_ns, download_ns;
 };
@@ -76,6 +76,9 @@ bool j2kcuda_pipeline_is_done(struct pipeline *pipeline, const struct client *cl
 
 /* Waits for the client's pieces, and completes them. */
 void j2kcuda_pipeline_wait(struct pipeline *pipeline, const struct client *client);
+
+/* The same for all pieces that have been started. */
+void j2kcuda_pipeline_drain(struct pipeline *pipeline);
 
 void j2kcuda_pipeline_memory(struct pipeline *pipeline, struct memory_sizes *now, struct memory_sizes *peak);
 

@@ -3,10 +3,10 @@
 
 #include "work/staging.h"
 
-#define SHARE_BYTES ((uint64_t)64 << 10)
-#define MOST_SHARES 128U /* each starts with a search, and with nothing fetched ahead */
+#define TASK_BYTES ((uint64_t)64 << 10)
+#define MOST_TASKS 128U  /* each starts with a search, and with nothing fetched ahead */
 #define RECORD_WEIGHT 3U /* a byte of records takes as long to stage as this many of payload */
-#define SHARE_ALIGNMENT 64U
+#define TASK_ALIGNMENT 64U
 
 /* If no other piece keeps the link busy, one part of the payload is sent while the next is staged. */
 #define PART_BYTES ((uint64_t)2 << 20)
@@ -15,24 +15,23 @@
 struct part {
     const struct piece *piece;
     uint64_t offset, bytes; /* of payload */
-    uint64_t shares;
+    uint64_t tasks;
     bool has_records;
     struct loop *loop;
 };
 
-static uint64_t share_start(const struct part *part, uint64_t share)
+static uint64_t task_start(const struct part *part, uint64_t task)
 {
-    return part->offset +
-           min_u64(size_align(part->bytes * share / part->shares, SHARE_ALIGNMENT), part->bytes);
+    return part->offset + min_u64(size_align(part->bytes * task / part->tasks, TASK_ALIGNMENT), part->bytes);
 }
 
-static void stage_task(void *shared, size_t share, uint32_t worker)
+static void stage_task(void *shared, size_t task, uint32_t worker)
 {
     const struct part *part = shared;
     (void)worker;
     if (part->has_records)
-        j2kcuda_stage_records(part->piece, share, part->shares);
-    j2kcuda_stage_payload(part->piece, share_start(part, share), share_start(part, share + 1U));
+        j2kcuda_stage_records(part->piece, task, part->tasks);
+    j2kcuda_stage_payload(part->piece, task_start(part, task), task_start(part, task + 1U));
 }
 
 /* The GPU reads slowly from a core's cache. So the records are staged first and sent last. */
@@ -40,19 +39,19 @@ static void start_part(struct workers *workers, const struct piece *piece, uint6
                        struct part *part)
 {
     const uint64_t payload_bytes = piece->size.payload_bytes;
-    const uint64_t step = size_align(divide_up64(payload_bytes, count), SHARE_ALIGNMENT);
+    const uint64_t step = size_align(divide_up64(payload_bytes, count), TASK_ALIGNMENT);
     const uint64_t bytes = min_u64(step, payload_bytes - number * step);
     const uint64_t record_bytes = number == 0 ? piece_record_bytes(piece) : 0U;
-    const uint64_t shares = (bytes + RECORD_WEIGHT * record_bytes) / SHARE_BYTES + 1U;
+    const uint64_t tasks = (bytes + RECORD_WEIGHT * record_bytes) / TASK_BYTES + 1U;
     *part = (struct part){.piece = piece,
                           .offset = number * step,
                           .bytes = bytes,
-                          .shares = min_u64(shares, MOST_SHARES),
+                          .tasks = min_u64(tasks, MOST_TASKS),
                           .has_records = number == 0};
-    if (part->shares == 1) /* the caller's cache is the warm one */
+    if (part->tasks == 1) /* the caller's cache is the warm one */
         stage_task(part, 0, 0);
     else
-        part->loop = j2kcuda_workers_start(workers, URGENT, (size_t)part->shares, stage_task, part);
+        part->loop = j2kcuda_workers_start(workers, URGENT, (size_t)part->tasks, stage_task, part);
 }
 
 j2kcuda_status j2kcuda_upload_piece(struct pipeline *pipeline, const struct slot *slot,

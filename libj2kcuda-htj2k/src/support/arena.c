@@ -1,21 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "support/arena.h"
 
-#include "support/basics.h"
-
-/* Under AddressSanitizer each part gets a poisoned gap after it, or overruns would go unseen. */
-#if !defined(__has_feature)
-#define __has_feature(feature) 0
-#endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#include <sanitizer/asan_interface.h>
-#define GAP 16U
-#else
-#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
-#define GAP 0U
-#endif
-
 #define FIRST_CAPACITY 1024U
 
 static void poison(struct chunk *chunks)
@@ -24,8 +9,8 @@ static void poison(struct chunk *chunks)
         ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->capacity);
 }
 
-/* Returns where `bytes` start in a new chunk. A large part has one to itself, behind the one in use. */
-static uint8_t *take_from_new_chunk(struct arena *arena, uint64_t bytes)
+/* A large part has a chunk to itself, behind the one in use. */
+uint8_t *j2kcuda_arena_take_from_new_chunk(struct arena *arena, uint64_t bytes)
 {
     const uint64_t next_capacity = min_u64(arena->chunks ? 2U * arena->chunks->capacity : FIRST_CAPACITY,
                                            arena->heap->ordinary_capacity);
@@ -42,33 +27,11 @@ static uint8_t *take_from_new_chunk(struct arena *arena, uint64_t bytes)
     return chunk->bytes;
 }
 
-void *j2kcuda_arena_take(struct arena *arena, uint64_t count, size_t size)
-{
-    const uint64_t bytes = size_multiply(count, size);
-    const uint64_t padded = size_align(size_add(bytes, GAP), CHUNK_ALIGNMENT);
-    uint8_t *part;
-    if (arena->chunks && padded <= arena->chunks->capacity - arena->used) {
-        part = arena->chunks->bytes + arena->used;
-        arena->used += (size_t)padded;
-    } else {
-        part = take_from_new_chunk(arena, padded);
-    }
-    if (part)
-        ASAN_UNPOISON_MEMORY_REGION(part, (size_t)bytes);
-    return part;
-}
-
-void *j2kcuda_arena_take_zeroed(struct arena *arena, uint64_t count, size_t size)
-{
-    void *part = j2kcuda_arena_take(arena, count, size);
-    return part ? memset(part, 0, (size_t)count * size) : NULL;
-}
-
 void *j2kcuda_arena_enlarge(struct arena *arena, void *items, uint64_t count, uint64_t more, size_t size,
                             size_t *capacity)
 {
     const uint64_t enlarged = size_add(size_multiply(count, 2), more);
-    void *copy = j2kcuda_arena_take(arena, enlarged, size);
+    void *copy = arena_take(arena, enlarged, size);
     if (!copy)
         return items;
     *capacity = (size_t)enlarged;

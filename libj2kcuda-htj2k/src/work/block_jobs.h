@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/*
- * How block jobs are made, counted and sorted, for whole images and for the code-block interface alike.
- *
- * Jobs are made in any order, and each is counted, which gives it its status, its scratch and a rank in its
- * class. Once all are counted, a job's place in the launch is the start of its class plus its rank.
- */
+/* How blocks are checked, classed and counted, for whole images and for the code-block interface alike. */
 #ifndef J2KCUDA_WORK_BLOCK_JOBS_H
 #define J2KCUDA_WORK_BLOCK_JOBS_H
 
@@ -30,18 +25,15 @@ static inline bool classic_passes_fit(int32_t plane, uint32_t passes)
     return plane >= (int32_t)((passes + 1U) / 3U);
 }
 
-/* Makes `job`, which has its width, that of an HT block. Refinement passes without bytes do not count. */
-static inline void make_ht_job(struct block_job *job, int32_t plane, uint32_t cleanup_length,
-                               uint32_t refinement_length, uint32_t passes)
+static inline uint8_t ht_class(uint32_t width)
 {
-    job->length = cleanup_length;
-    job->refinement_length = refinement_length;
-    job->passes = (uint8_t)(refinement_length > 0 ? passes : 1U);
-    job->plane = (uint8_t)plane;
-    job->block_class = job->width > 64   ? CLASS_HT_WIDE
-                       : job->width > 32 ? CLASS_HT_64
-                       : job->width > 16 ? CLASS_HT_32
-                                         : CLASS_HT_16;
+    return width > 64 ? CLASS_HT_WIDE : width > 32 ? CLASS_HT_64 : width > 16 ? CLASS_HT_32 : CLASS_HT_16;
+}
+
+/* Refinement passes without bytes do not count. */
+static inline uint8_t ht_passes(uint32_t passes, uint32_t refinement_length)
+{
+    return (uint8_t)(refinement_length > 0 ? passes : 1U);
 }
 
 /*
@@ -58,29 +50,18 @@ static inline uint32_t classic_class_cost(uint32_t block_class)
     return (COST_STEPS + rank % COST_STEPS) << (LEAST_COST_BITS - COST_STEP_BITS + rank / COST_STEPS);
 }
 
-static inline uint32_t classic_class(const struct block_job *job)
+/* `shape` has only the block's size. */
+static inline uint8_t classic_class(const struct block_job *shape, uint32_t length, uint32_t passes)
 {
-    if (warp_group_count(job) > WARP_BLOCK_GROUPS)
+    if (warp_group_count(shape) > WARP_BLOCK_GROUPS)
         return CLASS_CLASSIC_TALL;
-    const uint32_t estimate =
-        8U * (min_u32(job->length, UINT16_MAX) + classic_group_count(job) * (job->passes + 1U));
+    const uint32_t estimate = 8U * (min_u32(length, UINT16_MAX) + classic_group_count(shape) * (passes + 1U));
     const uint32_t cost =
         min_u32(max_u32(estimate, 1U << LEAST_COST_BITS), classic_class_cost(CLASS_CLASSIC));
     const uint32_t top = highest_one(cost);
     const uint32_t rank =
         (top - LEAST_COST_BITS) * COST_STEPS + (cost >> (top - COST_STEP_BITS)) % COST_STEPS;
-    return CLASS_CLASSIC_TALL - 1U - rank;
-}
-
-/* Makes `job`, which has its size, that of a classic block. */
-static inline void make_classic_job(struct block_job *job, int32_t plane, uint32_t length,
-                                    uint32_t first_segment, uint32_t passes)
-{
-    job->length = length;
-    job->first_segment = first_segment;
-    job->passes = (uint8_t)passes;
-    job->plane = (uint8_t)plane;
-    job->block_class = (uint8_t)classic_class(job);
+    return (uint8_t)(CLASS_CLASSIC_TALL - 1U - rank);
 }
 
 /* All zero: no jobs yet. */
@@ -90,20 +71,6 @@ struct block_totals {
     uint32_t class_jobs[BLOCK_CLASSES];
     bool has_refinement; /* of an HT block */
 };
-
-/* Gives a finished job the next status and the next scratch, and returns its rank in its class. */
-static inline uint32_t count_block_job(struct block_totals *totals, struct block_job *job)
-{
-    job->status = (uint32_t)totals->jobs++;
-    job->state = (uint32_t)totals->state_units;
-    if (job->block_class < CLASS_CLASSIC) {
-        totals->state_units += divide_up(ht_state_bytes(job), STATE_UNIT);
-        totals->has_refinement |= job->passes > 1;
-    } else if (job->block_class < CLASS_ZERO) {
-        totals->state_units += divide_up(classic_state_bytes(job), STATE_UNIT);
-    }
-    return totals->class_jobs[job->block_class]++;
-}
 
 static inline void add_block_totals(struct block_totals *totals, const struct block_totals *more)
 {

@@ -2,8 +2,8 @@
 /*
  * A piece is the plans that run together: one upload, one launch a stage, one download. It has
  *
- *     | payload, jobs, units, segments | statuses, pixels | completions | block states, scratch, planes |
- *     '----------- uploaded -----------'--- downloaded ---'- host only -'--------- device only ---------'
+ *     | payload, records | statuses, pixels | completions | block jobs and states, scratch, planes |
+ *     '---- uploaded ----'--- downloaded ---'- host only -'------------- device only --------------'
  *
  * at the same offsets on the host and on the device. The CPU backend has just one copy.
  */
@@ -12,11 +12,13 @@
 
 #include "work/plan.h"
 
-#define PIECE_SLACK 4096U /* more than the gaps between its sections come to */
+#define PIECE_SLACK 4096U /* more than its class cursors and the gaps between its sections come to */
 
 struct piece_layout {
-    uint64_t payload, blocks, wavelets, composes, units, segments, statuses, pixels, completions;
-    uint64_t states, scratch, planes;
+    uint64_t payload;
+    uint64_t class_cursors, grids, entries, segments, wavelets, composes, units, transfers[TRANSFER_KINDS];
+    uint64_t statuses, pixels, completions;
+    uint64_t blocks, states, scratch, planes;
     uint64_t upload_bytes, host_bytes, working_bytes;
 };
 
@@ -29,7 +31,6 @@ struct piece {
 
     /* Set by j2kcuda_piece_lay_out(). */
     struct piece_layout at;
-    struct class_starts class_starts;
     uint32_t stage_starts[PIXEL_STAGES];
 
     /* Set once it has memory. */
@@ -42,13 +43,15 @@ void j2kcuda_piece_take_next(struct piece *piece);
 
 void j2kcuda_piece_lay_out(struct piece *piece);
 
-/* The bytes of all that is uploaded after the payload: jobs, units and segment lengths. */
+/* The bytes of all that is uploaded after the payload. */
 static inline uint64_t piece_record_bytes(const struct piece *piece)
 {
     return piece->at.upload_bytes - piece->size.payload_bytes;
 }
 
-/* The kernels' arguments, but for the tables and the choice of jobs. */
+/* The kernels' arguments, but for the lookup tables and what depends on the device. */
+struct transfer_launch j2kcuda_piece_transfer_launch(const struct piece *piece, enum transfer_kind kind);
+struct grid_launch j2kcuda_piece_grid_launch(const struct piece *piece);
 struct block_launch j2kcuda_piece_block_launch(const struct piece *piece);
 struct pixel_launch j2kcuda_piece_pixel_launch(const struct piece *piece, uint32_t stage);
 

@@ -5,6 +5,7 @@
  *
  * Whatever is an address in a staged job is an offset here:
  *
+ *     the entries, segments and bytes of grids        in the plan's table
  *     coefficients, and the sinks of lower levels     in the plan's scratch
  *     the sinks of last levels and of compose jobs    in the plan's `output`
  *     the sources of compose jobs                     in the slice's planes
@@ -13,8 +14,10 @@
 #define J2KCUDA_WORK_PLAN_H
 
 #include "jobs/pixel_job.h"
+#include "jobs/transfer_job.h"
 #include "support/basics.h"
 #include "work/block_jobs.h"
+#include "work/block_table.h"
 
 #define SCRATCH_ALIGNMENT 128U
 
@@ -23,20 +26,22 @@
 #define MOST_UPLOAD_BYTES ((uint64_t)INT32_MAX)
 #define MOST_WORKING_BYTES ((uint64_t)UINT32_MAX * STATE_UNIT)
 
-/* Bytes that go from offset `from` of the plan's source to offset `to` of its payload. */
-struct run {
-    uint64_t from;
-    uint32_t to, length;
-};
-
-/* Rows of pixels that come back through staging memory, on their way to a host destination. */
+/* Rows of pixels on their way to a host destination. */
 struct pixel_copy {
     uint8_t *target;
     uint64_t target_pitch;
-    uint64_t offset; /* in the slice's staged pixels */
+    uint64_t offset; /* in the plan's output */
     uint64_t row_bytes;
     uint32_t rows;
 };
+
+/* The same bytes as one row, if there are no gaps between them. */
+static inline struct pixel_copy with_rows_joined(struct pixel_copy copy)
+{
+    if (copy.target_pitch == copy.row_bytes && copy.rows > 1)
+        return (struct pixel_copy){copy.target, 0, copy.offset, copy.row_bytes * copy.rows, 1};
+    return copy;
+}
 
 /* A piece has a record of this size for each plan, and for each band of rows that one thread copies. */
 #define COMPLETION_BYTES 96U
@@ -50,8 +55,34 @@ static inline uint32_t rows_in_a_band(const struct pixel_copy *copy)
 enum plan_output {
     OUTPUT_DESTINATION, /* the caller's memory, where the backend can reach it */
     OUTPUT_PIXELS,      /* the slice's staged pixels */
-    OUTPUT_PLANES       /* the slice's planes, which its last plan composes */
+    OUTPUT_PLANES       /* the slice's planes, to be composed or delivered from there */
 };
+
+/* How a plan's table reaches the backend. */
+enum table_route {
+    TABLE_STAGED,
+    TABLE_FETCHED, /* but for its bytes, which a kernel takes from the pinned source into the plan's scratch
+                    */
+    TABLE_RESIDENT /* it is there already */
+};
+
+/* Transfers from the caller's pinned memory, and to it. */
+enum transfer_kind {
+    TRANSFER_FETCH,
+    TRANSFER_DELIVERY,
+    TRANSFER_KINDS
+};
+
+struct transfer_totals {
+    uint64_t jobs, units, bytes;
+};
+
+static inline void count_transfer(struct transfer_totals *totals, const uint8_t *host, uint64_t bytes)
+{
+    totals->jobs++;
+    totals->units += transfer_units((uintptr_t)host, bytes);
+    totals->bytes += bytes;
+}
 
 /*
  * How much there is of everything, or where in a piece one plan's share of it starts. Only a slice's last
@@ -59,7 +90,8 @@ enum plan_output {
  */
 struct plan_extent {
     uint64_t payload_bytes, scratch_bytes, plane_bytes, pixel_bytes;
-    uint64_t wavelets, composes, segments, units, completions;
+    uint64_t grids, entries, segments, wavelets, composes, units, completions;
+    struct transfer_totals transfers[TRANSFER_KINDS];
     struct block_totals blocks;
     uint32_t stage_units[PIXEL_STAGES];
 };
@@ -76,19 +108,24 @@ struct plan {
     enum plan_output output;
     uint64_t destination;
 
-    struct block_job *blocks;
-    uint32_t *block_ranks;
+    struct grid_job *grids;
     struct wavelet_job *wavelets;
     struct compose_job *composes;
-    uint32_t *segment_lengths;
 
-    const uint8_t *source;
-    struct run *runs;
-    size_t run_count;
+    enum table_route route;
+    struct block_table table;        /* empty if it is resident */
+    struct table_addresses resident; /* if it is */
+    uint64_t fetch_offset;           /* in the scratch, if it is fetched */
 
-    const struct pixel_copy *copies;
+    const struct pixel_copy *copies; /* deliveries if the output is the planes */
     uint32_t copy_count;
 };
+
+/* Counts a finished table into the plan's size. `is_pinned`: the GPU can read its source until it has run. */
+void j2kcuda_plan_take_table(struct plan *plan, bool is_pinned);
+
+/* The same for its copies, once it has its output. */
+void j2kcuda_plan_take_copies(struct plan *plan, const struct pixel_copy *copies, uint32_t count);
 
 /* How finely the pixel stages are cut into units of work. */
 struct unit_shape {

@@ -28,23 +28,78 @@ static void prefetch_later_place(const void *place, size_t bytes)
     prefetch_bytes((const void *)((uintptr_t)place + PLACES_AHEAD * bytes), bytes);
 }
 
-static void stage_blocks(const struct piece *piece, const struct plan *plan, uint64_t first, uint64_t end)
+static struct table_addresses table_addresses(const struct piece *piece, const struct plan *plan)
 {
-    struct block_job *staged = (struct block_job *)(piece->host + piece->at.blocks);
-    const struct block_totals *before = &plan->start.blocks;
+    if (plan->route == TABLE_RESIDENT)
+        return plan->resident;
+    return (struct table_addresses){
+        .entries = piece->address + piece->at.entries + plan->start.entries * sizeof(struct block_entry),
+        .segment_lengths = piece->address + piece->at.segments + plan->start.segments * sizeof(uint32_t),
+        .bytes = plan->route == TABLE_FETCHED
+                     ? scratch_address(piece, plan) + plan->fetch_offset
+                     : piece->address + piece->at.payload + plan->start.payload_bytes};
+}
+
+static void stage_grids(const struct piece *piece, const struct plan *plan)
+{
+    struct grid_job *staged = (struct grid_job *)(piece->host + piece->at.grids) + plan->start.grids;
+    const struct table_addresses table = table_addresses(piece, plan);
     const uint64_t scratch = scratch_address(piece, plan);
-    for (uint64_t i = first; i < end; i++) {
-        const uint32_t block_class = plan->blocks[i].block_class;
-        struct block_job *job = &staged[piece->class_starts.of[block_class] +
-                                        before->class_jobs[block_class] + plan->block_ranks[i]];
-        prefetch_later_place(job, sizeof *job);
-        *job = plan->blocks[i];
-        job->output += scratch;
-        job->data += (uint32_t)plan->start.payload_bytes;
-        job->state += (uint32_t)before->state_units;
-        job->status += (uint32_t)before->jobs;
-        if (block_class >= CLASS_CLASSIC)
-            job->first_segment += (uint32_t)plan->start.segments;
+    for (uint64_t i = 0; i < plan->size.grids; i++) {
+        struct grid_job *grid = &staged[i];
+        prefetch_later_place(grid, sizeof *grid);
+        *grid = plan->grids[i];
+        grid->output += scratch;
+        grid->entries += table.entries;
+        grid->bytes = table.bytes;
+        grid->segment_lengths = table.segment_lengths;
+        grid->first_block += (uint32_t)plan->start.blocks.jobs;
+        grid->first_state += (uint32_t)plan->start.blocks.state_units;
+    }
+}
+
+/* Where a plan's next transfer of one kind goes. */
+struct transfer_cursor {
+    struct transfer_job *job;
+    uint64_t unit;
+};
+
+static struct transfer_cursor first_transfer(const struct piece *piece, const struct plan *plan,
+                                             enum transfer_kind kind)
+{
+    const struct transfer_totals *before = &plan->start.transfers[kind];
+    return (struct transfer_cursor){
+        (struct transfer_job *)(piece->host + piece->at.transfers[kind]) + before->jobs, before->units};
+}
+
+static void stage_transfer(struct transfer_cursor *cursor, uint64_t from, uint64_t to, uint64_t bytes,
+                           uint64_t host)
+{
+    *cursor->job++ = (struct transfer_job){from, to, bytes, (uint32_t)cursor->unit, transfer_lead(host)};
+    cursor->unit += transfer_units(host, bytes);
+}
+
+static void stage_fetches(const struct piece *piece, const struct plan *plan)
+{
+    struct transfer_cursor cursor = first_transfer(piece, plan, TRANSFER_FETCH);
+    const uint64_t bytes = table_addresses(piece, plan).bytes;
+    for (uint64_t i = 0; i < plan->table.run_count; i++) {
+        const struct run *run = &plan->table.runs[i];
+        const uint64_t from = (uintptr_t)plan->table.source + run->from;
+        stage_transfer(&cursor, from, bytes + run->to, run->length, from);
+    }
+}
+
+static void stage_deliveries(const struct piece *piece, const struct plan *plan)
+{
+    struct transfer_cursor cursor = first_transfer(piece, plan, TRANSFER_DELIVERY);
+    for (uint32_t i = 0; i < plan->copy_count; i++) {
+        const struct pixel_copy copy = with_rows_joined(plan->copies[i]);
+        for (uint32_t row = 0; row < copy.rows; row++) {
+            const uint64_t to = (uintptr_t)copy.target + row * copy.target_pitch;
+            stage_transfer(&cursor, planes_address(piece, plan) + copy.offset + row * copy.row_bytes, to,
+                           copy.row_bytes, to);
+        }
     }
 }
 
@@ -89,59 +144,53 @@ static void stage_composes(const struct piece *piece, const struct plan *plan)
     }
 }
 
-static void stage_segments(const struct piece *piece, const struct plan *plan)
+static void stage_table(const struct piece *piece, const struct plan *plan)
 {
-    if (plan->size.segments > 0)
+    const struct block_table *table = &plan->table;
+    if (table->entry_count > 0)
+        j2kcuda_host_copy(piece->host + piece->at.entries + plan->start.entries * sizeof *table->entries,
+                          (const uint8_t *)table->entries,
+                          (size_t)table->entry_count * sizeof *table->entries);
+    if (table->segment_count > 0)
         memcpy(piece->host + piece->at.segments + plan->start.segments * sizeof(uint32_t),
-               plan->segment_lengths, (size_t)plan->size.segments * sizeof(uint32_t));
+               table->segment_lengths, (size_t)table->segment_count * sizeof(uint32_t));
 }
 
-static uint64_t first_block(const struct plan *plan)
-{
-    return plan->start.blocks.jobs;
-}
-
-static uint64_t first_byte(const struct plan *plan)
-{
-    return plan->start.payload_bytes;
-}
-
-/* The last plan that starts at or before `position`. */
-INLINE const struct plan *find_plan(const struct piece *piece, uint64_t (*start)(const struct plan *),
-                                    uint64_t position)
+/* The last plan whose payload starts at or before `offset`. */
+static const struct plan *find_plan(const struct piece *piece, uint64_t offset)
 {
     const struct plan *plan = piece->plans;
     for (size_t count = piece->plan_count; count > 1; count -= count / 2)
-        if (start(&plan[count / 2]) <= position)
+        if (plan[count / 2].start.payload_bytes <= offset)
             plan += count / 2;
     return plan;
 }
 
 /* The same for a run. */
-static const struct run *find_run(const struct plan *plan, uint64_t offset)
+static const struct run *find_run(const struct block_table *table, uint64_t offset)
 {
-    const struct run *run = plan->runs;
-    for (size_t count = plan->run_count; count > 1; count -= count / 2)
+    const struct run *run = table->runs;
+    for (uint64_t count = table->run_count; count > 1; count -= count / 2)
         if (run[count / 2].to <= offset)
             run += count / 2;
     return run;
 }
 
-static void stage_runs(const struct plan *plan, uint64_t first, uint64_t end, uint8_t *payload)
+static void stage_runs(const struct block_table *table, uint64_t first, uint64_t end, uint8_t *payload)
 {
-    for (const struct run *run = first < end ? find_run(plan, first) : NULL; first < end; run++) {
+    for (const struct run *run = first < end ? find_run(table, first) : NULL; first < end; run++) {
         const size_t length = (size_t)(min_u64((uint64_t)run->to + run->length, end) - first);
-        j2kcuda_host_copy(payload + first, plan->source + run->from + (first - run->to), length);
+        j2kcuda_host_copy(payload + first, table->source + run->from + (first - run->to), length);
         first += length;
     }
 }
 
 void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end)
 {
-    for (const struct plan *plan = find_plan(piece, first_byte, first); first < end; plan++) {
-        const uint64_t start = first_byte(plan);
+    for (const struct plan *plan = first < end ? find_plan(piece, first) : NULL; first < end; plan++) {
+        const uint64_t start = plan->start.payload_bytes;
         const uint64_t stop = min_u64(start + plan->size.payload_bytes, end);
-        stage_runs(plan, first - start, stop - start, piece->host + piece->at.payload + start);
+        stage_runs(&plan->table, first - start, stop - start, piece->host + piece->at.payload + start);
         first = stop;
     }
     j2kcuda_host_copy_fence();
@@ -155,28 +204,28 @@ static void prefetch_plan(const struct piece *piece, const struct plan *plan)
 {
     if (plan + 1 < piece->plans + piece->plan_count)
         prefetch_bytes(plan + 1, sizeof *plan);
-    prefetch_bytes(plan->blocks, plan->size.blocks.jobs * sizeof *plan->blocks);
-    prefetch_bytes(plan->block_ranks, plan->size.blocks.jobs * sizeof *plan->block_ranks);
+    prefetch_bytes(plan->grids, plan->size.grids * sizeof *plan->grids);
     prefetch_bytes(plan->wavelets, plan->size.wavelets * sizeof *plan->wavelets);
-    prefetch_bytes(plan->runs, plan->run_count * sizeof *plan->runs);
+    prefetch_bytes(plan->table.entries, plan->table.entry_count * sizeof *plan->table.entries);
+    prefetch_bytes(plan->table.runs, plan->table.run_count * sizeof *plan->table.runs);
 }
 
-void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares)
+void j2kcuda_stage_records(const struct piece *piece, uint64_t part, uint64_t parts)
 {
-    uint64_t first = piece->size.blocks.jobs * share / shares;
-    const uint64_t end = piece->size.blocks.jobs * (share + 1U) / shares;
-    for (const struct plan *plan = find_plan(piece, first_block, first); first < end; plan++) {
-        const uint64_t start = first_block(plan);
-        const uint64_t stop = min_u64(start + plan->size.blocks.jobs, end);
-        if (stop < end)
+    const struct plan *end = piece->plans + piece->plan_count * (part + 1U) / parts;
+    if (part == 0)
+        *(struct class_starts *)(piece->host + piece->at.class_cursors) = sort_classes(&piece->size.blocks);
+    for (const struct plan *plan = piece->plans + piece->plan_count * part / parts; plan < end; plan++) {
+        if (plan + 1 < end)
             prefetch_plan(piece, plan + 1);
-        stage_blocks(piece, plan, first - start, stop - start);
-        first = stop;
+        stage_grids(piece, plan);
+        stage_table(piece, plan);
+        stage_wavelets(piece, plan);
+        stage_composes(piece, plan);
+        if (plan->route == TABLE_FETCHED)
+            stage_fetches(piece, plan);
+        if (plan->output == OUTPUT_PLANES)
+            stage_deliveries(piece, plan);
     }
-    for (uint64_t i = piece->plan_count * share / shares; i < piece->plan_count * (share + 1U) / shares;
-         i++) {
-        stage_wavelets(piece, &piece->plans[i]);
-        stage_composes(piece, &piece->plans[i]);
-        stage_segments(piece, &piece->plans[i]);
-    }
+    j2kcuda_host_copy_fence();
 }

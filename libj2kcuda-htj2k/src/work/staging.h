@@ -8,7 +8,7 @@
 /* Writes the payload's bytes from `first` up to `end`. */
 void j2kcuda_stage_payload(const struct piece *piece, uint64_t first, uint64_t end);
 
-/* Writes one of `shares` parts of the records, turning the offsets in jobs into the piece's addresses. */
-void j2kcuda_stage_records(const struct piece *piece, uint64_t share, uint64_t shares);
+/* Writes one of so many `parts` of the records, turning the offsets in jobs into the piece's addresses. */
+void j2kcuda_stage_records(const struct piece *piece, uint64_t part, uint64_t parts);
 
 #endif

@@ -44,6 +44,15 @@ J2KCUDA_API j2kcuda_status j2kcuda_pinned_wrap(j2kcuda_context *context, void *d
 J2KCUDA_API j2kcuda_status j2kcuda_pinned_register(j2kcuda_context *context, void *data, size_t size,
                                                    j2kcuda_pinned **block, j2kcuda_error *error);
 
+/*
+ * Tells whether kernels of this context can read and write `size` bytes of host memory at the address that
+ * the host uses for them. That is so for a range within one ordinary page-locked allocation. `known` is as
+ * for j2kcuda_external_check().
+ */
+J2KCUDA_API j2kcuda_status j2kcuda_pinned_is_reachable(j2kcuda_context *context, const void *data,
+                                                       size_t size, j2kcuda_extent *known, bool *is_reachable,
+                                                       j2kcuda_error *error);
+
 /* Gives up the handle. A block of the pool goes back to the cache once no submission holds it. */
 J2KCUDA_API void j2kcuda_pinned_release(j2kcuda_pinned *block);
 

@@ -14,7 +14,7 @@ struct cpu_backend {
     struct cpu_scratch *scratch; /* for each thread */
     const struct block_tables *tables;
     uint8_t *memory;
-    struct block_launch blocks;
+    struct grid_launch grids;
     struct pixel_launch pixels;
 };
 
@@ -44,7 +44,7 @@ static void cpu_release(struct backend *backend, uint32_t slot)
 static void block_task(void *shared, size_t index, uint32_t worker)
 {
     const struct cpu_backend *cpu = shared;
-    j2kcuda_cpu_decode_block(&cpu->blocks, cpu->tables, (uint32_t)index, &cpu->scratch[worker]);
+    j2kcuda_cpu_decode_block(&cpu->grids, cpu->tables, (uint32_t)index, &cpu->scratch[worker]);
 }
 
 static void wavelet_task(void *shared, size_t index, uint32_t worker)
@@ -65,7 +65,7 @@ static j2kcuda_status cpu_start(struct backend *backend, uint32_t slot, const st
 {
     struct cpu_backend *cpu = cpu_of(backend);
     (void)slot, (void)link, (void)error;
-    cpu->blocks = j2kcuda_piece_block_launch(piece);
+    cpu->grids = j2kcuda_piece_grid_launch(piece);
     j2kcuda_workers_run(cpu->workers, (size_t)piece->size.blocks.jobs, block_task, cpu);
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++) {
         cpu->pixels = j2kcuda_piece_pixel_launch(piece, stage);
@@ -75,6 +75,27 @@ static j2kcuda_status cpu_start(struct backend *backend, uint32_t slot, const st
     return J2KCUDA_OK;
 }
 
+static j2kcuda_status cpu_allocate_slab(struct backend *backend, uint64_t bytes, struct slab_memory *slab,
+                                        j2kcuda_error *error)
+{
+    (void)backend;
+    slab->address = (uintptr_t)aligned_alloc(MEMORY_ALIGNMENT, (size_t)size_align(bytes, MEMORY_ALIGNMENT));
+    return slab->address ? J2KCUDA_OK : OUT_OF_MEMORY(error);
+}
+
+static j2kcuda_status cpu_store(struct backend *backend, struct slab_memory slab, uint64_t offset,
+                                const uint8_t *bytes, size_t length, j2kcuda_error *error)
+{
+    (void)backend, (void)error;
+    memcpy(AT(uint8_t, slab.address + offset), bytes, length);
+    return J2KCUDA_OK;
+}
+
+static void cpu_release_slab(struct slab_memory slab)
+{
+    free(AT(uint8_t, slab.address));
+}
+
 static void cpu_destroy(struct backend *backend)
 {
     cpu_release(backend, 0);
@@ -82,8 +103,13 @@ static void cpu_destroy(struct backend *backend)
     free(backend);
 }
 
-static const struct backend_calls cpu_calls = {
-    .allocate = cpu_allocate, .release = cpu_release, .start = cpu_start, .destroy = cpu_destroy};
+static const struct backend_calls cpu_calls = {.allocate = cpu_allocate,
+                                               .release = cpu_release,
+                                               .start = cpu_start,
+                                               .allocate_slab = cpu_allocate_slab,
+                                               .store = cpu_store,
+                                               .release_slab = cpu_release_slab,
+                                               .destroy = cpu_destroy};
 
 j2kcuda_status j2kcuda_cpu_backend_create(struct workers *workers, uint32_t threads, struct backend **backend,
                                           j2kcuda_error *error)

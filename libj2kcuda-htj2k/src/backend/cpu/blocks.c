@@ -11,20 +11,19 @@ static void clear_block(const struct block_job *job)
         memset(AT(uint8_t, job->output) + y * job->stride * bytes, 0, job->width * bytes);
 }
 
-void j2kcuda_cpu_decode_block(const struct block_launch *launch, const struct block_tables *tables,
+void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct block_tables *tables,
                               uint32_t index, struct cpu_scratch *scratch)
 {
-    const struct block_job job = AT(const struct block_job, launch->jobs)[index];
-    const uint8_t *bytes = AT(const uint8_t, launch->payload + job.data);
+    const struct block_job job = job_of_block(launch, index);
+    const uint8_t *bytes = AT(const uint8_t, job.data);
     uint32_t faults = 0;
     if (job.block_class == CLASS_ZERO)
         clear_block(&job);
     else if (job.block_class < CLASS_CLASSIC)
         faults = j2kcuda_cpu_decode_ht(&job, bytes, &tables->ht, scratch->ht_state);
     else
-        j2kcuda_cpu_decode_classic(job, bytes,
-                                   AT(const uint32_t, launch->segment_lengths) + job.first_segment,
-                                   &tables->classic, scratch->classic_state);
+        j2kcuda_cpu_decode_classic(job, bytes, AT(const uint32_t, job.segment_lengths), &tables->classic,
+                                   scratch->classic_state);
     AT(struct block_status, launch->statuses)
     [job.status] = (struct block_status){.code = faults ? STATUS_MALFORMED : STATUS_DONE, .detail = faults};
 }

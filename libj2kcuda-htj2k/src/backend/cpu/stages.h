@@ -4,6 +4,7 @@
 #define J2KCUDA_BACKEND_CPU_STAGES_H
 
 #include "jobs/filter.h"
+#include "jobs/grid_job.h"
 #include "jobs/pixel_job.h"
 #include "jobs/tables.h"
 
@@ -34,7 +35,7 @@ struct cpu_scratch {
     struct classic_group classic_state[256 * (1 + (MAX_BLOCK_PLANES + 3) / 4)];
 };
 
-void j2kcuda_cpu_decode_block(const struct block_launch *launch, const struct block_tables *tables,
+void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct block_tables *tables,
                               uint32_t index, struct cpu_scratch *scratch);
 
 /* Returns enum block_fault bits. */

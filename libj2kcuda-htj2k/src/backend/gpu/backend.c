@@ -27,6 +27,7 @@ struct gpu_backend {
     struct backend base;
     struct kernel_set kernels;
     struct gpu_slot slots[MAX_SLOTS];
+    j2kcuda_stream *slab_stream;
     _Atomic uint32_t running; /* pieces */
 };
 
@@ -100,18 +101,28 @@ static j2kcuda_status queue_pixel_stages(struct gpu_backend *gpu, struct gpu_slo
     return J2KCUDA_OK;
 }
 
+static j2kcuda_status queue_transfers(struct gpu_backend *gpu, struct gpu_slot *slot,
+                                      const struct piece *piece, enum transfer_kind kind,
+                                      j2kcuda_error *error)
+{
+    return j2kcuda_queue_transfers(slot->submission, &gpu->kernels,
+                                   j2kcuda_piece_transfer_launch(piece, kind), error);
+}
+
 static j2kcuda_status queue_piece(struct gpu_backend *gpu, struct gpu_slot *slot, const struct piece *piece,
                                   struct stream_link *link, j2kcuda_error *error)
 {
     const size_t statuses = (size_t)piece->at.statuses;
     const size_t pixels = (size_t)piece->at.pixels;
-    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &piece->size.blocks, slot->memory,
-                                      statuses, gpu->running};
+    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &piece->size.blocks, gpu->running};
+    TRY(queue_transfers(gpu, slot, piece, TRANSFER_FETCH, error));
     TRY(mark(slot, MARK_UPLOAD, error));
+    TRY(j2kcuda_queue_expansion(slot->submission, &gpu->kernels, j2kcuda_piece_grid_launch(piece), error));
     TRY(j2kcuda_queue_blocks(slot->submission, &gpu->kernels, &blocks, error));
     TRY(mark(slot, MARK_BLOCKS, error));
     TRY(queue_pixel_stages(gpu, slot, piece, link, error));
     TRY(mark(slot, MARK_WAVELET, error));
+    TRY(queue_transfers(gpu, slot, piece, TRANSFER_DELIVERY, error));
     TRY(j2kcuda_submission_download_status(slot->submission, slot->staging, statuses, slot->memory, statuses,
                                            (size_t)piece->size.blocks.jobs * sizeof(struct block_status),
                                            error));
@@ -183,6 +194,28 @@ static j2kcuda_status gpu_finish(struct backend *backend, uint32_t index, struct
     return J2KCUDA_OK;
 }
 
+static j2kcuda_status gpu_allocate_slab(struct backend *backend, uint64_t bytes, struct slab_memory *slab,
+                                        j2kcuda_error *error)
+{
+    TRY(j2kcuda_buffer_create(backend->context, (size_t)bytes, &slab->buffer, error));
+    slab->address = j2kcuda_buffer_address(slab->buffer);
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status gpu_store(struct backend *backend, struct slab_memory slab, uint64_t offset,
+                                const uint8_t *bytes, size_t length, j2kcuda_error *error)
+{
+    return j2kcuda_stream_upload(gpu_of(backend)->slab_stream, slab.buffer, (size_t)offset, bytes, length,
+                                 error);
+}
+
+/* No submission holds a slab. But one that cannot be proved complete quarantines the context and its memory.
+ */
+static void gpu_release_slab(struct slab_memory slab)
+{
+    j2kcuda_buffer_release(slab.buffer);
+}
+
 static void gpu_destroy(struct backend *backend)
 {
     struct gpu_backend *gpu = gpu_of(backend);
@@ -192,6 +225,7 @@ static void gpu_destroy(struct backend *backend)
             j2kcuda_event_release(gpu->slots[index].marks[which]);
         j2kcuda_stream_release(gpu->slots[index].stream);
     }
+    j2kcuda_stream_release(gpu->slab_stream);
     j2kcuda_kernel_set_release(&gpu->kernels);
     j2kcuda_context_release(backend->context);
     free(gpu);
@@ -205,6 +239,9 @@ static const struct backend_calls gpu_calls = {.link = gpu_link,
                                                .start = gpu_start,
                                                .is_done = gpu_is_done,
                                                .finish = gpu_finish,
+                                               .allocate_slab = gpu_allocate_slab,
+                                               .store = gpu_store,
+                                               .release_slab = gpu_release_slab,
                                                .destroy = gpu_destroy};
 
 static j2kcuda_status open_context(uint32_t ordinal, j2kcuda_context **context, j2kcuda_error *error)
@@ -223,7 +260,8 @@ static j2kcuda_status open_slots(struct gpu_backend *gpu, bool times_stages, j2k
         for (enum mark which = 0; times_stages && which < MARK_COUNT; which++)
             TRY(j2kcuda_event_create(gpu->base.context, J2KCUDA_EVENT_TIMING, &slot->marks[which], error));
     }
-    return j2kcuda_kernel_set_load(gpu->slots[0].stream, &gpu->kernels, error);
+    TRY(j2kcuda_stream_create(gpu->base.context, &gpu->slab_stream, error));
+    return j2kcuda_kernel_set_load(gpu->slab_stream, &gpu->kernels, error);
 }
 
 j2kcuda_status j2kcuda_gpu_backend_create(j2kcuda_context *context, uint32_t ordinal, bool times_stages,

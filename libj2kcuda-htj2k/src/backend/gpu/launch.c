@@ -6,6 +6,7 @@
 
 /* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
 #define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
+#define TRANSFER_WARPS_PER_MULTIPROCESSOR 4U
 #define WARP_THREADS 32U
 #define OLDEST_CAPABILITY 75U
 
@@ -21,6 +22,8 @@ extern const unsigned char j2kcuda_kernel_image[];
 extern const size_t j2kcuda_kernel_image_size;
 
 static const char *const entries[KERNEL_COUNT] = {
+    [KERNEL_TRANSFER] = "j2kcuda_transfer",
+    [KERNEL_EXPAND_GRIDS] = "j2kcuda_expand_grids",
     [KERNEL_HT_VLC] = "j2kcuda_ht_vlc",
     [KERNEL_HT_REFINE] = "j2kcuda_ht_refine",
     [KERNEL_HT_MAGSGN] = "j2kcuda_ht_magsgn",
@@ -82,6 +85,22 @@ static j2kcuda_status launch(j2kcuda_submission *submission, const j2kcuda_kerne
     j2kcuda_launch_init(&description, kernel, thread_blocks, threads, &argument);
     description.role = J2KCUDA_LAUNCH_DECODE;
     return j2kcuda_submission_launch(submission, &description, error);
+}
+
+j2kcuda_status j2kcuda_queue_transfers(j2kcuda_submission *submission, const struct kernel_set *set,
+                                       struct transfer_launch arguments, j2kcuda_error *error)
+{
+    arguments.warps = min_u32(arguments.unit_count, set->multiprocessors * TRANSFER_WARPS_PER_MULTIPROCESSOR);
+    return launch(submission, set->kernels[KERNEL_TRANSFER], arguments.warps, TRANSFER_KERNEL_THREADS,
+                  &arguments, error);
+}
+
+j2kcuda_status j2kcuda_queue_expansion(j2kcuda_submission *submission, const struct kernel_set *set,
+                                       struct grid_launch arguments, j2kcuda_error *error)
+{
+    return launch(submission, set->kernels[KERNEL_EXPAND_GRIDS],
+                  divide_up(arguments.block_count, BLOCK_KERNEL_THREADS), BLOCK_KERNEL_THREADS, &arguments,
+                  error);
 }
 
 static j2kcuda_status launch_warps(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
@@ -201,10 +220,7 @@ static j2kcuda_status queue_zeros(j2kcuda_submission *submission, const struct k
 j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
                                     const struct block_work *work, j2kcuda_error *error)
 {
-    const size_t status_bytes = (size_t)work->totals->jobs * sizeof(struct block_status);
     TRY(j2kcuda_submission_hold(submission, set->tables, error));
-    TRY(j2kcuda_submission_fill(submission, work->status_buffer, work->status_offset, 0xFF, status_bytes,
-                                error));
     TRY(queue_ht(submission, set, work, error));
     TRY(queue_classic(submission, set, work, error));
     return queue_zeros(submission, set, work, error);

@@ -6,12 +6,16 @@
 #ifndef J2KCUDA_BACKEND_GPU_LAUNCH_H
 #define J2KCUDA_BACKEND_GPU_LAUNCH_H
 
+#include "jobs/grid_job.h"
 #include "jobs/pixel_job.h"
+#include "jobs/transfer_job.h"
 #include "work/block_jobs.h"
 
 #include <j2kcuda/runtime.h>
 
 enum kernel_name {
+    KERNEL_TRANSFER,
+    KERNEL_EXPAND_GRIDS,
     KERNEL_HT_VLC,
     KERNEL_HT_REFINE,
     KERNEL_HT_MAGSGN,
@@ -38,16 +42,20 @@ struct kernel_set {
 j2kcuda_status j2kcuda_kernel_set_load(j2kcuda_stream *stream, struct kernel_set *set, j2kcuda_error *error);
 void j2kcuda_kernel_set_release(struct kernel_set *set);
 
+/* Each of these two launches its kernel, if it has any work. */
+j2kcuda_status j2kcuda_queue_transfers(j2kcuda_submission *submission, const struct kernel_set *set,
+                                       struct transfer_launch arguments, j2kcuda_error *error);
+j2kcuda_status j2kcuda_queue_expansion(j2kcuda_submission *submission, const struct kernel_set *set,
+                                       struct grid_launch arguments, j2kcuda_error *error);
+
 /* Block jobs on the device, sorted by class. */
 struct block_work {
     struct block_launch arguments; /* all but the tables and the choice of jobs */
     const struct block_totals *totals;
-    j2kcuda_buffer *status_buffer; /* where `arguments.statuses` lies */
-    size_t status_offset;
     uint32_t rivals; /* pieces like it that have the GPU at the same time */
 };
 
-/* Presets the statuses to "never ran", then launches only the kernels that some job needs. */
+/* Launches only the kernels that some job needs. The statuses must be STATUS_NOT_RUN. */
 j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
                                     const struct block_work *work, j2kcuda_error *error);
 

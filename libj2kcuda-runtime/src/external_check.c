@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Checking device memory that belongs to someone else. */
+/* Checking that kernels can use memory that belongs to someone else. */
 #include "block.h"
 #include "call.h"
 
@@ -133,6 +133,40 @@ j2kcuda_status j2kcuda_external_check(j2kcuda_context *context, uint64_t address
     TRY(j2kcuda_scope_enter(context, "external memory check", &scope, error));
     TRY(j2kcuda_scope_leave(&scope, find_extent(context, address, size, &extent, error), error));
     if (known)
+        *known = extent;
+    return J2KCUDA_OK;
+}
+
+/* Leaves `*extent` alone for any other memory. */
+static j2kcuda_status find_pinned_extent(j2kcuda_context *context, uint64_t address, j2kcuda_extent *extent,
+                                         j2kcuda_error *error)
+{
+    struct pointer_facts facts = {0};
+    uint32_t access = 0;
+    TRY(read_facts(context, address, &facts, error));
+    if (facts.memory_type != J2KCUDA_CU_MEMORY_TYPE_HOST || facts.device_address != address)
+        return J2KCUDA_OK;
+    TRY(read_attribute(context, address, J2KCUDA_CU_POINTER_ACCESS, &access, error));
+    if (access == J2KCUDA_CU_ACCESS_READ_WRITE)
+        *extent = (j2kcuda_extent){facts.range_start, facts.range_size};
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_pinned_is_reachable(j2kcuda_context *context, const void *data, size_t size,
+                                           j2kcuda_extent *known, bool *is_reachable, j2kcuda_error *error)
+{
+    EXPECT(context && is_reachable, error);
+    *is_reachable = known && size > 0 && contains(*known, (uintptr_t)data, size);
+    if (*is_reachable || size == 0)
+        return j2kcuda_context_check(context, error);
+
+    j2kcuda_scope scope;
+    j2kcuda_extent extent = {0, 0};
+    TRY(j2kcuda_scope_enter(context, "pinned memory check", &scope, error));
+    const j2kcuda_status status = find_pinned_extent(context, (uintptr_t)data, &extent, error);
+    TRY(j2kcuda_scope_leave(&scope, status == J2KCUDA_ERROR_INVALID_ARGUMENT ? J2KCUDA_OK : status, error));
+    *is_reachable = contains(extent, (uintptr_t)data, size);
+    if (known && *is_reachable)
         *known = extent;
     return J2KCUDA_OK;
 }
