@@ -39,6 +39,7 @@ __attribute__((constructor)) static void reset(void)
     captures_reset();
     copies_reset();
     twins_reset();
+    launches_reset();
     calls_reset();
     settings = default_settings;
     books = (struct fakecuda_books){0};
@@ -124,4 +125,5 @@ __attribute__((visibility("default"))) const struct fakecuda fakecuda_control = 
     .leave_other_context = control_leave_other_context,
     .corrupt_download = control_corrupt_download,
     .kernel_name = control_kernel_name,
+    .watch_launches = control_watch_launches,
 };

@@ -102,6 +102,8 @@ struct fakecuda_twin {
     size_t parameter_sizes[FAKECUDA_MAX_PARAMETERS]; /* up to the first 0 */
 };
 
+typedef void fakecuda_watcher(const char *kernel, const void *argument);
+
 struct fakecuda {
     /*
      * Frees everything and restores the defaults, the calling thread's context stack included. Violations are
@@ -163,6 +165,8 @@ struct fakecuda {
     void (*corrupt_download)(uint64_t nth);
     /* The emulated kernels' names. Null past the last. */
     const char *(*kernel_name)(size_t index);
+    /* Shows `watcher` the argument of each launch of an emulated kernel. It may not call the driver. */
+    void (*watch_launches)(fakecuda_watcher *watcher);
 };
 
 #endif

@@ -183,6 +183,11 @@ unsigned control_context_depth(void);
 void *control_enter_other_context(void);
 void control_leave_other_context(void);
 
+/* launch.c */
+
+void launches_reset(void);
+void control_watch_launches(fakecuda_watcher *watcher);
+
 /* memory.c */
 
 /* Full of junk. Null if the host has no room. */

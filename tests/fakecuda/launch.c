@@ -19,6 +19,20 @@ struct launch {
     alignas(max_align_t) unsigned char values[];
 };
 
+static fakecuda_watcher *launch_watcher;
+
+void launches_reset(void)
+{
+    launch_watcher = NULL;
+}
+
+void control_watch_launches(fakecuda_watcher *watcher)
+{
+    lock_driver();
+    launch_watcher = watcher;
+    unlock_driver();
+}
+
 static int run_launch(const struct work *work)
 {
     const struct launch *launch = (const struct launch *)work;
@@ -90,6 +104,8 @@ static int submit(const void *function_handle, const struct fakecuda_launch *sha
         launch->parameters[i] =
             memcpy(launch->values + at, shape->parameters[i], parameter_size(function, i));
     note_addresses(&launch->work, launch->values, total);
+    if (launch_watcher && launch->kernel)
+        launch_watcher(launch->kernel->name, launch->parameters[0]);
     (void)work_submit(stream, &launch->work);
     return CU_OK;
 }
