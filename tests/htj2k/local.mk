@@ -35,6 +35,7 @@ tests_htj2k_libharness_la_SOURCES = \
 decoder_tests = \
 	tests/htj2k/test-batches \
 	tests/htj2k/test-boxes \
+	tests/htj2k/test-classic \
 	tests/htj2k/test-damage \
 	tests/htj2k/test-destinations \
 	tests/htj2k/test-endurance \
@@ -73,6 +74,11 @@ tests_htj2k_test_boxes_SOURCES = tests/htj2k/test-boxes.c
 tests_htj2k_test_boxes_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_boxes_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_boxes_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_classic_SOURCES = tests/htj2k/test-classic.c tests/htj2k/split.c tests/htj2k/split.h
+tests_htj2k_test_classic_CPPFLAGS = $(decoder_test_cppflags) -I$(srcdir)/kernels
+tests_htj2k_test_classic_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_classic_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_damage_SOURCES = tests/htj2k/test-damage.c
 tests_htj2k_test_damage_CPPFLAGS = $(decoder_test_cppflags)
