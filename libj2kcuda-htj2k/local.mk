@@ -168,6 +168,7 @@ htj2k_sources = \
 self_check_streams = \
 	libj2kcuda-htj2k/self-check/classic_420.j2c \
 	libj2kcuda-htj2k/self-check/classic_colour.j2c \
+	libj2kcuda-htj2k/self-check/classic_tall.j2c \
 	libj2kcuda-htj2k/self-check/ht_colour.j2c \
 	libj2kcuda-htj2k/self-check/ht_grey.j2c \
 	libj2kcuda-htj2k/self-check/ht_refined.j2c

@@ -25,6 +25,7 @@ enum {
     FIRST_RAW_PASS = 10,
     MOST_PLANES = 30,
     TALLEST_IN_A_WARP = 512,
+    MANY_MULTIPROCESSORS = 4096,
     BALLAST_BLOCKS = 64, /* for each multiprocessor */
     MOST_IMAGES = 192    /* with the ballast, few enough to share a launch */
 };
@@ -263,6 +264,20 @@ static void noise_in_each_style_gives_what_the_cpu_gives(enum path path)
     jobs_free(jobs, MOST_IMAGES);
 }
 
+/* A driver of another version is checked anew. */
+static void the_self_check_takes_both_paths_on_a_large_gpu(void)
+{
+    struct fakecuda_settings settings = backend.fake->settings();
+    settings.driver_version++;
+    backend.fake->configure(&settings);
+    backend.fake->set_device_attribute(J2KCUDA_CU_DEVICE_MULTIPROCESSOR_COUNT, MANY_MULTIPROCESSORS);
+    split_begin(backend.fake);
+    j2kcuda_decoder_release(backend_decoder((j2kcuda_decoder_options){0}));
+    const struct split split = split_end(backend.fake);
+    CHECK(split.in_warps > 0);
+    CHECK(split.in_lanes > 0);
+}
+
 /* Runs `test` with a decoder of its own, and on the fake driver with a GPU of the size that suits the path.
  */
 static void run_on_path(enum path path, const char *name, void (*test)(enum path))
@@ -272,7 +287,7 @@ static void run_on_path(enum path path, const char *name, void (*test)(enum path
     tap_begin("%s, %s", paths[path], name);
     if (backend.fake)
         backend.fake->set_device_attribute(J2KCUDA_CU_DEVICE_MULTIPROCESSOR_COUNT,
-                                           path == IN_WARPS ? 4096 : 1);
+                                           path == IN_WARPS ? MANY_MULTIPROCESSORS : 1);
     /* A large GPU's ballast has to fit a slot's share of this. */
     backend.decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = UINT64_C(4) << 30});
     test(path);
@@ -293,6 +308,8 @@ static void on_a_gpu(void)
         RUN_ON(path, noise_in_each_style_gives_what_the_cpu_gives);
     }
     RUN_ON(IN_BOTH, each_style_and_shape_gives_its_picture);
+    if (backend.fake)
+        RUN(the_self_check_takes_both_paths_on_a_large_gpu);
 }
 
 int main(void)
