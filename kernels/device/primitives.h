@@ -29,9 +29,17 @@
 
 #define KERNEL(name, type, threads)                                                                          \
     extern "C" __attribute__((global)) __attribute__((launch_bounds(threads))) void name(const type args)
+
+/* Some GPUs hold only 16 thread blocks on a multiprocessor, and nvcc warns of a wish for more. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 890 && __CUDA_ARCH__ != 800
+#define POSSIBLE_RESIDENTS(resident) ((resident) < 16 ? (resident) : 16)
+#else
+#define POSSIBLE_RESIDENTS(resident) (resident)
+#endif
 #define LEAN_KERNEL(name, type, threads, resident)                                                           \
-    extern "C" __attribute__((global)) __attribute__((launch_bounds(threads, resident))) void name(          \
-        const type args)
+    extern "C" __attribute__((global))                                                                       \
+    __attribute__((launch_bounds(threads, POSSIBLE_RESIDENTS(resident)))) void                               \
+    name(const type args)
 #define SHARED __attribute__((shared))
 
 /* PTX packs the group size and the last lane that may be read into one operand. */
