@@ -30,7 +30,13 @@ LEAN_KERNEL(j2kcuda_classic_passes, struct block_launch, WARP_LANES, 20)
                     memory.lanes.states + opaque(lane_index()));
 }
 
-/* A column's four bits from up to eight planes, `step` words apart. Each row's magnitude grows in a byte. */
+/*
+ * A column's four bits from up to eight planes, `step` words apart. A multiplication spreads each plane's, so
+ * that each row's magnitude grows in a byte:
+ *
+ *     | 31..24 | 23..16 | 15..8 | 7..0  |
+ *     | row 3  | row 2  | row 1 | row 0 |
+ */
 INLINE uint32_t gather_bytes(const uint32_t *words, uint32_t step, uint32_t shift, uint32_t planes)
 {
     uint32_t bytes = 0;

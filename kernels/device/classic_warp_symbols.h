@@ -10,17 +10,28 @@
 #include "device/mq_decision.h"
 
 #define RING_WORDS 64U
-#define GROUP_MOST_BITS                                                                                      \
-    1152U /* more than a pass over one group can use: 15 for each of 64 symbols, and a few */
+
+/* More than a pass over one group can use: 15 for each of 64 symbols, and a few. */
+#define GROUP_MOST_BITS 1152U
 
 /*
- * The code word has 16 bits of C and 16 that follow. A stuffed bit that is set carries into the bit before
- * it. The standard's decoder adds it when that one moves up from C's lowest place, and so when a bit this
- * much later comes in.
+ * The code word takes its bits from the ring:
+ *
+ *     | 31..16 | 15..0            |
+ *     | C      | bits that follow |  <- the ring, from `position` on
+ *
+ * A stuffed bit that is set carries into the bit before it. The standard's decoder adds it when that one
+ * moves up from C's lowest place, and so when a bit this much later comes in.
  */
 #define CARRY_DELAY 17U
 
-/* Bits run from each word's highest. An entry is a word and the next, so one load gives any 32 bits. */
+/*
+ * Bits run from each word's highest. An entry is a word and the next, so one load gives any 32 bits:
+ *
+ *                 word[0]   word[1]
+ *     entry 0   |  0..31  | 32..63  |
+ *     entry 1   | 32..63  | 64..95  |
+ */
 struct ALIGNED(16) code_ring {
     struct words2 bits[RING_WORDS], carries[RING_WORDS];
 };
