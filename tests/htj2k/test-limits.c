@@ -158,7 +158,8 @@ static void each_packet_is_parsed_once_under_any_bounds(uint32_t tiles_across)
 {
     const struct quilt quilt = {768 / tiles_across, tiles_across, .log_block_size = 4, .period = 37};
     for (size_t i = 0; i < COUNT_OF(bounds); i++)
-        CHECK_EQUAL(packets_parsed(&quilt, bounds[i]), quilt_packets(&quilt));
+        if (!CHECK_EQUAL(packets_parsed(&quilt, bounds[i]), quilt_packets(&quilt)))
+            tap_note("that was under bounds %zu", i);
 }
 
 /* Slices are smaller than tiles, and the bound has room for only a few of the 36 indexes. */

@@ -58,7 +58,8 @@ static void quantise_band(struct band *band, const struct component_coding *from
         return;
     /* The step is 2^(range - exponent) * (1 + mantissa / 2^11), which is just how a float is laid out. */
     const uint32_t mantissa = (entry[0] & 7U) << 8 | entry[1];
-    const int32_t range = from->component.depth + (int32_t)count_ones((uint32_t)band->orientation);
+    const int32_t range =
+        from->component.depth + (band->orientation == BAND_HH ? 2 : band->orientation != BAND_LL);
     band->step = bits_float((uint32_t)(127 + range - exponent) << 23 | mantissa << 12);
 }
 

@@ -232,61 +232,68 @@ INLINE j2kcuda_status list_row(struct band_lister *band, const struct code_block
     return J2KCUDA_OK;
 }
 
-INLINE j2kcuda_status list_rows(struct band_lister *band, const struct code_block *blocks,
-                                uint32_t block_stride, struct block_entry *entries, uint32_t rows)
+/* The blocks in `cells` of the precinct in hand, which has those in `all`. */
+INLINE j2kcuda_status list_precinct(struct band_lister *band, struct rect all, struct rect cells,
+                                    struct block_entry *entries)
 {
-    const uint32_t entry_stride = rect_width(band->window->cells);
-    for (size_t y = 0; y < rows; y++) {
+    const struct code_block *blocks =
+        band->precinct->bands[band->window->index].blocks + rect_index(all, cells.x0, cells.y0);
+    const size_t entry_stride = rect_width(band->window->cells);
+    band->row_length = rect_width(cells);
+    if (band->tile->is_verbatim)
+        extend_verbatim_run(band->tile->table, &band->precinct->first_packet);
+    for (size_t y = 0; y < rect_height(cells); y++) {
         if (band->tile->is_verbatim) {
-            TRY(list_row(band, blocks + y * block_stride, entries + y * entry_stride, true));
+            TRY(list_row(band, blocks + y * rect_width(all), entries + y * entry_stride, true));
         } else {
             TRY(reserve_contributions(band->tile, band->row_length));
-            TRY(list_row(band, blocks + y * block_stride, entries + y * entry_stride, false));
+            TRY(list_row(band, blocks + y * rect_width(all), entries + y * entry_stride, false));
         }
     }
     return J2KCUDA_OK;
 }
 
-INLINE j2kcuda_status list_precinct(struct band_lister *band, const struct precinct_table *precincts,
-                                    uint32_t i, uint32_t j)
+INLINE bool has_blocks(const struct precinct *precinct, uint32_t band, uint32_t layers)
+{
+    return precinct && precinct->bands[band].blocks && precinct->bands[band].first_layer < layers;
+}
+
+static bool any_has_blocks(const struct band_window *window, const struct precinct_table *precincts,
+                           uint32_t layers)
+{
+    for (uint32_t j = window->precincts.y0; j < window->precincts.y1; j++)
+        for (uint32_t i = window->precincts.x0; i < window->precincts.x1; i++)
+            if (has_blocks(find_precinct(precincts, window->resolution, i, j), window->index, layers))
+                return true;
+    return false;
+}
+
+static void list_empty_blocks(struct block_entry *entries, size_t stride, struct rect cells)
+{
+    for (size_t y = 0; y < rect_height(cells); y++)
+        for (size_t x = 0; x < rect_width(cells); x++)
+            entries[y * stride + x] = empty_entry;
+}
+
+static j2kcuda_status list_precincts(struct band_lister *band, const struct precinct_table *precincts,
+                                     struct block_entry *entries)
 {
     const struct band_window *window = band->window;
     const struct resolution *resolution = window->resolution;
-    const struct rect cells = blocks_in_precinct(resolution, window->cells, i, j);
-    struct block_table *table = band->tile->table;
-    if (rect_is_empty(cells))
-        return J2KCUDA_OK;
-    struct block_entry *entries =
-        table->entries + table->entry_count + rect_index(window->cells, cells.x0, cells.y0);
-    band->precinct = find_precinct(precincts, resolution, i, j);
-    band->row_length = rect_width(cells);
-    const struct code_block *blocks = band->precinct ? band->precinct->bands[window->index].blocks : NULL;
-    if (!blocks) {
-        for (size_t y = 0; y < rect_height(cells); y++)
-            for (size_t x = 0; x < rect_width(cells); x++)
-                entries[y * rect_width(window->cells) + x] = empty_entry;
-        return J2KCUDA_OK;
-    }
-    if (band->tile->is_verbatim)
-        extend_verbatim_run(table, &band->precinct->first_packet);
-    const struct rect all =
-        blocks_in_precinct(resolution, resolution->bands[window->index].block_cells, i, j);
-    return list_rows(band, blocks + rect_index(all, cells.x0, cells.y0), rect_width(all), entries,
-                     rect_height(cells));
-}
-
-INLINE bool has_data(const struct band_window *window, const struct precinct_table *precincts,
-                     uint32_t layers)
-{
-    for (uint32_t j = window->precincts.y0; precincts->precincts && j < window->precincts.y1; j++) {
+    const struct cell_size size = resolution->sizes.precinct_blocks;
+    for (uint32_t j = window->precincts.y0; j < window->precincts.y1; j++) {
         for (uint32_t i = window->precincts.x0; i < window->precincts.x1; i++) {
-            const struct precinct *precinct = find_precinct(precincts, window->resolution, i, j);
-            if (precinct && precinct->bands[window->index].blocks &&
-                precinct->bands[window->index].first_layer < layers)
-                return true;
+            const struct rect all = rect_of_cell(resolution->bands[window->index].block_cells, i, j, size);
+            const struct rect cells = rect_intersect(all, window->cells);
+            struct block_entry *first = entries + rect_index(window->cells, cells.x0, cells.y0);
+            band->precinct = find_precinct(precincts, resolution, i, j);
+            if (has_blocks(band->precinct, window->index, band->tile->layers))
+                TRY(list_precinct(band, all, cells, first));
+            else
+                list_empty_blocks(first, rect_width(window->cells), cells);
         }
     }
-    return false;
+    return J2KCUDA_OK;
 }
 
 static uint16_t state_units(const struct band_lister *band)
@@ -306,8 +313,7 @@ void j2kcuda_open_band_window(struct band_window *window, const struct resolutio
     window->resolution = resolution;
     window->index = index;
     window->cells = cells;
-    window->precincts = has_one_precinct(resolution) ? resolution->precinct_cells
-                                                     : rect_cells(cells, resolution->sizes.precinct_blocks);
+    window->precincts = rect_cells(cells, resolution->sizes.precinct_blocks);
     window->shape =
         (struct block_job){.style = resolution->block_style,
                            .width = min_u32(1U << resolution->sizes.block.x, rect_width(band->area)),
@@ -320,16 +326,22 @@ j2kcuda_status j2kcuda_list_band(struct block_lister *lister, const struct band_
                                  const struct precinct_table *precincts, struct listed_band *listed)
 {
     *listed = (struct listed_band){0, 0, false};
-    if (!has_data(window, precincts, lister->layers))
+    if (!precincts->precincts)
+        return J2KCUDA_OK;
+    const struct resolution *resolution = window->resolution;
+    const bool is_one_precinct = has_one_precinct(resolution);
+    struct band_lister band = {.tile = lister, .window = window, .precinct = precincts->precincts[0]};
+    if (is_one_precinct ? !has_blocks(band.precinct, window->index, lister->layers)
+                        : !any_has_blocks(window, precincts, lister->layers))
         return J2KCUDA_OK;
     if (!planes_fit(window->planes, false))
         return FAIL(lister->error, UNSUPPORTED,
                     "a subband of %d bit planes needs wider coefficients than 32 bits", window->planes);
     TRY(reserve_entries(lister, rect_area(window->cells)));
-    struct band_lister band = {.tile = lister, .window = window};
-    for (uint32_t j = window->precincts.y0; j < window->precincts.y1; j++)
-        for (uint32_t i = window->precincts.x0; i < window->precincts.x1; i++)
-            TRY(list_precinct(&band, precincts, i, j));
+    struct block_entry *entries = lister->table->entries + lister->table->entry_count;
+    TRY(is_one_precinct
+            ? list_precinct(&band, resolution->bands[window->index].block_cells, window->cells, entries)
+            : list_precincts(&band, precincts, entries));
     *listed =
         (struct listed_band){(uint32_t)lister->table->entry_count, state_units(&band), band.has_refinement};
     if (listed->state_units > 0)

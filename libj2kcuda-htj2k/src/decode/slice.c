@@ -100,7 +100,7 @@ static uint64_t slice_width(const struct cutter *cutter, struct rect frame)
 {
     const struct decoding *decoding = cutter->next.decoding;
     uint64_t lowest = min_u64(min_u64(rect_height(frame), LOWEST_BAND), square_side(cutter->most_pixels));
-    uint64_t narrowest = 1;
+    uint64_t narrowest = min_u64(max_u64(rect_width(frame), 1), SMALLEST_SIDE);
     if (!cutter->splits_tiles) {
         lowest = max_u64(lowest, tile_length(axis_down(decoding), rect_height(frame)));
         narrowest = tile_length(axis_across(decoding), rect_width(frame));

@@ -122,7 +122,7 @@ static uint32_t serial_jobs_per_warp(const struct kernel_set *set, uint32_t job_
  * The arguments for the jobs of the classes from `first_class` to just before `class_end`. Each kind of block
  * is one such run of the sorted jobs:
  *
- *     | HT, by width | classic, by length | zeros |
+ *     | HT, by width | classic, by cost   | zeros |
  *     0              CLASS_CLASSIC        CLASS_ZERO
  */
 static struct block_launch arguments_for_classes(const struct kernel_set *set, const struct block_work *work,
@@ -194,6 +194,7 @@ static uint32_t count_warp_jobs(const struct kernel_set *set, const struct block
         load += cost * count * warp_load;
         jobs += count;
     }
+    /* Work that all fits in the shadow of the longest block costs the warps nothing. */
     return load <= longest * warp_time || longest * warp_time + load < best_time ? jobs : best_jobs;
 }
 
