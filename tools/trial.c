@@ -36,18 +36,40 @@ static size_t aligned(size_t bytes)
     return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
+/* Knuth's MMIX generator, so that every run and every C library gives the same patches. */
+static uint32_t random_below(uint64_t *state, uint32_t bound)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (uint32_t)((*state >> 32) * bound >> 32);
+}
+
+static void choose_patch(j2kcuda_request *request, const j2kcuda_shape *shape, uint32_t side,
+                         uint64_t *random)
+{
+    const uint32_t x = random_below(random, shape->width - side + 1);
+    const uint32_t y = random_below(random, shape->height - side + 1);
+    request->region = (j2kcuda_region){x, y, side, side};
+    request->capacity = (size_t)side * side * shape->channel_count * shape->sample_bytes;
+}
+
 /* Fills in the requests but for their addresses, and totals the sizes. */
 static bool make_requests(struct trial *trial, size_t *source_bytes)
 {
     const struct workload *workload = trial->workload;
+    uint64_t random = 1;
     trial->requests = allocate(workload->name, trial->count, sizeof *trial->requests);
     for (size_t i = 0; trial->requests && i < trial->count; i++) {
         const struct workload_file *file = &workload->files[i % workload->count];
-        trial->requests[i] = file->request;
-        trial->requests[i].capacity = file->shape.bytes;
+        j2kcuda_request *request = &trial->requests[i];
+        *request = file->request;
+        request->capacity = file->shape.bytes;
+        if (trial->setup.pinned_sources)
+            request->flags |= J2KCUDA_KEEPS_BYTES;
+        if (trial->setup.patch_side)
+            choose_patch(request, &file->shape, trial->setup.patch_side, &random);
         if (file->shape.bytes > SIZE_MAX - ALIGNMENT ||
             __builtin_add_overflow(*source_bytes, aligned(file->input.length), source_bytes) ||
-            __builtin_add_overflow(trial->pixel_bytes, aligned(file->shape.bytes), &trial->pixel_bytes))
+            __builtin_add_overflow(trial->pixel_bytes, aligned(request->capacity), &trial->pixel_bytes))
             return FAIL(workload->name, "the batch is too large");
     }
     return trial->requests != NULL;
@@ -59,10 +81,11 @@ static bool place_sources(struct trial *trial, size_t total)
     j2kcuda_error error;
     if (!trial->setup.pinned_sources)
         trial->sources = allocate(name, trial->count, sizeof *trial->sources);
-    else if (!succeeded(name, j2kcuda_pinned_checkout(trial->setup.context, total, &trial->pinned, &error),
+    else if (!succeeded(name,
+                        j2kcuda_pinned_checkout(trial->setup.context, total, &trial->pinned_sources, &error),
                         &error))
         return false;
-    if (!trial->sources && !trial->pinned)
+    if (!trial->sources && !trial->pinned_sources)
         return false;
 
     size_t offset = 0;
@@ -70,8 +93,8 @@ static bool place_sources(struct trial *trial, size_t total)
         j2kcuda_request *request = &trial->requests[i];
         if (trial->sources)
             trial->sources[i] = allocate(name, request->length, 1);
-        uint8_t *copy =
-            trial->sources ? trial->sources[i] : (uint8_t *)j2kcuda_pinned_data(trial->pinned) + offset;
+        uint8_t *copy = trial->sources ? trial->sources[i]
+                                       : (uint8_t *)j2kcuda_pinned_data(trial->pinned_sources) + offset;
         if (!copy)
             return false;
         request->bytes = memcpy(copy, request->bytes, request->length);
@@ -80,25 +103,43 @@ static bool place_sources(struct trial *trial, size_t total)
     return true;
 }
 
-static bool place_destinations(struct trial *trial)
+static bool allocate_destinations(struct trial *trial)
 {
     const char *name = trial->workload->name;
     j2kcuda_context *context = trial->setup.context;
     j2kcuda_error error;
-    if (trial->setup.host_pixels || !context)
+    if (!context || trial->setup.pixels == TRIAL_PAGEABLE) {
         trial->host = allocate(name, trial->pixel_bytes, 1);
-    else if (!succeeded(name, j2kcuda_buffer_create(context, trial->pixel_bytes, &trial->device, &error),
-                        &error))
-        return false;
-    if (!trial->host && !trial->device)
+        return trial->host != NULL;
+    }
+    const j2kcuda_status status =
+        trial->setup.pixels == TRIAL_PINNED
+            ? j2kcuda_pinned_checkout(context, trial->pixel_bytes, &trial->pinned_pixels, &error)
+            : j2kcuda_buffer_create(context, trial->pixel_bytes, &trial->device, &error);
+    trial->host = j2kcuda_pinned_data(trial->pinned_pixels);
+    return succeeded(name, status, &error);
+}
+
+static void free_destinations(struct trial *trial)
+{
+    if (!trial->pinned_pixels)
+        free(trial->host);
+    j2kcuda_pinned_release(trial->pinned_pixels);
+    j2kcuda_buffer_release(trial->device);
+    trial->host = NULL;
+    trial->pinned_pixels = NULL;
+    trial->device = NULL;
+}
+
+static bool place_destinations(struct trial *trial)
+{
+    if (!allocate_destinations(trial))
         return false;
 
     size_t offset = 0;
     for (size_t i = 0; i < trial->count; i++) {
-        if (trial->host)
-            trial->requests[i].host_pixels = trial->host + offset;
-        else
-            trial->requests[i].device_pixels = j2kcuda_buffer_address(trial->device) + offset;
+        trial->requests[i].host_pixels = trial->host ? trial->host + offset : NULL;
+        trial->requests[i].device_pixels = trial->host ? 0 : j2kcuda_buffer_address(trial->device) + offset;
         offset += aligned(trial->requests[i].capacity);
     }
     return true;
@@ -115,7 +156,7 @@ bool trial_open(struct trial *trial, const struct workload *workload, const stru
                        &error))
             return false;
     size_t source_bytes = 0;
-    return make_requests(trial, &source_bytes) && place_sources(trial, source_bytes) &&
+    return make_requests(trial, &source_bytes) && (setup->patch_side || place_sources(trial, source_bytes)) &&
            place_destinations(trial);
 }
 
@@ -126,11 +167,19 @@ void trial_close(struct trial *trial)
     for (size_t i = 0; trial->sources && i < trial->count; i++)
         free(trial->sources[i]);
     free(trial->sources);
-    j2kcuda_pinned_release(trial->pinned);
-    free(trial->host);
-    j2kcuda_buffer_release(trial->device);
+    j2kcuda_pinned_release(trial->pinned_sources);
+    free_destinations(trial);
     free(trial->requests);
     *trial = (struct trial){0};
+}
+
+bool trial_move_pixels(struct trial *trial, enum trial_place place)
+{
+    if (place == trial->setup.pixels && (trial->host || trial->device))
+        return true;
+    free_destinations(trial);
+    trial->setup.pixels = place;
+    return place_destinations(trial);
 }
 
 static j2kcuda_status submit(struct runner runner, size_t first, size_t count, j2kcuda_stream *stream,

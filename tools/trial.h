@@ -12,12 +12,20 @@ enum {
     TRIAL_MAX_IN_FLIGHT = 2
 };
 
+enum trial_place {
+    TRIAL_DEVICE, /* or pageable memory, on the CPU */
+    TRIAL_PAGEABLE,
+    TRIAL_PINNED
+};
+
 struct trial_setup {
     j2kcuda_context *context; /* NULL on the CPU */
     size_t batch;
     size_t in_flight;
-    bool pinned_sources;
-    bool host_pixels; /* always so on the CPU */
+    bool pinned_sources; /* with J2KCUDA_KEEPS_BYTES */
+    enum trial_place pixels;
+    /* If not 0, each image is a random square with this side, of a file that is not copied and holds one. */
+    uint32_t patch_side;
 };
 
 struct trial {
@@ -27,10 +35,12 @@ struct trial {
     j2kcuda_request *requests;
     j2kcuda_stream *streams[TRIAL_MAX_IN_FLIGHT];
 
-    uint8_t **sources; /* either these */
-    j2kcuda_pinned *pinned;
-    uint8_t *host; /* and either these */
-    j2kcuda_buffer *device;
+    uint8_t **sources;
+    j2kcuda_pinned *pinned_sources;
+
+    j2kcuda_buffer *device; /* either this */
+    uint8_t *host;          /* or this, which may be the memory of `pinned_pixels` */
+    j2kcuda_pinned *pinned_pixels;
     size_t pixel_bytes;
 };
 
@@ -62,6 +72,9 @@ double median(double *values, size_t count);
 /* Call trial_close() whatever the result. */
 bool trial_open(struct trial *trial, const struct workload *workload, const struct trial_setup *setup);
 void trial_close(struct trial *trial);
+
+/* Gives the trial other destinations, unless they are there already. After a failure it has none. */
+bool trial_move_pixels(struct trial *trial, enum trial_place place);
 
 /*
  * Decodes one image at a time: each file, and for at least `seconds`. The value is the median milliseconds.

@@ -9,6 +9,7 @@
 
 #define FIRST_OPTIONS_SIZE J2KCUDA_SIZE_UP_TO(j2kcuda_decoder_options, max_packets)
 #define FIRST_REQUEST_SIZE J2KCUDA_SIZE_UP_TO(j2kcuda_request, bias)
+#define FIRST_STATS_SIZE J2KCUDA_SIZE_UP_TO(j2kcuda_decoder_stats, download_ns)
 
 static bool find(void *library, const char *name, void *function)
 {
@@ -23,6 +24,7 @@ bool baseline_load(struct baseline *baseline, const char *path)
     return (library && find(library, "j2kcuda_decoder_create", &baseline->create) &&
             find(library, "j2kcuda_decoder_release", &baseline->release) &&
             find(library, "j2kcuda_decoder_submit", &baseline->submit) &&
+            find(library, "j2kcuda_decoder_inspect", &baseline->inspect) &&
             find(library, "j2kcuda_batch_finish", &baseline->finish)) ||
            FAIL(NULL, "%s", dlerror());
 }
@@ -37,6 +39,7 @@ bool baseline_open(const struct baseline *baseline, j2kcuda_decoder_options opti
     for (size_t i = 0; i < trial->count; i++) {
         j2kcuda_request request = trial->requests[i];
         request.size = FIRST_REQUEST_SIZE;
+        request.flags &= ~(uint32_t)J2KCUDA_KEEPS_BYTES;
         memcpy(requests + i * FIRST_REQUEST_SIZE, &request, FIRST_REQUEST_SIZE);
     }
     j2kcuda_error error;
@@ -49,4 +52,11 @@ void baseline_close(const struct baseline *baseline, struct runner *runner)
     if (runner->decoder)
         baseline->release(runner->decoder);
     free((void *)(uintptr_t)runner->requests);
+}
+
+bool baseline_get_stats(const struct baseline *baseline, struct runner runner, j2kcuda_decoder_stats *stats)
+{
+    j2kcuda_error error;
+    *stats = (j2kcuda_decoder_stats){.size = FIRST_STATS_SIZE};
+    return succeeded("the baseline", baseline->inspect(runner.decoder, stats, &error), &error);
 }

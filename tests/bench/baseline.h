@@ -11,16 +11,20 @@ struct baseline {
     __typeof__(j2kcuda_decoder_release) *release;
     __typeof__(j2kcuda_decoder_submit) *submit;
     __typeof__(j2kcuda_batch_finish) *finish;
+    __typeof__(j2kcuda_decoder_inspect) *inspect;
 };
 
 bool baseline_load(struct baseline *baseline, const char *path);
 
 /*
- * Gives it the options and the trial's requests in the form of 0.1.0, which every build takes. Call
- * baseline_close() whatever the result.
+ * Gives it the options and the trial's requests in the form of 0.1.0, which every build takes, and so
+ * without J2KCUDA_KEEPS_BYTES. Call baseline_close() whatever the result.
  */
 bool baseline_open(const struct baseline *baseline, j2kcuda_decoder_options options,
                    const struct trial *trial, struct runner *runner);
 void baseline_close(const struct baseline *baseline, struct runner *runner);
+
+/* Fields that 0.1.0 lacks are 0. */
+bool baseline_get_stats(const struct baseline *baseline, struct runner runner, j2kcuda_decoder_stats *stats);
 
 #endif

@@ -22,12 +22,17 @@ bench_programs += tests/bench/bench
 tests_bench_bench_SOURCES = \
 	tests/bench/baseline.c tests/bench/baseline.h \
 	tests/bench/bench.h \
+	tests/bench/link.c \
 	tests/bench/main.c \
 	tests/bench/measure.c \
 	tests/bench/nvjpeg2k.c tests/bench/nvjpeg2k.h \
+	tests/bench/pair.c tests/bench/pair.h \
 	tests/bench/peer.c tests/bench/peer.h \
 	tests/bench/peer_worker.c tests/bench/peer_worker.h \
 	tests/bench/reference.c tests/bench/reference.h \
+	tests/bench/residents.c tests/bench/residents.h \
+	tests/bench/route.c tests/bench/route.h \
+	tests/bench/stages.c \
 	tests/bench/table.c
 tests_bench_bench_CPPFLAGS = $(HTJ2K_CPPFLAGS) -I$(srcdir)/tools
 tests_bench_bench_CFLAGS = $(SOURCE_CFLAGS)

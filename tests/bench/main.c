@@ -16,15 +16,17 @@ static const char usage[] =
     "A workload is a folder or a file. A+B+... is one workload that mixes them.\n"
     "\n"
     "  --run LIST, --skip LIST  which measurements to take (default: all), from\n"
-    "       batch    two batches in flight\n"
-    "       one      one image at a time, by the median time\n"
-    "       threads  batches with two host threads\n"
-    "       small    batches of 32, each waited for\n"
-    "       pinned   batches from pinned input\n"
-    "       host     batches to host memory\n"
-    "       large    a batch ten times as large\n"
-    "       stages   time by stage, in a pass of its own\n"
-    "       peer     nvJPEG2000, for one and batch\n"
+    "       batch        two batches in flight, from pageable memory to the device\n"
+    "       small        batches of 32, each waited for\n"
+    "       one          one image at a time, by the median time\n"
+    "       pinned       batches from pinned input, with J2KCUDA_KEEPS_BYTES\n"
+    "       resident     batches of resident images\n"
+    "       patches      random 224x224 regions of resident images, 256 a batch\n"
+    "       host         batches to pageable host memory\n"
+    "       pinned-host  batches to pinned host memory\n"
+    "       large        a batch ten times as large\n"
+    "       stages       time by stage, in passes of its own\n"
+    "       peer         nvJPEG2000, for one and batch\n"
     "  --seconds S         for each measurement and each setting of the peer (default 0.5)\n"
     "  --rounds N          split those seconds into N rounds, and take the median (default 5)\n"
     "  --baseline PATH     of another build as one shared object, to time in turns with this one\n"
@@ -34,10 +36,13 @@ static const char usage[] =
     "                      and 512 MiB of input, at most 4,096)\n"
     "  --threads N, --memory SIZE, --staging SIZE, --planning SIZE   the decoder's options\n"
     "  --cache none        for a baseline of 0.1.0: no staging through the processor's cache\n"
-    "The last three columns are the decoder's peak memory in MiB.\n";
+    "A baseline gets the same jobs as plain bytes. For fewer cores, use taskset.\n"
+    "%link is of the upload rate for the files, or for host destinations of the download rate\n"
+    "for the pixels. The last three columns are the decoder's peak memory in MiB.\n";
 
-const char *const measurement_names[MEASUREMENTS] = {"batch", "one",   "threads", "small", "pinned",
-                                                     "host",  "large", "stages",  "peer"};
+const char *const measurement_names[MEASUREMENTS] = {"batch",    "small",   "one",  "pinned",
+                                                     "resident", "patches", "host", "pinned-host",
+                                                     "large",    "stages",  "peer"};
 
 static bool mark_measurements(struct bench *bench, char *list, bool wanted)
 {
@@ -132,8 +137,9 @@ static bool open_device(struct bench *bench)
         !measure_link(bench))
         return false;
     const j2kcuda_device_info *device = j2kcuda_context_device(bench->context);
-    printf("%s, CUDA %u.%u, %u cores, pinned upload %.1f GB/s\n", device->name, device->driver_version / 1000,
-           device->driver_version % 1000 / 10, j2kcuda_usable_cores(), bench->link_bytes_per_second / 1e9);
+    printf("%s, CUDA %u.%u, %u cores, pinned upload %.1f GB/s and download %.1f\n", device->name,
+           device->driver_version / 1000, device->driver_version % 1000 / 10, j2kcuda_usable_cores(),
+           bench->link.upload / 1e9, bench->link.download / 1e9);
     printf(
         "start-up: %.0f ms for the driver and its context, then \"first ms\" for a decoder and one image\n",
         elapsed * 1e3);
@@ -171,8 +177,10 @@ static bool measure_row(struct bench *bench, const struct nvjpeg2k *nv, char *ar
     (void)snprintf(row->name, sizeof row->name, "%s", workload.name);
     const bool ok =
         loaded && measure_link(bench) && measure_ours(bench, &reference, row) && measure_link(bench);
-    if (ok)
-        row->link_rate = bench->link_bytes_per_second * (double)workload.count / (double)workload.input_bytes;
+    if (loaded) {
+        row->input_limit = bench->link.upload * (double)workload.count / (double)workload.input_bytes;
+        row->pixel_limit = bench->link.download * (double)workload.count / (double)workload.pixel_bytes;
+    }
     if (ok && bench->wanted[MEASURE_PEER])
         measure_peer(nv, &reference, &row->peer);
     reference_close(&reference);
@@ -186,13 +194,14 @@ static bool measure_rows(struct bench *bench, const struct nvjpeg2k *nv, char **
     if (!rows)
         return false;
     bool ok = true;
-    table_print_heading();
+    table_print_heading(bench);
     for (size_t i = 0; i < count; i++) {
         ok &= measure_row(bench, nv, arguments[i], &rows[i]);
-        table_print_row(&rows[i]);
+        table_print_row(bench, &rows[i]);
     }
-    printf("\nEach link limit is from the best pinned upload up to its row: at the end, %.1f GB/s.\n",
-           bench->link_bytes_per_second / 1e9);
+    printf("\nEach link limit is from the best pinned copy up to its row: at the end, %.1f GB/s up and %.1f "
+           "down.\n",
+           bench->link.upload / 1e9, bench->link.download / 1e9);
     table_print_details(bench, rows, count);
     puts(ok ? "\nPixels behind every figure were checked against the CPU backend: ours exactly, the peer's "
               "within 1."

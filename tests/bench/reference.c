@@ -56,14 +56,13 @@ static int64_t sample_at(const void *pixels, j2kcuda_sample_type type, size_t in
     }
 }
 
-static uint64_t host_distance(const struct reference *reference, size_t index, const void *pixels)
+static uint64_t run_distance(const j2kcuda_shape *shape, const uint8_t *expected, const uint8_t *pixels,
+                             size_t bytes)
 {
-    const j2kcuda_shape *shape = &reference->workload->files[index].shape;
-    const void *expected = reference->expected.requests[index].host_pixels;
-    if (memcmp(pixels, expected, shape->bytes) == 0)
+    if (memcmp(pixels, expected, bytes) == 0)
         return 0;
     uint64_t greatest = 0;
-    for (size_t i = 0, count = shape->bytes / shape->sample_bytes; i < count; i++) {
+    for (size_t i = 0, count = bytes / shape->sample_bytes; i < count; i++) {
         const int64_t difference =
             sample_at(pixels, shape->sample_type, i) - sample_at(expected, shape->sample_type, i);
         const uint64_t size = (uint64_t)(difference < 0 ? -difference : difference);
@@ -72,17 +71,43 @@ static uint64_t host_distance(const struct reference *reference, size_t index, c
     return greatest;
 }
 
-uint64_t reference_distance(struct reference *reference, size_t index, j2kcuda_buffer *buffer, size_t offset)
+static uint64_t region_distance(const struct reference *reference, size_t index, j2kcuda_region region,
+                                const uint8_t *pixels)
+{
+    const j2kcuda_shape *shape = &reference->workload->files[index].shape;
+    const uint8_t *picture = reference->expected.requests[index].host_pixels;
+    if (region.width == 0)
+        return run_distance(shape, picture, pixels, shape->bytes);
+    const size_t pixel_bytes = shape->channel_count * shape->sample_bytes;
+    const size_t row_bytes = region.width * pixel_bytes;
+    uint64_t greatest = 0;
+    for (size_t row = 0; row < region.height; row++) {
+        const uint8_t *expected = picture + ((region.y + row) * shape->width + region.x) * pixel_bytes;
+        const uint64_t distance = run_distance(shape, expected, pixels + row * row_bytes, row_bytes);
+        greatest = distance > greatest ? distance : greatest;
+    }
+    return greatest;
+}
+
+/* NULL on a failure. */
+static const uint8_t *download(struct reference *reference, j2kcuda_buffer *buffer, size_t offset,
+                               size_t bytes)
 {
     j2kcuda_submission *submission = NULL;
     j2kcuda_error error;
     j2kcuda_status status = j2kcuda_submission_begin(reference->bench->stream, &submission, &error);
     if (status == J2KCUDA_OK)
-        status = j2kcuda_submission_download(submission, reference->window, 0, buffer, offset,
-                                             reference->workload->files[index].shape.bytes, &error);
+        status = j2kcuda_submission_download(submission, reference->window, 0, buffer, offset, bytes, &error);
     if (!succeeded(reference->workload->name, j2kcuda_submission_end(submission, status, &error), &error))
-        return UINT64_MAX;
-    return host_distance(reference, index, j2kcuda_pinned_data(reference->window));
+        return NULL;
+    return j2kcuda_pinned_data(reference->window);
+}
+
+uint64_t reference_distance(struct reference *reference, size_t index, j2kcuda_buffer *buffer, size_t offset)
+{
+    const uint8_t *pixels =
+        download(reference, buffer, offset, reference->workload->files[index].shape.bytes);
+    return pixels ? region_distance(reference, index, (j2kcuda_region){0}, pixels) : UINT64_MAX;
 }
 
 bool reference_spoil(const struct reference *reference, const struct trial *trial)
@@ -103,12 +128,15 @@ bool reference_check(struct reference *reference, const struct trial *trial, siz
 {
     for (size_t i = 0; i < count && i < trial->count; i++) {
         const j2kcuda_request *request = &trial->requests[i];
-        const size_t index = i % reference->workload->count;
-        const uint64_t distance = trial->host
-                                      ? host_distance(reference, index, request->host_pixels)
-                                      : reference_distance(reference, index, trial->device,
-                                                           (size_t)(request->device_pixels -
-                                                                    j2kcuda_buffer_address(trial->device)));
+        const uint8_t *pixels = request->host_pixels;
+        if (!pixels)
+            pixels = download(reference, trial->device,
+                              (size_t)(request->device_pixels - j2kcuda_buffer_address(trial->device)),
+                              request->capacity);
+        if (!pixels)
+            return false;
+        const uint64_t distance =
+            region_distance(reference, i % reference->workload->count, request->region, pixels);
         if (distance != 0)
             return FAIL(reference->workload->name,
                         "WRONG PIXELS: image %zu of %zu is up to %.0f off the CPU's", i, trial->count,

@@ -22,7 +22,7 @@ uint64_t reference_distance(struct reference *reference, size_t index, j2kcuda_b
 /* Overwrites the trial's destinations, so that only a later decode can pass the check. */
 bool reference_spoil(const struct reference *reference, const struct trial *trial);
 
-/* Whether the first `count` destinations of the trial hold exactly the expected pixels. */
+/* Whether the first `count` destinations of the trial hold exactly the expected pixels, or their crops. */
 bool reference_check(struct reference *reference, const struct trial *trial, size_t count);
 
 #endif
