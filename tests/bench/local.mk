@@ -2,6 +2,8 @@
 # `make bench` builds two programs. bench times the decoder beside nvJPEG2000, and bench-runtime the runtime beside the
 # bare driver.
 
+EXTRA_DIST += tests/bench/make-inputs.sh
+
 bench_programs =
 EXTRA_PROGRAMS += $(bench_programs)
 CLEANFILES += $(bench_programs)
