@@ -93,6 +93,10 @@ int cuGreenCtxDestroy(void *context);
 int cuGreenCtxStreamCreate(void **stream, void *context, unsigned flags, int priority);
 int cuStreamGetGreenCtx(void *stream, void **context);
 
+enum {
+    CU_REGISTER_READ_ONLY = 8
+};
+
 int cuMemAlloc_v2(uint64_t *address, size_t size);
 int cuMemFree_v2(uint64_t address);
 int cuMemHostAlloc(void **pointer, size_t size, unsigned flags);

@@ -116,6 +116,7 @@ struct object {
         } context;
         struct {
             bool registered; /* the program's own memory, which is not ours to free */
+            bool read_only;  /* for kernels; it is reported, and not enforced */
         } pinned;
         struct {
             uint64_t module;

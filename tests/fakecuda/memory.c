@@ -68,7 +68,7 @@ static int allocate_pinned(void **pointer, size_t size)
     return CU_OK;
 }
 
-static int register_memory(uint64_t address, size_t size)
+static int register_memory(uint64_t address, size_t size, unsigned flags)
 {
     struct object *context = NULL;
     TRY(current_context(&context));
@@ -81,7 +81,9 @@ static int register_memory(uint64_t address, size_t size)
             return CU_ALREADY_REGISTERED;
     if (size > available_bytes(PINNED_MEMORY, context->device))
         return CU_OUT_OF_MEMORY;
-    object_create(PINNED_MEMORY, address, size, context)->pinned.registered = true;
+    struct object *memory = object_create(PINNED_MEMORY, address, size, context);
+    memory->pinned.registered = true;
+    memory->pinned.read_only = flags & CU_REGISTER_READ_ONLY;
     return CU_OK;
 }
 
@@ -122,8 +124,7 @@ int cuMemFreeHost(void *pointer)
 
 int cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
 {
-    (void)flags;
-    return CALL(register_memory(as_handle(pointer), size));
+    return CALL(register_memory(as_handle(pointer), size, flags));
 }
 
 int cuMemHostUnregister(void *pointer)
@@ -235,7 +236,7 @@ static uint64_t attribute_of(const struct object *memory, int attribute, uint64_
     case POINTER_IS_MAPPED:
         return 1;
     case POINTER_ACCESS:
-        return 3; /* read and write */
+        return memory->kind == PINNED_MEMORY && memory->pinned.read_only ? 1 : 3; /* 3: read and write */
     case POINTER_MAPPING_SIZE:
         return mapping_of(memory, address).size;
     case POINTER_MAPPING_BASE:

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Any bytes as a file: boxes, markers, packets and options, given whole and as an opened image. */
+/* Any bytes as a file: boxes, markers, packets and options, given whole, pinned, opened and resident. */
 #include "fixtures/random.h"
 #include "fuzz/targets.h"
 #include "htj2k/boxes.h"
 #include "htj2k/opened.h"
+#include "htj2k/pinned.h"
 #include "support/tap.h"
 
 enum {
@@ -99,9 +100,19 @@ static struct job *decode_despite_fault(j2kcuda_request request, const struct se
     return job;
 }
 
+static void load_despite_fault(j2kcuda_image *image, bool is_sound)
+{
+    j2kcuda_error error;
+    j2kcuda_status status = make_resident(backend.decoder, image, &error);
+    if (status == J2KCUDA_ERROR_READ)
+        status = make_resident(backend.decoder, image, &error);
+    CHECK(status != J2KCUDA_ERROR_READ && status != J2KCUDA_ERROR_INTERNAL);
+    CHECK(status == J2KCUDA_OK || !is_sound);
+}
+
 /*
  * An opened image gives what its bytes do. TLM and PLT can lead past damage, so with them that holds only for
- * a file that has none, whatever they claim.
+ * a file that has none, whatever they claim. It may become resident before either request.
  */
 static void check_opened(struct bytes file, bool is_sound, struct job *const *jobs, size_t count,
                          uint64_t *random)
@@ -109,14 +120,26 @@ static void check_opened(struct bytes file, bool is_sound, struct job *const *jo
     struct served_file served = {.bytes = file};
     const j2kcuda_image_options options = choose_opening(&served, random);
     j2kcuda_image *image = open_despite_fault(options, &served);
+    const size_t resident_from = random_between(random, 0, (uint32_t)count + 1);
     for (size_t i = 0; image && i < count; i++) {
+        if (i == resident_from)
+            load_despite_fault(image, is_sound);
         struct job *twin = decode_despite_fault(of_image(jobs[i]->request, image), &served);
-        if ((is_sound || options.ignore_length_markers) && expect_status(twin, jobs[i]->status) &&
-            has_pixels(twin))
-            CHECK(memcmp(twin->pixels, jobs[i]->pixels, twin->size) == 0);
+        if (is_sound || options.ignore_length_markers)
+            expect_same_outcome(twin, jobs[i]);
         job_free(twin);
     }
     j2kcuda_image_release(image);
+}
+
+static void check_pinned(struct bytes file, const struct job *job)
+{
+    struct bytes pinned = pinned_copy(file.data, file.size);
+    struct job *twin = job_create_within(of_kept_bytes(job->request, pinned), TO_PINNED, MOST_OUTPUT);
+    (void)jobs_run_with(backend.decoder, &twin, 1);
+    expect_same_outcome(twin, job);
+    job_free(twin);
+    pinned_free(&pinned);
 }
 
 void fuzz_file(const uint8_t *data, size_t size)
@@ -141,6 +164,8 @@ void fuzz_file(const uint8_t *data, size_t size)
         check_region(part, whole);
         struct job *const jobs[] = {part, whole};
         check_opened(file, is_sound, jobs, COUNT_OF(jobs), &random);
+        if (backend.driver)
+            check_pinned(file, jobs[random_between(&random, 0, COUNT_OF(jobs) - 1)]);
         jobs_free(jobs, COUNT_OF(jobs));
     }
     bytes_free(&file);

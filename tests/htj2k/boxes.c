@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "htj2k/boxes.h"
 
+#include "htj2k/expect.h"
+
+#include <math.h>
+
 void append_box(struct bytes *file, const char *type, const void *contents, size_t size)
 {
     bytes_append_number(file, 4, 8 + size);
@@ -58,4 +62,27 @@ struct bytes palette_boxes(uint32_t depth)
                        "\0\0\1\0"));
     bytes_append(&boxes, LITERAL(SRGB_BOX));
     return boxes;
+}
+
+double palette_value(const void *depth, uint32_t channel, uint32_t x, uint32_t y)
+{
+    const uint32_t index = (uint32_t)picture_sample(&fixture_named(PALETTE_FIXTURE)->picture, 0, x, y);
+    return palette_entry(*(const uint32_t *)depth, index < PALETTE_ENTRIES ? index : PALETTE_ENTRIES - 1,
+                         2 - channel);
+}
+
+double upsampled_value(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
+{
+    const struct plane plane = picture_plane(picture, channel, 0);
+    return picture_value(picture, channel, x / plane.step_x, y / plane.step_y);
+}
+
+/* IEC 61966-2-1, amendment 1. */
+double sycc_value(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
+{
+    static const double weights[3][2] = {{0, 1.402}, {-0.344136, -0.714136}, {1.772, 0}};
+    const double middle = 1 << (((const struct picture *)picture)->depth - 1);
+    const double value = upsampled_value(picture, 0, x, y) + weights[channel][0] * (upsampled_value(picture, 1, x, y) - middle) +
+                         weights[channel][1] * (upsampled_value(picture, 2, x, y) - middle);
+    return fmin(fmax(value, 0), 2 * middle - 1);
 }

@@ -25,4 +25,11 @@ enum {
 struct bytes palette_boxes(uint32_t depth);
 uint32_t palette_entry(uint32_t depth, uint32_t index, uint32_t column);
 
+#define PALETTE_FIXTURE "ht-blocks-4x4.j2c"
+
+/* Each is an expected_sample. The first is of that fixture under such a palette. */
+double palette_value(const void *depth, uint32_t channel, uint32_t x, uint32_t y);
+double upsampled_value(const void *picture, uint32_t channel, uint32_t x, uint32_t y);
+double sycc_value(const void *picture, uint32_t channel, uint32_t x, uint32_t y);
+
 #endif

@@ -159,6 +159,12 @@ bool expect_same_bytes(const struct job *job, const struct job *other)
            CHECK(memcmp(job->pixels, other->pixels, job->size) == 0);
 }
 
+bool expect_same_outcome(const struct job *job, const struct job *other)
+{
+    return expect_status(job, other->status) &&
+           (!has_pixels(other) || CHECK(memcmp(job->pixels, other->pixels, other->size) == 0));
+}
+
 void expect_refusal(j2kcuda_request request, j2kcuda_status status, const char *words)
 {
     struct job *job = decode(request);

@@ -28,6 +28,9 @@ bool expect_crop(const struct job *part, const struct job *whole, const struct p
 
 bool expect_same_bytes(const struct job *job, const struct job *other);
 
+/* The status of `other`, and its bytes if it has any. */
+bool expect_same_outcome(const struct job *job, const struct job *other);
+
 /* Decodes, and expects that status with `words` in its message. */
 void expect_refusal(j2kcuda_request request, j2kcuda_status status, const char *words);
 

@@ -2,6 +2,7 @@
 #include "htj2k/job.h"
 
 #include "fixtures/catalogue.h"
+#include "htj2k/pinned.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
 
@@ -85,7 +86,8 @@ struct job *job_create_within(j2kcuda_request request, enum place place, size_t 
     job->request = request;
     job->status = J2KCUDA_ERROR_INTERNAL;
     measure(job, most);
-    job->host_block = memset(test_allocate(block_size(job)), UNTOUCHED, block_size(job));
+    job->is_pinned = place == TO_PINNED;
+    job->host_block = job->is_pinned ? pinned_filled(block_size(job), UNTOUCHED).data : memset(test_allocate(block_size(job)), UNTOUCHED, block_size(job));
     job->pixels = job->host_block + GUARD;
     job->request.capacity = job->size;
     job->request.host_pixels = job->pixels;
@@ -109,7 +111,10 @@ void job_free(struct job *job)
 {
     if (job->device_block)
         CUDA(cuMemFree_v2, job->device_block);
-    test_free(job->host_block);
+    if (job->is_pinned)
+        pinned_free(&(struct bytes){job->host_block, block_size(job)});
+    else
+        test_free(job->host_block);
     test_free(job->channel_offsets);
     test_free(job->channels);
     test_free(job);
@@ -121,7 +126,7 @@ void jobs_free(struct job *const *jobs, size_t count)
         job_free(jobs[i]);
 }
 
-static void check_untouched(const uint8_t *bytes, size_t size, const char *where)
+void check_untouched(const uint8_t *bytes, size_t size, const char *where)
 {
     for (size_t at = 0; at < size; at++) {
         if (bytes[at] != UNTOUCHED) {
@@ -221,6 +226,11 @@ j2kcuda_status jobs_finish(j2kcuda_batch *batch, struct job *const *jobs, size_t
     return status;
 }
 
+j2kcuda_status jobs_run_with(j2kcuda_decoder *decoder, struct job *const *jobs, size_t count)
+{
+    return jobs_finish(jobs_submit(decoder, jobs, count, NULL), jobs, count);
+}
+
 static void decode_job(j2kcuda_decoder *decoder, struct job *job)
 {
     job->status = j2kcuda_decoder_decode(decoder, &job->request, NULL, &job->error);
@@ -251,7 +261,7 @@ static void compare_with_cpu(const struct job *job, size_t index)
 
 j2kcuda_status jobs_run(struct job *const *jobs, size_t count)
 {
-    const j2kcuda_status status = jobs_finish(jobs_submit(backend.decoder, jobs, count, NULL), jobs, count);
+    const j2kcuda_status status = jobs_run_with(backend.decoder, jobs, count);
     for (size_t i = 0; i < count; i++)
         compare_with_cpu(jobs[i], i);
     return status;

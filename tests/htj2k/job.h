@@ -11,10 +11,11 @@ enum {
     UNTOUCHED = 0xC9
 };
 
-/* On the CPU backend both mean the host. */
+/* On the CPU backend all mean ordinary host memory. */
 enum place {
     TO_HOST,
-    TO_DEVICE
+    TO_DEVICE,
+    TO_PINNED
 };
 
 struct job {
@@ -29,6 +30,7 @@ struct job {
     size_t *channel_offsets;
     uint8_t *host_block;
     uint64_t device_block;
+    bool is_pinned;
 };
 
 /* Asks for all of a file, a plane for each component, at native depth. */
@@ -43,6 +45,9 @@ struct job *job_create(j2kcuda_request request, enum place place);
 void job_free(struct job *job);
 void jobs_free(struct job *const *jobs, size_t count);
 
+/* `where` goes after "byte 5" in the message. */
+void check_untouched(const uint8_t *bytes, size_t size, const char *where);
+
 /* Fetches the pixels, and checks that only samples were written. */
 void job_collect(struct job *job);
 double job_sample(const struct job *job, uint32_t channel, uint32_t x, uint32_t y);
@@ -54,6 +59,9 @@ bool batch_is_done(j2kcuda_batch *batch);
 
 /* Fills in each job's result and collects it. */
 j2kcuda_status jobs_finish(j2kcuda_batch *batch, struct job *const *jobs, size_t count);
+
+/* Submits and finishes. */
+j2kcuda_status jobs_run_with(j2kcuda_decoder *decoder, struct job *const *jobs, size_t count);
 
 /*
  * Decodes as one batch with the backend's decoder, and checks that the CPU gives the same statuses and bytes.

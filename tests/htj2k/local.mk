@@ -25,6 +25,8 @@ tests_htj2k_libharness_la_SOURCES = \
 	tests/htj2k/lengths.h \
 	tests/htj2k/opened.c \
 	tests/htj2k/opened.h \
+	tests/htj2k/pinned.c \
+	tests/htj2k/pinned.h \
 	tests/htj2k/regions.c \
 	tests/htj2k/regions.h \
 	tests/htj2k/repeated.c \
@@ -52,9 +54,11 @@ decoder_tests = \
 	tests/htj2k/test-opened-lies \
 	tests/htj2k/test-opened-work \
 	tests/htj2k/test-passes \
+	tests/htj2k/test-pinned \
 	tests/htj2k/test-properties \
 	tests/htj2k/test-refusals \
 	tests/htj2k/test-regions \
+	tests/htj2k/test-resident \
 	tests/htj2k/test-truncation \
 	tests/htj2k/test-variants \
 	tests/htj2k/test-costly \
@@ -161,6 +165,11 @@ tests_htj2k_test_passes_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_passes_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_passes_LDFLAGS = $(test_ldflags)
 
+tests_htj2k_test_pinned_SOURCES = tests/htj2k/test-pinned.c
+tests_htj2k_test_pinned_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_pinned_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_pinned_LDFLAGS = $(test_ldflags)
+
 tests_htj2k_test_properties_SOURCES = tests/htj2k/test-properties.c
 tests_htj2k_test_properties_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_properties_LDADD = $(decoder_test_ldadd)
@@ -175,6 +184,11 @@ tests_htj2k_test_regions_SOURCES = tests/htj2k/test-regions.c
 tests_htj2k_test_regions_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_regions_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_regions_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_resident_SOURCES = tests/htj2k/test-resident.c
+tests_htj2k_test_resident_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_resident_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_resident_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_truncation_SOURCES = tests/htj2k/test-truncation.c
 tests_htj2k_test_truncation_CPPFLAGS = $(decoder_test_cppflags)

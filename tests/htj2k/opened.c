@@ -65,6 +65,15 @@ j2kcuda_image_stats image_stats(const j2kcuda_image *image)
     return stats;
 }
 
+j2kcuda_status make_resident(j2kcuda_decoder *decoder, j2kcuda_image *image, j2kcuda_error *error)
+{
+    j2kcuda_status own = J2KCUDA_PARTIAL;
+    const j2kcuda_status status = j2kcuda_decoder_make_resident(decoder, &image, 1, &own, error);
+    CHECK_EQUAL(own, status);
+    CHECK(status == J2KCUDA_OK || !error || (error->status == status && error->message[0]));
+    return status;
+}
+
 j2kcuda_request of_image(j2kcuda_request request, j2kcuda_image *image)
 {
     request.bytes = NULL;
@@ -87,8 +96,7 @@ bool expect_image_gives(j2kcuda_image *image, const struct job *job)
     struct job *twin = job_create_within(of_image(job->request, image), TO_DEVICE, job->size);
     twin->status = j2kcuda_decoder_decode(backend.decoder, &twin->request, NULL, &twin->error);
     job_collect(twin);
-    const bool same = expect_status(twin, job->status) &&
-                      (!has_pixels(job) || CHECK(memcmp(twin->pixels, job->pixels, job->size) == 0));
+    const bool same = expect_same_outcome(twin, job);
     const j2kcuda_request *request = &job->request;
     if (!same)
         tap_fail("that was region %u,%u,%u,%u, reduce %u, layers %u", request->region.x, request->region.y,
@@ -114,10 +122,6 @@ bool expect_picture_region(const struct job *job, const struct picture *picture)
     return expect_samples(job, placed_value, &placed, 0);
 }
 
-enum {
-    MOST_JOBS = 8
-};
-
 static j2kcuda_request random_part(j2kcuda_request request, const j2kcuda_info *info, uint64_t *random)
 {
     j2kcuda_shape shape;
@@ -133,13 +137,12 @@ static j2kcuda_request random_part(j2kcuda_request request, const j2kcuda_info *
     return request;
 }
 
-static struct job *decode_on_cpu(j2kcuda_request request)
+struct job *decode_on_cpu(j2kcuda_request request)
 {
     return decode_with(backend.cpu_decoder ? backend.cpu_decoder : backend.decoder, request, TO_HOST);
 }
 
-/* Plain requests, of which the first have a reference. The other tests vouch for the rest. */
-static void make_jobs(struct bytes file, const char *name, struct job *jobs[MOST_JOBS], uint64_t *random)
+void make_plain_jobs(struct bytes file, const char *name, struct job *jobs[PLAIN_JOBS], uint64_t *random)
 {
     j2kcuda_request request = planar_request(file);
     j2kcuda_info info;
@@ -150,18 +153,18 @@ static void make_jobs(struct bytes file, const char *name, struct job *jobs[MOST
     for (const struct reference *part = references; part < references + reference_count; part++) {
         request.reduce = part->reduce;
         request.layers = part->layers;
-        if (strcmp(part->fixture, name) == 0 && (part->reduce || part->layers) && count < MOST_JOBS / 2)
+        if (strcmp(part->fixture, name) == 0 && (part->reduce || part->layers) && count < PLAIN_JOBS / 2)
             jobs[count++] = decode_on_cpu(request);
     }
     for (size_t i = 0; i < count; i++)
         expect_fixture(jobs[i], name);
-    while (count < MOST_JOBS)
+    while (count < PLAIN_JOBS)
         jobs[count++] = decode_on_cpu(random_part(planar_request(file), &info, random));
 }
 
-static void shuffle(struct job *jobs[MOST_JOBS], uint64_t *random)
+static void shuffle(struct job *jobs[PLAIN_JOBS], uint64_t *random)
 {
-    for (uint32_t i = 1; i < MOST_JOBS; i++) {
+    for (uint32_t i = 1; i < PLAIN_JOBS; i++) {
         const uint32_t other = random_between(random, 0, i);
         struct job *moved = jobs[i];
         jobs[i] = jobs[other];
@@ -169,11 +172,11 @@ static void shuffle(struct job *jobs[MOST_JOBS], uint64_t *random)
     }
 }
 
-static void expect_each_in_turn(j2kcuda_image_options options, struct job *jobs[MOST_JOBS], uint64_t *random)
+static void expect_each_in_turn(j2kcuda_image_options options, struct job *jobs[PLAIN_JOBS], uint64_t *random)
 {
     j2kcuda_image *image = open_image(options);
     shuffle(jobs, random);
-    for (size_t i = 0; image && i < MOST_JOBS; i++)
+    for (size_t i = 0; image && i < PLAIN_JOBS; i++)
         if (!expect_image_gives(image, jobs[i]))
             tap_fail("that was from %s, with gaps of %u", options.read ? "a read function" : "memory",
                      (unsigned)options.gap_bytes);
@@ -181,28 +184,28 @@ static void expect_each_in_turn(j2kcuda_image_options options, struct job *jobs[
 }
 
 /* The batch's threads race to index the tiles. */
-static void expect_all_at_once(j2kcuda_image_options options, struct job *const jobs[MOST_JOBS])
+static void expect_all_at_once(j2kcuda_image_options options, struct job *const jobs[PLAIN_JOBS])
 {
-    struct job *twins[MOST_JOBS];
+    struct job *twins[PLAIN_JOBS];
     j2kcuda_image *image = open_image(options);
-    for (size_t i = 0; i < MOST_JOBS; i++)
+    for (size_t i = 0; i < PLAIN_JOBS; i++)
         twins[i] = job_create(of_image(jobs[i]->request, image), TO_DEVICE);
-    j2kcuda_batch *batch = jobs_submit(backend.decoder, twins, MOST_JOBS, NULL);
+    j2kcuda_batch *batch = jobs_submit(backend.decoder, twins, PLAIN_JOBS, NULL);
     j2kcuda_image_release(image);
-    (void)jobs_finish(batch, twins, MOST_JOBS);
-    for (size_t i = 0; i < MOST_JOBS; i++)
+    (void)jobs_finish(batch, twins, PLAIN_JOBS);
+    for (size_t i = 0; i < PLAIN_JOBS; i++)
         if (jobs[i]->size > 0)
             expect_same_bytes(twins[i], jobs[i]);
-    jobs_free(twins, MOST_JOBS);
+    jobs_free(twins, PLAIN_JOBS);
 }
 
 void expect_opened_fixture(struct bytes file, const char *name)
 {
     static const uint64_t gaps[] = {TINY_GAP, 40, 0, UINT64_MAX};
     struct served_file served = {.bytes = file};
-    struct job *jobs[MOST_JOBS];
+    struct job *jobs[PLAIN_JOBS];
     uint64_t random = file.size;
-    make_jobs(file, name, jobs, &random);
+    make_plain_jobs(file, name, jobs, &random);
     expect_all_at_once(served_options(&served, TINY_GAP), jobs);
     /* Only the batch is repeated on a GPU: the ways differ before a backend is reached. */
     for (size_t i = 0; !backend.driver && i < COUNT_OF(gaps); i++)
@@ -211,5 +214,5 @@ void expect_opened_fixture(struct bytes file, const char *name)
         expect_all_at_once(memory_options(file, 0), jobs);
     else
         expect_each_in_turn(memory_options(file, TINY_GAP), jobs, &random);
-    jobs_free(jobs, MOST_JOBS);
+    jobs_free(jobs, PLAIN_JOBS);
 }

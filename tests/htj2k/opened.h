@@ -35,6 +35,9 @@ j2kcuda_image_options served_options(struct served_file *file, uint64_t gap_byte
 j2kcuda_image *open_image(j2kcuda_image_options options);
 j2kcuda_image_stats image_stats(const j2kcuda_image *image);
 
+/* `error` may be null. */
+j2kcuda_status make_resident(j2kcuda_decoder *decoder, j2kcuda_image *image, j2kcuda_error *error);
+
 /* The same request, of an opened image in place of its bytes. */
 j2kcuda_request of_image(j2kcuda_request request, j2kcuda_image *image);
 j2kcuda_request region_request(j2kcuda_image *image, j2kcuda_region region);
@@ -44,6 +47,18 @@ bool expect_image_gives(j2kcuda_image *image, const struct job *job);
 
 /* Expects a region of a lossless picture with no subsampling. */
 bool expect_picture_region(const struct job *job, const struct picture *picture);
+
+enum {
+    PLAIN_JOBS = 8
+};
+
+struct job *decode_on_cpu(j2kcuda_request request);
+
+/*
+ * Decodes all and then parts of a file that holds the fixture's picture, on the CPU. The first are checked
+ * against their references, and the other tests vouch for the rest.
+ */
+void make_plain_jobs(struct bytes file, const char *name, struct job *jobs[PLAIN_JOBS], uint64_t *random);
 
 /* Opens a file that holds the fixture's picture in several ways, and asks for parts and all of it in turn. */
 void expect_opened_fixture(struct bytes file, const char *name);

@@ -278,6 +278,7 @@ static void run_cases(void)
     RUN(bad_images_do_not_disturb_their_neighbours);
     RUN_WITH(no_pixels_come_from_an_earlier_image, TO_DEVICE);
     RUN_WITH(no_pixels_come_from_an_earlier_image, TO_HOST);
+    RUN_WITH(no_pixels_come_from_an_earlier_image, TO_PINNED);
     RUN(batches_in_flight_finish_in_any_order_and_outlive_their_decoder);
     RUN(the_input_may_be_freed_once_submitted);
     RUN(a_discarded_batch_lets_go_of_its_destinations);

@@ -117,19 +117,12 @@ static void the_codestream_overrules_the_image_header_box(void)
     bytes_free(&stream);
 }
 
-static double looked_up(const void *depth, uint32_t channel, uint32_t x, uint32_t y)
-{
-    const uint32_t index = (uint32_t)picture_sample(&fixture_named("ht-blocks-4x4.j2c")->picture, 0, x, y);
-    return palette_entry(*(const uint32_t *)depth, index < PALETTE_ENTRIES ? index : PALETTE_ENTRIES - 1,
-                         2 - channel);
-}
-
 static void a_palette_is_applied_on_request(uint32_t depth)
 {
     struct bytes boxes = palette_boxes(depth);
-    struct boxed boxed = wrap("ht-blocks-4x4.j2c", boxes.data, boxes.size);
+    struct boxed boxed = wrap(PALETTE_FIXTURE, boxes.data, boxes.size);
     CHECK_EQUAL(probe(boxed.file, NULL, 0).palette_entries, PALETTE_ENTRIES);
-    expect_view(&boxed, J2KCUDA_RGB, 3, looked_up, &depth, 0);
+    expect_view(&boxed, J2KCUDA_RGB, 3, palette_value, &depth, 0);
     bytes_free(&boxes);
 }
 
@@ -152,35 +145,19 @@ static void channel_definitions_put_colours_in_order_and_opacity_last(void)
     expect_view(&boxed, J2KCUDA_RGB, 4, reversed, boxed.picture, 0);
 }
 
-static double repeated(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
-{
-    const struct plane plane = picture_plane(picture, channel, 0);
-    return picture_value(picture, channel, x / plane.step_x, y / plane.step_y);
-}
-
-/* IEC 61966-2-1, amendment 1. */
-static double converted(const void *data, uint32_t channel, uint32_t x, uint32_t y)
-{
-    static const double weights[3][2] = {{0, 1.402}, {-0.344136, -0.714136}, {1.772, 0}};
-    const double middle = 1 << (((const struct picture *)data)->depth - 1);
-    const double value = repeated(data, 0, x, y) + weights[channel][0] * (repeated(data, 1, x, y) - middle) +
-                         weights[channel][1] * (repeated(data, 2, x, y) - middle);
-    return fmin(fmax(value, 0), 2 * middle - 1);
-}
-
 static void sycc_is_converted_to_the_nearest_rgb(const char *name)
 {
     struct boxed boxed = wrap(name, LITERAL(SYCC_BOX));
     CHECK_EQUAL(probe(boxed.file, NULL, 0).colour_space, J2KCUDA_COLOUR_SYCC);
-    expect_view(&boxed, J2KCUDA_RGB, 3, converted, boxed.picture, 0.51);
+    expect_view(&boxed, J2KCUDA_RGB, 3, sycc_value, boxed.picture, 0.51);
 }
 
 static void sycc_is_guessed_from_subsampling_or_assumed_on_request(void)
 {
     struct boxed raw = {.file = fixture_load("ht-420.j2c"), .picture = &fixture_named("ht-420.j2c")->picture};
-    expect_view(&raw, J2KCUDA_RGB, 3, converted, raw.picture, 0.51);
+    expect_view(&raw, J2KCUDA_RGB, 3, sycc_value, raw.picture, 0.51);
     struct boxed mislabelled = wrap("ht-rgb.j2c", LITERAL(SRGB_BOX));
-    expect_view(&mislabelled, J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC, 3, converted, mislabelled.picture, 0.51);
+    expect_view(&mislabelled, J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC, 3, sycc_value, mislabelled.picture, 0.51);
 }
 
 static void expect_no_conversion(const char *name, const void *box, size_t size)
@@ -208,7 +185,7 @@ static void the_header_box_may_end_in_padding(void)
 static void upsampling_alone_converts_nothing(void)
 {
     struct boxed boxed = wrap("ht-420.j2c", LITERAL(SYCC_BOX));
-    expect_view(&boxed, J2KCUDA_UPSAMPLE, 3, repeated, boxed.picture, 0);
+    expect_view(&boxed, J2KCUDA_UPSAMPLE, 3, upsampled_value, boxed.picture, 0);
 }
 
 static void expect_corrupt_view(const void *boxes, size_t size)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * Damaged files in batches beside good ones. The GPU and the CPU must agree on each status and on any pixels.
+ * Damaged files in batches beside good ones. The GPU and the CPU must agree on each status and on any pixels,
+ * and so must pinned memory and residence.
  *
  *     [J2KCUDA_TEST_VARIANTS=N] [J2KCUDA_TEST_SEED=N] test-damage [FILE...]
  *
@@ -8,7 +9,8 @@
  * more than the last one's, so a failure can be repeated alone.
  */
 #include "fixtures/random.h"
-#include "htj2k/expect.h"
+#include "htj2k/opened.h"
+#include "htj2k/pinned.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
 
@@ -82,6 +84,59 @@ static bool blames_the_file(j2kcuda_status status)
            status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL;
 }
 
+enum route {
+    PINNED,
+    RESIDENT,
+    ROUTES
+};
+
+/* A plain job's request again, by another route. */
+struct twin {
+    struct bytes pinned;
+    j2kcuda_image *image; /* null if the headers are refused */
+};
+
+static struct job *create_twin(const struct job *plain, enum route route, struct twin *twin)
+{
+    const j2kcuda_request *request = &plain->request;
+    *twin = (struct twin){pinned_copy(request->bytes, request->length), NULL};
+    if (route == PINNED)
+        return job_create_within(of_kept_bytes(*request, twin->pinned), TO_PINNED, plain->size);
+    j2kcuda_image_options options = memory_options(twin->pinned, 0);
+    options.ignore_length_markers = true;
+    if (j2kcuda_image_open(&options, &twin->image, NULL) != J2KCUDA_OK)
+        return job_create_within(*request, TO_DEVICE, plain->size);
+    j2kcuda_error error;
+    const j2kcuda_status status = make_resident(backend.decoder, twin->image, &error);
+    if (status != J2KCUDA_OK && (!blames_the_file(status) || (plain->status == J2KCUDA_OK && !request->reduce && !request->flags)))
+        tap_fail("it is not resident: %s", error.message);
+    return job_create_within(of_image(*request, twin->image), TO_DEVICE, plain->size);
+}
+
+static void try_route(struct job *const *plain, size_t count, enum route route)
+{
+    struct twin twins[2 * PAIRS];
+    struct job *jobs[2 * PAIRS] = {NULL};
+    for (size_t i = 0; i < count; i++)
+        jobs[i] = create_twin(plain[i], route, &twins[i]);
+    (void)jobs_run_with(backend.decoder, jobs, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!expect_same_outcome(jobs[i], plain[i]))
+            tap_note("that was image %zu, %s", i, route == PINNED ? "in pinned memory" : "resident");
+        j2kcuda_image_release(twins[i].image);
+        pinned_free(&twins[i].pinned);
+    }
+    jobs_free(jobs, count);
+}
+
+/* The emulator is slow, so there a batch takes one route, or none. */
+static void try_routes(struct job *const *plain, size_t count, uint32_t first_seed)
+{
+    for (enum route route = 0; route < ROUTES; route++)
+        if (!backend.fake || route == first_seed / PAIRS % (ROUTES + 1))
+            try_route(plain, count, route);
+}
+
 /* Returns how many of the variants gave pixels. */
 static uint32_t try_batch(uint32_t first_seed, size_t pairs)
 {
@@ -94,6 +149,7 @@ static uint32_t try_batch(uint32_t first_seed, size_t pairs)
             job_create(fixture_request(fixtures[(first_seed + i) * 5 % fixture_count].name), TO_DEVICE);
     }
     (void)jobs_run(jobs, 2 * pairs);
+    try_routes(jobs, 2 * pairs, first_seed);
     for (size_t i = 0; i < pairs; i++) {
         const struct job *variant = jobs[2 * i];
         if (!has_pixels(variant) && !(blames_the_file(variant->status) && variant->error.message[0]))

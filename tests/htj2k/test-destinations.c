@@ -258,6 +258,7 @@ static void run_cases(void)
     RUN(the_capacity_needed_ends_at_the_last_sample);
     RUN_WITH(regions_may_fill_one_mosaic, TO_DEVICE);
     RUN_WITH(regions_may_fill_one_mosaic, TO_HOST);
+    RUN_WITH(regions_may_fill_one_mosaic, TO_PINNED);
 }
 
 int main(void)

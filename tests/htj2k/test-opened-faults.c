@@ -108,6 +108,62 @@ static void fail_each_allocation(const struct scene *scene)
     CHECK(number > 8);
 }
 
+/* A load that fails leaves nothing behind, and can be repeated. */
+static void expect_load_to_recover(const struct scene *scene, j2kcuda_decoder *decoder, struct served_file *served,
+                                   j2kcuda_image *image, j2kcuda_status status)
+{
+    served->faulty_read = served->fault_period = 0;
+    CHECK_EQUAL(backend_stats(decoder).resident_bytes > 0, status == J2KCUDA_OK);
+    CHECK_EQUAL(make_resident(decoder, image, NULL), J2KCUDA_OK);
+    const uint64_t reads = served->reads;
+    struct job *job = decode_with(decoder, region_request(image, scene->region), TO_HOST);
+    expect_picture_region(job, &fixture_named(scene->name)->picture);
+    CHECK_EQUAL(served->reads, reads);
+    job_free(job);
+}
+
+enum load_fault {
+    ONE_READ,
+    EVERY_NTH_READ,
+    ONE_ALLOCATION,
+    LATER_ALLOCATIONS,
+    LOAD_FAULT_KINDS
+};
+
+/* Returns whether the load got as far as the fault. It may get past one by trying again. */
+static bool fail_load(const struct scene *scene, uint64_t number, enum load_fault fault)
+{
+    struct served_file served = {.bytes = scene->file, .fault = (enum read_fault)(number % READ_FAULT_KINDS)};
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.threads = 1});
+    j2kcuda_image *image = open_image(served_options(&served, scene->gap_bytes));
+    const bool is_of_reads = fault < ONE_ALLOCATION;
+    j2kcuda_error error;
+    served.reads = 0;
+    if (is_of_reads)
+        *(fault == ONE_READ ? &served.faulty_read : &served.fault_period) = number;
+    else
+        host_memory_fail(number, fault == LATER_ALLOCATIONS);
+    const j2kcuda_status status = make_resident(decoder, image, &error);
+    const bool has_failed = is_of_reads ? served.reads >= number : host_memory_usage().refused > 0;
+    host_memory_stop_failing();
+    if (status != J2KCUDA_OK && CHECK(has_failed))
+        CHECK_EQUAL(status, is_of_reads ? J2KCUDA_ERROR_READ : J2KCUDA_ERROR_HOST_NOMEM);
+    expect_load_to_recover(scene, decoder, &served, image, status);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(decoder);
+    return has_failed;
+}
+
+static void fail_each_step_of_a_load(const struct scene *scene)
+{
+    for (enum load_fault fault = 0; fault < LOAD_FAULT_KINDS; fault++) {
+        uint64_t number = 1;
+        while (fail_load(scene, number, fault) && !tap_failures())
+            number++;
+        CHECK(number > 1);
+    }
+}
+
 static void try_faults(const char *description, struct scene scene)
 {
     tap_begin("each read fails in turn: %s", description);
@@ -116,6 +172,9 @@ static void try_faults(const char *description, struct scene scene)
     if (!backend.driver) {
         tap_begin("each allocation fails in turn: %s", description);
         fail_each_allocation(&scene);
+        tap_end();
+        tap_begin("each read and allocation of becoming resident fails in turn: %s", description);
+        fail_each_step_of_a_load(&scene);
         tap_end();
     }
     bytes_free(&scene.file);

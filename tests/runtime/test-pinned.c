@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The pinned pool. */
+/* The pinned pool, and which host memory kernels can reach. */
 #include "runtime/rig.h"
+
+#include <unistd.h>
 
 static void reopen_with_cache(size_t bytes, size_t blocks)
 {
@@ -112,6 +114,97 @@ static void an_abandoned_block_stays_charged_and_closes_the_pool(void)
     CHECK_HEALTHY();
 }
 
+static bool reaches(const void *data, size_t size, j2kcuda_extent *known)
+{
+    bool answers[] = {false, true};
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        OK(j2kcuda_pinned_is_reachable(context, data, size, known, &answers[i], &error));
+    CHECK_EQUAL(answers[0], answers[1]);
+    return answers[0];
+}
+
+static void kernels_reach_any_range_within_one_pinned_allocation(void)
+{
+    j2kcuda_pinned *block = new_pinned(4096);
+    const uint8_t *bytes = j2kcuda_pinned_data(block);
+    CHECK(reaches(bytes, 4096, NULL) && reaches(bytes, 1, NULL) && reaches(bytes + 4095, 1, NULL));
+    CHECK(!reaches(bytes, 4097, NULL) && !reaches(bytes + 4095, 2, NULL));
+    CHECK(!reaches(bytes, 0, NULL) && !reaches(bytes + 1, SIZE_MAX, NULL));
+    j2kcuda_pinned_release(block);
+}
+
+static void other_memory_is_out_of_reach_without_an_error(void)
+{
+    const uint8_t ordinary[8] = {0};
+    j2kcuda_buffer *buffer = new_buffer(4096);
+    CHECK(!reaches(ordinary, sizeof ordinary, NULL) && !reaches(NULL, 1, NULL) && !reaches(NULL, 0, NULL));
+    CHECK(!reaches((const void *)(uintptr_t)j2kcuda_buffer_address(buffer), 1, NULL));
+    FAILS(j2kcuda_pinned_is_reachable(NULL, ordinary, 1, NULL, &(bool){false}, &error), INVALID_ARGUMENT);
+    FAILS(j2kcuda_pinned_is_reachable(context, ordinary, 1, NULL, NULL, &error), INVALID_ARGUMENT);
+    CHECK_HEALTHY();
+    j2kcuda_buffer_release(buffer);
+}
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static uint8_t *first_page_in(uint8_t *block)
+{
+    return block + page_size() - (uintptr_t)block % page_size();
+}
+
+static void registered_memory_is_in_reach_one_registration_at_a_time(void)
+{
+    const size_t page = page_size();
+    uint8_t *block = test_allocate(4 * page);
+    uint8_t *pages = first_page_in(block);
+    j2kcuda_pinned *registered[2] = {NULL, NULL};
+    j2kcuda_extent known = {0, 0};
+    for (size_t i = 0; i < COUNT_OF(registered); i++)
+        OK(j2kcuda_pinned_register(context, pages + i * page, page, &registered[i], &error));
+    CHECK(reaches(pages, page, &known) && reaches(pages + page, page, &known));
+    CHECK(known.address == (uintptr_t)pages + page && known.size == page);
+    CHECK(!reaches(pages + page - 1, 2, &known) && !reaches(pages - 1, 2, &known));
+    CHECK(!reaches(pages + 2 * page - 1, 2, &known));
+    for (size_t i = 0; i < COUNT_OF(registered); i++)
+        j2kcuda_pinned_release(registered[i]);
+    CHECK(!reaches(pages, page, NULL));
+    test_free(block);
+}
+
+static void memory_that_kernels_may_only_read_is_out_of_reach(void)
+{
+    uint8_t *block = test_allocate(2 * page_size());
+    uint8_t *page = first_page_in(block);
+    j2kcuda_scope scope;
+    OK(j2kcuda_scope_enter(context, "test", &scope, &error));
+    if (DRIVER_CALL(driver, cuMemHostRegister_v2)(page, page_size(), CU_REGISTER_READ_ONLY) == CU_OK) {
+        CHECK(!reaches(page, page_size(), NULL));
+        CHECK_EQUAL(DRIVER_CALL(driver, cuMemHostUnregister)(page), CU_OK);
+    } else {
+        tap_skip("the device cannot register memory for reading only");
+    }
+    OK(j2kcuda_scope_leave(&scope, J2KCUDA_OK, &error));
+    test_free(block);
+}
+
+static void a_known_extent_spares_the_driver_but_not_the_health_check(void)
+{
+    j2kcuda_pinned *block = new_pinned(100);
+    const uint8_t *bytes = j2kcuda_pinned_data(block);
+    j2kcuda_extent known = {0, 0};
+    CHECK(reaches(bytes + 10, 1, &known) && !reaches(&known, 1, &known));
+    mark_calls();
+    CHECK(reaches(bytes, 100, &known) && !reaches(bytes, 0, &known));
+    CHECK_EQUAL(call_count_since_mark(), 0);
+    quarantine();
+    FAILS(j2kcuda_pinned_is_reachable(context, bytes, 1, &known, &(bool){false}, &error), POISONED);
+    FAILS(j2kcuda_pinned_is_reachable(context, bytes, 1, NULL, &(bool){false}, &error), POISONED);
+    j2kcuda_pinned_release(block);
+}
+
 static void running_out_is_retried_once_and_rolled_back(void)
 {
     j2kcuda_pinned *block = NULL;
@@ -182,10 +275,15 @@ static void on_any_driver(const struct test_driver *on)
     CASE(free_and_trim_really_free);
     CASE(staging_returns_to_the_cache_only_on_proof);
     CASE(an_abandoned_block_stays_charged_and_closes_the_pool);
+    CASE(kernels_reach_any_range_within_one_pinned_allocation);
+    CASE(other_memory_is_out_of_reach_without_an_error);
+    CASE(registered_memory_is_in_reach_one_registration_at_a_time);
+    CASE(memory_that_kernels_may_only_read_is_out_of_reach);
 }
 
 static void on_the_fake_only(const struct test_driver *on)
 {
+    CASE(a_known_extent_spares_the_driver_but_not_the_health_check);
     CASE(running_out_is_retried_once_and_rolled_back);
     CASE(the_budget_is_charged_before_the_driver_is_asked);
     CASE(a_failed_free_leaves_the_block_uncertain);

@@ -158,6 +158,22 @@ static j2kcuda_status copy_rows_of_the_callers(j2kcuda_context *swept, const voi
     return status;
 }
 
+/* A refused query may make pinned memory seem out of reach, but never the reverse. */
+static j2kcuda_status ask_what_kernels_reach(j2kcuda_context *swept, const void *unused, j2kcuda_error *failure)
+{
+    j2kcuda_pinned *block = NULL;
+    j2kcuda_extent known = {0, 0};
+    bool reaches_pinned = false;
+    bool reaches_ordinary = false;
+    (void)unused;
+    j2kcuda_status status = j2kcuda_pinned_checkout(swept, 8, &block, failure);
+    STEP(j2kcuda_pinned_is_reachable(swept, j2kcuda_pinned_data(block), 8, &known, &reaches_pinned, failure));
+    STEP(j2kcuda_pinned_is_reachable(swept, &known, 8, &known, &reaches_ordinary, failure));
+    CHECK(!reaches_ordinary && (reaches_pinned || status != J2KCUDA_OK || fake->books().faults_fired > 0));
+    j2kcuda_pinned_release(block);
+    return status;
+}
+
 static void cases(const struct test_driver *on)
 {
     const bool *const yes = &(const bool){true};
@@ -169,6 +185,7 @@ static void cases(const struct test_driver *on)
         {.name = "an upload", .run = upload_and_download},
         {.name = "a copy in parts", .run = copy_in_parts},
         {.name = "a copy of the caller's rows", .run = copy_rows_of_the_callers},
+        {.name = "a question of reach", .run = ask_what_kernels_reach},
         {.name = "a queued launch", .run = queued_launch, .data = no, .kind = J2KCUDA_CONTEXT_OWNED},
         {.name = "a queued launch in a scope", .run = queued_launch, .data = yes},
         {.name = "a bridge to the current context", .run = bridge_to_a_guest, .data = yes, .has_guest = true},
