@@ -82,7 +82,8 @@ double sycc_value(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
 {
     static const double weights[3][2] = {{0, 1.402}, {-0.344136, -0.714136}, {1.772, 0}};
     const double middle = 1 << (((const struct picture *)picture)->depth - 1);
-    const double value = upsampled_value(picture, 0, x, y) + weights[channel][0] * (upsampled_value(picture, 1, x, y) - middle) +
+    const double value = upsampled_value(picture, 0, x, y) +
+                         weights[channel][0] * (upsampled_value(picture, 1, x, y) - middle) +
                          weights[channel][1] * (upsampled_value(picture, 2, x, y) - middle);
     return fmin(fmax(value, 0), 2 * middle - 1);
 }

@@ -87,7 +87,8 @@ struct job *job_create_within(j2kcuda_request request, enum place place, size_t 
     job->status = J2KCUDA_ERROR_INTERNAL;
     measure(job, most);
     job->is_pinned = place == TO_PINNED;
-    job->host_block = job->is_pinned ? pinned_filled(block_size(job), UNTOUCHED).data : memset(test_allocate(block_size(job)), UNTOUCHED, block_size(job));
+    job->host_block = job->is_pinned ? pinned_filled(block_size(job), UNTOUCHED).data
+                                     : memset(test_allocate(block_size(job)), UNTOUCHED, block_size(job));
     job->pixels = job->host_block + GUARD;
     job->request.capacity = job->size;
     job->request.host_pixels = job->pixels;

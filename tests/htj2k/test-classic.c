@@ -30,7 +30,7 @@ enum {
     MOST_IMAGES = 192    /* with the ballast, few enough to share a launch */
 };
 
-/* A request, and how many of its blocks are too tall for a warp. */
+/* A request, and how many of its blocks are of a nominal size that is too tall for a warp. */
 struct sample {
     j2kcuda_request request;
     uint32_t tall_blocks;
@@ -112,7 +112,7 @@ static void decode_samples(enum path path, const struct sample *samples, size_t 
 
 static struct sample fixture_sample(const char *name, uint32_t reduce, uint32_t layers)
 {
-    struct sample sample = {fixture_request(name), strcmp(name, "classic-blocks-4x1024.j2c") == 0 ? 2 : 0};
+    struct sample sample = {fixture_request(name), strcmp(name, "classic-blocks-4x1024.j2c") == 0 ? 4 : 0};
     sample.request.reduce = reduce;
     sample.request.layers = layers;
     return sample;

@@ -108,7 +108,8 @@ static struct job *create_twin(const struct job *plain, enum route route, struct
         return job_create_within(*request, TO_DEVICE, plain->size);
     j2kcuda_error error;
     const j2kcuda_status status = make_resident(backend.decoder, twin->image, &error);
-    if (status != J2KCUDA_OK && (!blames_the_file(status) || (plain->status == J2KCUDA_OK && !request->reduce && !request->flags)))
+    if (status != J2KCUDA_OK &&
+        (!blames_the_file(status) || (plain->status == J2KCUDA_OK && !request->reduce && !request->flags)))
         tap_fail("it is not resident: %s", error.message);
     return job_create_within(of_image(*request, twin->image), TO_DEVICE, plain->size);
 }

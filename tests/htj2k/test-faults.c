@@ -42,7 +42,8 @@ static j2kcuda_status decode_batch(j2kcuda_decoder *decoder, uint64_t device, j2
 }
 
 /* With no context it decodes on the CPU. */
-static j2kcuda_status create_decoder(j2kcuda_context *context, const void *settings, j2kcuda_decoder **decoder, j2kcuda_error *error)
+static j2kcuda_status create_decoder(j2kcuda_context *context, const void *settings,
+                                     j2kcuda_decoder **decoder, j2kcuda_error *error)
 {
     j2kcuda_decoder_options options = *(const j2kcuda_decoder_options *)settings;
     options.size = sizeof options;
@@ -68,7 +69,8 @@ static j2kcuda_status create_and_decode(j2kcuda_context *context, const void *se
 }
 
 /* Of the first fixture, whose job receives the pixels from wherever the request has them. */
-static j2kcuda_status decode_first(j2kcuda_decoder *decoder, const j2kcuda_request *request, j2kcuda_error *error)
+static j2kcuda_status decode_first(j2kcuda_decoder *decoder, const j2kcuda_request *request,
+                                   j2kcuda_error *error)
 {
     memset(request->host_pixels, UNTOUCHED, jobs[0]->size);
     jobs[0]->status = j2kcuda_decoder_decode(decoder, request, NULL, error);
@@ -78,7 +80,8 @@ static j2kcuda_status decode_first(j2kcuda_decoder *decoder, const j2kcuda_reque
     return jobs[0]->status;
 }
 
-static j2kcuda_status decode_in_pinned_memory(j2kcuda_context *context, const void *settings, j2kcuda_error *error)
+static j2kcuda_status decode_in_pinned_memory(j2kcuda_context *context, const void *settings,
+                                              j2kcuda_error *error)
 {
     j2kcuda_request request = jobs[0]->request;
     j2kcuda_decoder *decoder = NULL;
@@ -105,7 +108,8 @@ static j2kcuda_status load_and_decode(j2kcuda_decoder *decoder, j2kcuda_error *e
     j2kcuda_image *images[2] = {NULL, NULL};
     j2kcuda_status status = J2KCUDA_OK;
     for (size_t i = 0; i < COUNT_OF(images) && status == J2KCUDA_OK; i++) {
-        const j2kcuda_image_options options = {.size = sizeof options, .bytes = jobs[i]->request.bytes, .length = jobs[i]->request.length};
+        const j2kcuda_image_options options = {
+            .size = sizeof options, .bytes = jobs[i]->request.bytes, .length = jobs[i]->request.length};
         status = j2kcuda_image_open(&options, &images[i], error);
     }
     if (status == J2KCUDA_OK)
@@ -163,8 +167,10 @@ static void sweep_on_the_fake(const struct test_driver *driver)
                       .name = "the self-check", .run = create_only, .prepare = update_the_driver});
     sweep(driver,
           &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &plain});
-    sweep(driver, &(struct sweep_scenario){.name = "a decode in pinned memory", .run = decode_in_pinned_memory, .data = &plain});
-    sweep(driver, &(struct sweep_scenario){.name = "a resident decode", .run = decode_resident, .data = &plain});
+    sweep(driver, &(struct sweep_scenario){
+                      .name = "a decode in pinned memory", .run = decode_in_pinned_memory, .data = &plain});
+    sweep(driver,
+          &(struct sweep_scenario){.name = "a resident decode", .run = decode_resident, .data = &plain});
 }
 
 static j2kcuda_status probe_and_measure(j2kcuda_context *context, const void *file, j2kcuda_error *error)

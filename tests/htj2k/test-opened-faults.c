@@ -109,8 +109,8 @@ static void fail_each_allocation(const struct scene *scene)
 }
 
 /* A load that fails leaves nothing behind, and can be repeated. */
-static void expect_load_to_recover(const struct scene *scene, j2kcuda_decoder *decoder, struct served_file *served,
-                                   j2kcuda_image *image, j2kcuda_status status)
+static void expect_load_to_recover(const struct scene *scene, j2kcuda_decoder *decoder,
+                                   struct served_file *served, j2kcuda_image *image, j2kcuda_status status)
 {
     served->faulty_read = served->fault_period = 0;
     CHECK_EQUAL(backend_stats(decoder).resident_bytes > 0, status == J2KCUDA_OK);

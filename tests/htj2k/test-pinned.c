@@ -43,7 +43,8 @@ static uint64_t sample_bytes(struct job *const *jobs, size_t count)
     uint64_t bytes = 0;
     for (struct job *const *job = jobs; job < jobs + count; job++)
         for (uint32_t c = 0; c < (*job)->shape.channel_count; c++)
-            bytes += (uint64_t)(*job)->channels[c].width * (*job)->channels[c].height * (*job)->shape.sample_bytes;
+            bytes +=
+                (uint64_t)(*job)->channels[c].width * (*job)->channels[c].height * (*job)->shape.sample_bytes;
     return bytes;
 }
 
@@ -116,7 +117,8 @@ static void every_kind_of_source_and_destination_shares_a_batch(void)
         pinned_free(&files[i]);
 }
 
-static const size_t offsets[] = {0, 1, 2, 3, 4, 5, 62, LINE - 4, LINE - 3, LINE - 2, LINE - 1, LINE, LINE + 1, 4095};
+static const size_t offsets[] = {0,        1,        2,        3,        4,    5,        62,
+                                 LINE - 4, LINE - 3, LINE - 2, LINE - 1, LINE, LINE + 1, 4095};
 
 /* Without its EOC marker, a file's last coded byte is its allocation's last. */
 static void a_source_may_have_any_alignment(const char *name)
@@ -154,7 +156,8 @@ static void expect_at_every_offset(j2kcuda_request request, const char *name, si
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         collect_from(rooms[i], jobs[i]);
         if (!expect_picture_region(jobs[i], picture_of(name)))
-            tap_note("that was %u x %u at offset %zu", request.region.width, request.region.height, offsets[i]);
+            tap_note("that was %u x %u at offset %zu", request.region.width, request.region.height,
+                     offsets[i]);
         pinned_free(&rooms[i]);
     }
     jobs_free(jobs, COUNT_OF(jobs));
@@ -361,7 +364,8 @@ static struct stretches register_stretches(void)
     made.all = (struct bytes){made.block + page - (uintptr_t)made.block % page, 4 * made.size};
     for (size_t i = 0; i < COUNT_OF(made.registered); i++)
         CHECK_EQUAL(j2kcuda_pinned_register(j2kcuda_decoder_context(backend.decoder),
-                                            made.all.data + (i + 1) * made.size, made.size, &made.registered[i], NULL),
+                                            made.all.data + (i + 1) * made.size, made.size,
+                                            &made.registered[i], NULL),
                     J2KCUDA_OK);
     return made;
 }
@@ -376,12 +380,15 @@ static void release_stretches(struct stretches *stretches)
 #define STRETCHED "ht-one-block.j2c"
 
 /* Puts the file and then its pixels so that they start `shift` bytes after the start of a stretch. */
-static void expect_from_start(const struct stretches *stretches, size_t stretch, ptrdiff_t shift, enum path path)
+static void expect_from_start(const struct stretches *stretches, size_t stretch, ptrdiff_t shift,
+                              enum path path)
 {
     const j2kcuda_request plain = fixture_request(STRETCHED);
     uint8_t *place = stretches->all.data + stretch * stretches->size + shift;
     struct job *jobs[] = {
-        decode_by(path & FETCHED, kept_request((struct bytes){memcpy(place, plain.bytes, plain.length), plain.length}), TO_HOST),
+        decode_by(path & FETCHED,
+                  kept_request((struct bytes){memcpy(place, plain.bytes, plain.length), plain.length}),
+                  TO_HOST),
         job_create(plain, TO_HOST)};
     memset(stretches->all.data, UNTOUCHED, stretches->all.size);
     jobs[1]->request.host_pixels = place;
@@ -415,7 +422,8 @@ static void a_range_that_is_not_within_one_allocation_is_staged(void)
 static void each_range_is_judged_anew(void)
 {
     struct stretches stretches = register_stretches();
-    struct job *jobs[] = {job_create(fixture_request(STRETCHED), TO_HOST), job_create(fixture_request(STRETCHED), TO_HOST)};
+    struct job *jobs[] = {job_create(fixture_request(STRETCHED), TO_HOST),
+                          job_create(fixture_request(STRETCHED), TO_HOST)};
     const uint64_t before = backend_stats(backend.decoder).delivered_bytes;
     jobs[0]->request.host_pixels = stretches.all.data + 2 * stretches.size;
     jobs[1]->request.host_pixels = stretches.all.data + 3 * stretches.size - jobs[1]->size + 1;

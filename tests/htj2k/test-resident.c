@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Images that a decoder keeps in its own memory: what they give, what they take, and when it is given back. */
+/* Images that a decoder keeps in its own memory: what they give, what they take, and when it is given back.
+ */
 #include "fixtures/random.h"
 #include "htj2k/boxes.h"
 #include "htj2k/edit.h"
@@ -21,8 +22,9 @@ enum {
 };
 
 /* Of unlike sizes, and quick to decode. */
-static const char *const assorted[] = {TINY,           "classic-tiny.j2c", "ht-one-block.j2c", "ht-one-pixel.j2c",
-                                       "ht-12bit.j2c", "ht-420.j2c",       "ht-thin-tiles.j2c"};
+static const char *const assorted[] = {
+    TINY,           "classic-tiny.j2c", "ht-one-block.j2c", "ht-one-pixel.j2c",
+    "ht-12bit.j2c", "ht-420.j2c",       "ht-thin-tiles.j2c"};
 
 static const char *any_name(uint64_t *random)
 {
@@ -129,7 +131,8 @@ static void expect_resident_to_give(j2kcuda_image_options options, struct job *c
     const j2kcuda_image_stats before = image_stats(image);
     expect_twins(image, plain, true);
     const j2kcuda_image_stats after = image_stats(image);
-    CHECK(after.reads == before.reads && after.memory_bytes == before.memory_bytes && after.tiles_indexed == 0);
+    CHECK(after.reads == before.reads && after.memory_bytes == before.memory_bytes &&
+          after.tiles_indexed == 0);
     CHECK_EQUAL(backend_stats(backend.decoder).packets, packets);
     if (expect_twins(image, plain, false) > 0)
         CHECK(image_stats(image).tiles_indexed > 0);
@@ -191,8 +194,8 @@ static void palettes_and_sycc_need_no_reads(void)
 {
     const uint32_t depth = 12;
     struct bytes boxes = palette_boxes(depth);
-    struct bytes file = wrap_in_boxes(file_of(PALETTE_FIXTURE), "jph ", &fixture_named(PALETTE_FIXTURE)->picture,
-                                      boxes.data, boxes.size);
+    struct bytes file = wrap_in_boxes(file_of(PALETTE_FIXTURE), "jph ",
+                                      &fixture_named(PALETTE_FIXTURE)->picture, boxes.data, boxes.size);
     expect_rgb(file, palette_value, &depth, 0);
     expect_rgb(file_of("ht-lrcp.j2c"), sycc_value, &fixture_named("ht-lrcp.j2c")->picture, 0.51);
     bytes_free(&file);
@@ -204,10 +207,12 @@ static void coded_bytes_are_neither_staged_nor_fetched(void)
     struct bytes file = pinned_copy(file_of("ht-grey.j2c").data, file_of("ht-grey.j2c").size);
     j2kcuda_image *image = open_resident(backend.decoder, memory_options(file, 0));
     const j2kcuda_decoder_stats before = backend_stats(backend.decoder);
-    struct job *job = decode_with(backend.decoder, of_image(of_kept_bytes(planar_request(file), file), image), TO_DEVICE);
+    struct job *job =
+        decode_with(backend.decoder, of_image(of_kept_bytes(planar_request(file), file), image), TO_DEVICE);
     expect_fixture(job, "ht-grey.j2c");
     const j2kcuda_decoder_stats after = backend_stats(backend.decoder);
-    CHECK(after.staged_bytes - before.staged_bytes < file.size / 2 && after.fetched_bytes == before.fetched_bytes);
+    CHECK(after.staged_bytes - before.staged_bytes < file.size / 2 &&
+          after.fetched_bytes == before.fetched_bytes);
     CHECK(after.resident_bytes > file.size - 256 && after.resident_bytes < file.size + 256);
     job_free(job);
     j2kcuda_image_release(image);
@@ -233,7 +238,8 @@ static void wrong_arguments_are_refused(void)
     j2kcuda_image *image = open_fixture(TINY);
     j2kcuda_status status = J2KCUDA_OK;
     CHECK_EQUAL(make_resident(NULL, image, NULL), J2KCUDA_ERROR_INVALID_ARGUMENT);
-    CHECK_EQUAL(j2kcuda_decoder_make_resident(backend.decoder, NULL, 1, &status, NULL), J2KCUDA_ERROR_INVALID_ARGUMENT);
+    CHECK_EQUAL(j2kcuda_decoder_make_resident(backend.decoder, NULL, 1, &status, NULL),
+                J2KCUDA_ERROR_INVALID_ARGUMENT);
     CHECK_EQUAL(status, J2KCUDA_ERROR_INVALID_ARGUMENT);
     j2kcuda_image_release(image);
 }
@@ -265,7 +271,8 @@ static void a_list_may_have_duplicates_and_nulls(void)
 static void expect_to_decode_as_before(j2kcuda_image *image, struct bytes file, j2kcuda_status status)
 {
     j2kcuda_request request = planar_request(file);
-    for (request.flags = 0; request.flags <= J2KCUDA_ACCEPT_PARTIAL; request.flags += J2KCUDA_ACCEPT_PARTIAL) {
+    for (request.flags = 0; request.flags <= J2KCUDA_ACCEPT_PARTIAL;
+         request.flags += J2KCUDA_ACCEPT_PARTIAL) {
         struct job *plain = decode_on_cpu(request);
         expect_status(plain, request.flags && status == J2KCUDA_ERROR_TRUNCATED ? J2KCUDA_PARTIAL : status);
         expect_image_gives(image, plain);
@@ -275,10 +282,12 @@ static void expect_to_decode_as_before(j2kcuda_image *image, struct bytes file, 
 
 static void expect_refused_among_others(struct bytes file, j2kcuda_status status)
 {
-    j2kcuda_image *images[] = {open_fixture(TINY), open_image(memory_options(file, 0)), open_fixture("ht-12bit.j2c")};
+    j2kcuda_image *images[] = {open_fixture(TINY), open_image(memory_options(file, 0)),
+                               open_fixture("ht-12bit.j2c")};
     j2kcuda_status statuses[COUNT_OF(images)];
     j2kcuda_error error;
-    CHECK_EQUAL(j2kcuda_decoder_make_resident(backend.decoder, images, COUNT_OF(images), statuses, &error), status);
+    CHECK_EQUAL(j2kcuda_decoder_make_resident(backend.decoder, images, COUNT_OF(images), statuses, &error),
+                status);
     CHECK_CONTAINS(error.message, "image 1: ");
     CHECK(statuses[0] == J2KCUDA_OK && statuses[1] == status && statuses[2] == J2KCUDA_OK);
     CHECK(decodes_as_resident(backend.decoder, images[0], TINY));
@@ -293,7 +302,8 @@ static void expect_refused_among_others(struct bytes file, j2kcuda_status status
 
 static void a_cut_file_is_refused_and_decodes_as_before(const char *name)
 {
-    expect_refused_among_others(bytes_copy(file_of(name).data, file_of(name).size - 20), J2KCUDA_ERROR_TRUNCATED);
+    expect_refused_among_others(bytes_copy(file_of(name).data, file_of(name).size - 20),
+                                J2KCUDA_ERROR_TRUNCATED);
 }
 
 static void a_file_with_a_damaged_last_tile_is_refused_and_decodes_as_before(void)
@@ -435,7 +445,8 @@ static void each_decoder_has_its_own_copy(void)
     j2kcuda_decoder *third = backend.driver ? backend.cpu_decoder : backend.decoder;
     j2kcuda_decoder *first = bounded_decoder(0);
     j2kcuda_image *image = load_fixture(first, TILED);
-    CHECK(make_resident(second, image, NULL) == J2KCUDA_OK && make_resident(third, image, NULL) == J2KCUDA_OK);
+    CHECK(make_resident(second, image, NULL) == J2KCUDA_OK &&
+          make_resident(third, image, NULL) == J2KCUDA_OK);
     CHECK_EQUAL(backend_stats(second).resident_bytes, backend_stats(first).resident_bytes);
     CHECK(decodes_as_resident(first, image, TILED));
     j2kcuda_decoder_release(first);
@@ -459,7 +470,8 @@ static void *load_decode_and_release(void *data)
     for (int i = 0; i < (backend.fake ? 10 : 100); i++) {
         const char *name = any_name(&tenant->random);
         j2kcuda_image *own = load_fixture(tenant->decoder, name);
-        struct job *jobs[] = {job_create(whole_request(own), TO_HOST), job_create(whole_request(tenant->shared), TO_HOST)};
+        struct job *jobs[] = {job_create(whole_request(own), TO_HOST),
+                              job_create(whole_request(tenant->shared), TO_HOST)};
         j2kcuda_batch *batch = jobs_submit(tenant->decoder, jobs, COUNT_OF(jobs), NULL);
         j2kcuda_image_release(own);
         CHECK_EQUAL(make_resident(tenant->decoder, tenant->shared, NULL), J2KCUDA_OK);
@@ -530,7 +542,8 @@ static void threads_that_stay_within_the_bound_are_never_refused(void)
 
 static void *reclaim(void *data)
 {
-    CHECK_EQUAL(j2kcuda_decoder_make_resident(((struct tenant *)data)->decoder, NULL, 0, NULL, NULL), J2KCUDA_OK);
+    CHECK_EQUAL(j2kcuda_decoder_make_resident(((struct tenant *)data)->decoder, NULL, 0, NULL, NULL),
+                J2KCUDA_OK);
     return NULL;
 }
 
@@ -567,7 +580,8 @@ static void a_load_waits_for_room_that_another_thread_is_freeing(void)
 static void use_after_fork(const void *data)
 {
     j2kcuda_image *image = *(j2kcuda_image *const *)data;
-    const j2kcuda_decoder_options options = {.size = sizeof options, .backend = J2KCUDA_BACKEND_CPU, .threads = 1};
+    const j2kcuda_decoder_options options = {
+        .size = sizeof options, .backend = J2KCUDA_BACKEND_CPU, .threads = 1};
     j2kcuda_decoder *own = NULL;
     CHECK_EQUAL(make_resident(backend.decoder, image, NULL), J2KCUDA_ERROR_UNAVAILABLE);
     if (CHECK_EQUAL(j2kcuda_decoder_create(&options, &own, NULL), J2KCUDA_OK)) {
@@ -594,17 +608,12 @@ static void thousands_of_small_images_take_little_memory(const char *name)
         MOST_GROWTH = 3072
     };
     j2kcuda_image **images = (j2kcuda_image **)test_allocate(IMAGES * sizeof(void *));
-    const int64_t m0 = host_memory_usage().live_bytes; //TMP
     for (size_t i = 0; i < IMAGES; i++)
         images[i] = open_fixture(name);
-    const int64_t m1 = host_memory_usage().live_bytes; //TMP
     const uint64_t opened = image_stats(images[0]).memory_bytes;
     CHECK_EQUAL(j2kcuda_decoder_make_resident(backend.decoder, images, IMAGES, NULL, NULL), J2KCUDA_OK);
     const uint64_t resident = image_stats(images[0]).memory_bytes;
     const j2kcuda_decoder_stats stats = backend_stats(backend.decoder);
-    tap_note("%s: %u host bytes when opened and %u when resident, and %u resident bytes for a file of %zu", name,
-             (unsigned)opened, (unsigned)resident, (unsigned)(stats.resident_bytes / IMAGES), file_of(name).size);
-    tap_note("malloc %d %d", (int)((m1-m0)/IMAGES), (int)((host_memory_usage().live_bytes-m0)/IMAGES)); //TMP
     CHECK(resident - opened < MOST_GROWTH && stats.allocated_resident_bytes <= 2 * stats.resident_bytes);
     for (size_t i = 0; i < IMAGES; i++) {
         if (i % (backend.fake ? 357 : 7) == 0)
@@ -670,7 +679,8 @@ static bool try_planning_bound(j2kcuda_image_options options, uint64_t bytes)
     j2kcuda_image *image = open_image(options);
     const bool is_resident = try_within_bounds(decoder, image, "limit of") == J2KCUDA_OK;
     CHECK(backend_stats(decoder).peak_planning_bytes <= bytes);
-    struct job *job = decode_with(is_resident ? decoder : backend.decoder, region_request(image, middle_of_copy(2, 3)), TO_HOST);
+    struct job *job = decode_with(is_resident ? decoder : backend.decoder,
+                                  region_request(image, middle_of_copy(2, 3)), TO_HOST);
     const bool is_planned = !(is_resident && job->status == J2KCUDA_ERROR_LIMIT) && expect_copies(job);
     job_free(job);
     j2kcuda_image_release(image);
@@ -702,6 +712,20 @@ static void only_coded_bytes_count_against_the_bound(void)
     j2kcuda_image_release(open_resident(decoder, memory_options(file, 0)));
     j2kcuda_decoder_release(decoder);
     bytes_free(&file);
+}
+
+static void a_large_file_without_hope_is_refused_unread(void)
+{
+    struct served_file served = {.bytes = fixture_load(TILED)};
+    bytes_append(&served.bytes, NULL, 32 << 20);
+    j2kcuda_decoder *decoder = bounded_decoder(8 << 20);
+    j2kcuda_image *image = open_image(served_options(&served, 0));
+    const uint64_t reads = served.reads;
+    CHECK_EQUAL(try_within_bounds(decoder, image, "no room"), J2KCUDA_ERROR_LIMIT);
+    CHECK_EQUAL(served.reads, reads);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(decoder);
+    bytes_free(&served.bytes);
 }
 
 /* Other programs have taken the rest. */
@@ -750,6 +774,7 @@ static void run_cases_of_bounds(void)
     RUN_WITH(an_image_needs_just_the_room_that_it_takes, "classic-packet-lengths.j2c");
     RUN_WITH(an_image_needs_just_the_room_that_it_takes, "ht-thin-tiles.j2c");
     RUN(only_coded_bytes_count_against_the_bound);
+    RUN(a_large_file_without_hope_is_refused_unread);
     RUN(room_is_used_again_after_releases_in_any_order);
     RUN_WITH(thousands_of_small_images_take_little_memory, "ht-resolution-parts.j2c");
     RUN_WITH(thousands_of_small_images_take_little_memory, "classic-rgb.jp2");

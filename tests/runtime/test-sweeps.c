@@ -159,7 +159,8 @@ static j2kcuda_status copy_rows_of_the_callers(j2kcuda_context *swept, const voi
 }
 
 /* A refused query may make pinned memory seem out of reach, but never the reverse. */
-static j2kcuda_status ask_what_kernels_reach(j2kcuda_context *swept, const void *unused, j2kcuda_error *failure)
+static j2kcuda_status ask_what_kernels_reach(j2kcuda_context *swept, const void *unused,
+                                             j2kcuda_error *failure)
 {
     j2kcuda_pinned *block = NULL;
     j2kcuda_extent known = {0, 0};

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define IMAGES_IN_A_STEP 1024U
+#define LARGE_FILE_BYTES ((uint64_t)16 << 20)
 
 struct image_load {
     const struct loader *loader;
@@ -44,6 +45,18 @@ static j2kcuda_status load_tiles_in_turn(struct image_load *load, uint32_t worke
     return J2KCUDA_OK;
 }
 
+/*
+ * Only an index tells what an image takes, but a hopeless one should not fill the shelf first. A large file
+ * is taken to be at least half coded bytes.
+ */
+static j2kcuda_status refuse_if_hopeless(const struct loader *loader, const struct image *image,
+                                         j2kcuda_error *error)
+{
+    const uint64_t length = range_length(image->stream.tile_parts);
+    return length < LARGE_FILE_BYTES ? J2KCUDA_OK
+                                     : j2kcuda_shelf_check_room(loader->shelf, length / 2U, error);
+}
+
 enum company {
     ALONE,
     WITH_WORKERS /* a failure then has no error, and is no verdict */
@@ -56,7 +69,7 @@ static j2kcuda_status load_image(const struct loader *loader, struct image *imag
     if (j2kcuda_find_residence(image, loader->shelf))
         return J2KCUDA_OK;
     TRY(j2kcuda_check_structure(&image->stream, options, error));
-    TRY(j2kcuda_shelf_check_room(loader->shelf, range_length(image->stream.tile_parts), error));
+    TRY(refuse_if_hopeless(loader, image, error));
     struct image_load load = {
         .loader = loader, .image = image, .residence = j2kcuda_residence_create(image, loader->shelf)};
     if (!load.residence)
@@ -90,7 +103,7 @@ static void untiled_image_task(void *shared, size_t index, uint32_t worker)
         (void)load_image(step->loader, &opened->image, worker, ALONE, &error);
 }
 
-/* With all of the planning memory, and all the room that there is on the shelf. */
+/* With all the room that there is: for planning, in the image and on the shelf. */
 static j2kcuda_status load_for_verdict(const struct loader *loader, struct image *image, j2kcuda_error *error)
 {
     struct heap *planning = &loader->workspace->heap;
@@ -98,6 +111,9 @@ static j2kcuda_status load_for_verdict(const struct loader *loader, struct image
     const uint64_t image_refusals = atomic_load(&image->heap->refusals);
     j2kcuda_shelf_reclaim(loader->shelf);
     j2kcuda_workspace_empty(loader->workspace);
+    pthread_rwlock_wrlock(&image->growth_lock);
+    j2kcuda_image_drop_indexes(image);
+    pthread_rwlock_unlock(&image->growth_lock);
     const j2kcuda_status status = load_image(loader, image, 0, ALONE, error);
     j2kcuda_shelf_reclaim(loader->shelf);
     if (status == J2KCUDA_ERROR_HOST_NOMEM && atomic_load(&planning->refusals) != planning_refusals)

@@ -8,7 +8,7 @@
 #define CLASSIC_BYTES_PER_SAMPLE 10.0
 #define PLANE_BYTES_PER_SAMPLE 4.0
 #define MOST_CODED_BYTES_PER_SAMPLE 4.0
-#define UNEVENNESS 1.25 /* how much more than its share of the file a slice may have */
+#define UNEVENNESS 1.25 /* how much more than its even part of the file a slice may have */
 
 #define STAGED_BYTES_PER_BLOCK ((double)(sizeof(struct block_entry) + sizeof(struct block_status)))
 #define PLANNED_BYTES_PER_BLOCK                                                                              \
@@ -181,10 +181,10 @@ static uint64_t pixels_in_a_slice(struct cutter *cutter, const struct decoding *
         sizeof(struct plan) + record_bytes_per_tile(decoding, PLANNED_BYTES_PER_BLOCK);
     const double planning = cutter->planning_per_pixel + tiles * cutter->planning_per_tile;
 
-    const double share =
+    const double pixels =
         lesser(lesser((double)bounds->working_bytes / working, (double)bounds->staging_bytes / staging),
                (double)bounds->planning_bytes / planning);
-    return (uint64_t)lesser(share, MOST_PIXELS);
+    return (uint64_t)lesser(pixels, MOST_PIXELS);
 }
 
 /* Whole rows of tiles, so many that they have at least `samples`. */

@@ -33,18 +33,23 @@ struct shelf {
     uint64_t limit;
     _Atomic uint64_t taken, allocated;
     _Atomic(struct berth *) retired;
+    pthread_mutex_t reclaim_lock; /* so that whoever needs room waits for any that is being freed */
 
     pthread_mutex_t lock; /* for the rest, and for the berths */
     struct slab *slabs;
     struct berth *bins[BINS]; /* the free berths, by the highest bit of their size */
+    j2kcuda_error failure;    /* of a store that may still be writing; otherwise OK */
 };
 
 struct shelf *j2kcuda_shelf_create(struct pipeline *pipeline, uint64_t limit)
 {
     struct shelf *shelf = malloc(sizeof *shelf);
     if (shelf)
-        *shelf = (struct shelf){
-            .references = 1, .pipeline = pipeline, .limit = limit, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *shelf = (struct shelf){.references = 1,
+                                .pipeline = pipeline,
+                                .limit = limit,
+                                .reclaim_lock = PTHREAD_MUTEX_INITIALIZER,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
     return shelf;
 }
 
@@ -85,6 +90,7 @@ void j2kcuda_shelf_release(struct shelf *shelf)
         return;
     while (shelf->slabs)
         forget_slab(&shelf->slabs);
+    pthread_mutex_destroy(&shelf->reclaim_lock);
     pthread_mutex_destroy(&shelf->lock);
     free(shelf);
 }
@@ -140,30 +146,42 @@ static struct berth *find_free_berth(const struct shelf *shelf, uint64_t bytes)
     return NULL;
 }
 
+/* Settles for less than `slab->bytes`, down to `needed`, if that is all that the device has left. */
+static j2kcuda_status allocate_slab(struct backend *backend, struct slab *slab, uint64_t needed,
+                                    j2kcuda_error *error)
+{
+    for (;;) {
+        const j2kcuda_status status =
+            backend->calls->allocate_slab(backend, slab->bytes, &slab->memory, error);
+        if (status != J2KCUDA_ERROR_DEVICE_NOMEM || slab->bytes == needed)
+            return status;
+        slab->bytes = max_u64(size_align(slab->bytes / 4U, BERTH_ALIGNMENT), needed);
+    }
+}
+
 /* Each slab is as large as all before it, so that a small shelf stays small and a large one has few. */
 static j2kcuda_status add_slab(struct shelf *shelf, uint64_t needed, struct berth **berth,
                                j2kcuda_error *error)
 {
-    struct backend *backend = shelf->pipeline->backend;
     const uint64_t left = (shelf->limit - shelf->allocated) / BERTH_ALIGNMENT * BERTH_ALIGNMENT;
     const uint64_t usual = min_u64(max_u64(shelf->allocated, SMALLEST_SLAB), LARGEST_SLAB);
-    const uint64_t bytes = min_u64(max_u64(usual, needed), left);
-    if (bytes < needed)
+    if (left < needed)
         return refuse(shelf, needed, error);
-    struct slab *slab = calloc(1, sizeof *slab);
+    struct slab *slab = malloc(sizeof *slab);
     struct berth *whole = malloc(sizeof *whole);
-    const j2kcuda_status status = slab && whole
-                                      ? backend->calls->allocate_slab(backend, bytes, &slab->memory, error)
-                                      : OUT_OF_MEMORY(error);
+    if (slab)
+        *slab = (struct slab){
+            .next = shelf->slabs, .bytes = min_u64(max_u64(usual, needed), left), .first = whole};
+    const j2kcuda_status status =
+        slab && whole ? allocate_slab(shelf->pipeline->backend, slab, needed, error) : OUT_OF_MEMORY(error);
     if (status != J2KCUDA_OK) {
         free(slab);
         free(whole);
         return status;
     }
-    *slab = (struct slab){shelf->slabs, slab->memory, bytes, whole};
-    *whole = (struct berth){.slab = slab, .bytes = bytes};
+    *whole = (struct berth){.slab = slab, .bytes = slab->bytes};
     shelf->slabs = slab;
-    shelf->allocated += bytes;
+    shelf->allocated += slab->bytes;
     put_in_bin(shelf, whole);
     *berth = whole;
     return J2KCUDA_OK;
@@ -184,6 +202,10 @@ static void split(struct shelf *shelf, struct berth *berth, uint64_t bytes, stru
 static j2kcuda_status take_berth(struct shelf *shelf, uint64_t bytes, struct berth **taken,
                                  j2kcuda_error *error)
 {
+    if (shelf->failure.status != J2KCUDA_OK) {
+        *error = shelf->failure;
+        return error->status;
+    }
     struct berth *berth = find_free_berth(shelf, bytes);
     struct berth *rest = malloc(sizeof *rest);
     const j2kcuda_status status = !rest   ? OUT_OF_MEMORY(error)
@@ -222,7 +244,14 @@ j2kcuda_status j2kcuda_shelf_store(struct shelf *shelf, const struct berth *bert
                                    const uint8_t *bytes, size_t length, j2kcuda_error *error)
 {
     struct backend *backend = shelf->pipeline->backend;
-    return backend->calls->store(backend, berth->slab->memory, berth->offset + offset, bytes, length, error);
+    const j2kcuda_status status =
+        backend->calls->store(backend, berth->slab->memory, berth->offset + offset, bytes, length, error);
+    if (status != J2KCUDA_OK && error->work_in_flight) {
+        pthread_mutex_lock(&shelf->lock);
+        shelf->failure = *error;
+        pthread_mutex_unlock(&shelf->lock);
+    }
+    return status;
 }
 
 void j2kcuda_shelf_retire(struct shelf *shelf, struct berth *berth)
@@ -272,12 +301,8 @@ static void free_empty_slabs(struct shelf *shelf)
     }
 }
 
-void j2kcuda_shelf_reclaim(struct shelf *shelf)
+static void free_berths(struct shelf *shelf, struct berth *berth)
 {
-    struct berth *berth = atomic_exchange(&shelf->retired, NULL);
-    if (!berth)
-        return;
-    j2kcuda_pipeline_drain(shelf->pipeline);
     pthread_mutex_lock(&shelf->lock);
     for (struct berth *next; berth; berth = next) {
         next = berth->next;
@@ -285,4 +310,15 @@ void j2kcuda_shelf_reclaim(struct shelf *shelf)
     }
     free_empty_slabs(shelf);
     pthread_mutex_unlock(&shelf->lock);
+}
+
+void j2kcuda_shelf_reclaim(struct shelf *shelf)
+{
+    pthread_mutex_lock(&shelf->reclaim_lock);
+    struct berth *retired = atomic_exchange(&shelf->retired, NULL);
+    if (retired) {
+        j2kcuda_pipeline_drain(shelf->pipeline);
+        free_berths(shelf, retired);
+    }
+    pthread_mutex_unlock(&shelf->reclaim_lock);
 }

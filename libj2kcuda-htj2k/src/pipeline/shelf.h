@@ -42,6 +42,7 @@ j2kcuda_status j2kcuda_shelf_take(struct shelf *shelf, uint64_t bytes, struct be
 
 uint64_t j2kcuda_berth_address(const struct berth *berth);
 
+/* After a failure that leaves work in flight, no berth is taken again. `error` may not be NULL. */
 j2kcuda_status j2kcuda_shelf_store(struct shelf *shelf, const struct berth *berth, uint64_t offset,
                                    const uint8_t *bytes, size_t length, j2kcuda_error *error);
 

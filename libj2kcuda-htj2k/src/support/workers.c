@@ -19,7 +19,7 @@
 #define PATIENCE_NS 10000000U
 #define NAP_NS 100000
 #define SPINS_PER_YIELD 256U
-#define SHARES_PER_THREAD 8U
+#define TURNS_PER_THREAD 8U
 #define MOST_TASKS (1U << 30) /* claims that come too late must not carry into a ticket's high half */
 
 /* Helpers serve loops in the order of their places, and the first half are for the urgent ones. */
@@ -37,7 +37,7 @@ struct loop {
     _Alignas(CACHE_LINE) _Atomic uint64_t ticket;
     _Alignas(CACHE_LINE) _Atomic uint32_t unfinished; /* tasks */
 
-    /* A thread reads these only while it holds a share, which keeps the loop from ending. */
+    /* A thread reads these only during its turn, which keeps the loop from ending. */
     _Alignas(CACHE_LINE) worker_task *task;
     void *shared;
 };
@@ -100,20 +100,20 @@ static void wake_helpers(struct workers *workers)
         pthread_cond_signal(&workers->wake);
 }
 
-/* Shares shrink towards the end of a loop, so that the threads finish it together. */
-static uint32_t share_size(const struct workers *workers, uint64_t ticket)
+/* Turns get shorter towards the end of a loop, so that the threads finish it together. */
+static uint32_t tasks_in_a_turn(const struct workers *workers, uint64_t ticket)
 {
-    const uint32_t for_all = min_u32(task_count(ticket) / SHARES_PER_THREAD, unclaimed_tasks(ticket) / 2U);
+    const uint32_t for_all = min_u32(task_count(ticket) / TURNS_PER_THREAD, unclaimed_tasks(ticket) / 2U);
     return for_all / (workers->helper_count + 1U) + 1U;
 }
 
 /* Returns false if there was no task left to claim. */
-static bool run_share(const struct workers *workers, struct loop *loop, uint32_t worker)
+static bool take_turn(const struct workers *workers, struct loop *loop, uint32_t worker)
 {
     const uint64_t seen = atomic_load(&loop->ticket);
     if (unclaimed_tasks(seen) == 0)
         return false;
-    const uint32_t wanted = share_size(workers, seen);
+    const uint32_t wanted = tasks_in_a_turn(workers, seen);
     const uint64_t ticket = atomic_fetch_add(&loop->ticket, wanted);
     const uint32_t count = min_u32(wanted, unclaimed_tasks(ticket));
     if (count == 0)
@@ -149,10 +149,10 @@ static uint64_t wait_for_work(struct workers *workers, uint64_t spin_ns)
     return spin_ns;
 }
 
-static bool run_most_urgent_share(struct workers *workers, uint32_t worker)
+static bool take_most_urgent_turn(struct workers *workers, uint32_t worker)
 {
     for (uint32_t places = atomic_load(&workers->taken); places != 0; places &= places - 1U)
-        if (run_share(workers, &workers->loops[lowest_one(places)], worker))
+        if (take_turn(workers, &workers->loops[lowest_one(places)], worker))
             return true;
     return false;
 }
@@ -164,7 +164,7 @@ static void *run_helper(void *argument)
     uint64_t spin_ns = SHORT_SPIN_NS;
     sleep_until_needed(workers);
     while (!atomic_load(&workers->stopping)) {
-        if (run_most_urgent_share(workers, helper->number))
+        if (take_most_urgent_turn(workers, helper->number))
             continue;
         if (workers->idling == SPIN_FIRST)
             spin_ns = wait_for_work(workers, spin_ns);
@@ -228,7 +228,7 @@ void j2kcuda_workers_finish(struct workers *workers, struct loop *loop)
 {
     if (!loop)
         return;
-    while (run_share(workers, loop, 0))
+    while (take_turn(workers, loop, 0))
         continue;
     wait_for_helpers(workers, loop);
     atomic_fetch_and(&workers->taken, ~(1U << (loop - workers->loops)));

@@ -6,16 +6,15 @@
  */
 #define FEWEST_ROUNDS 2U
 #define MOST_ROUNDS 20U
-#define WARPS_TO_FILL_A_GPU 4096U
 
-static uint32_t gpu_unit_rows(uint64_t samples, uint32_t height)
+static uint32_t gpu_unit_rows(const struct unit_shape *shape, uint32_t depth, uint32_t height)
 {
     const uint32_t round = 2U * ROUND_PAIRS;
-    const uint64_t filling = samples / ((uint64_t)WARP_UNIT_COLUMNS * WARPS_TO_FILL_A_GPU);
+    const uint64_t filling = (shape->samples >> 2U * depth) / ((uint64_t)shape->columns * shape->warps);
     const uint64_t rounds = min_u64(max_u64((filling + WARM_UP_ROWS) / round, FEWEST_ROUNDS), MOST_ROUNDS);
     const uint32_t most = (uint32_t)rounds * round - WARM_UP_ROWS;
-    const uint32_t even_share = divide_up(height, divide_up(height, most));
-    return divide_up(even_share + WARM_UP_ROWS, round) * round - WARM_UP_ROWS;
+    const uint32_t even_rows = divide_up(height, divide_up(height, most));
+    return divide_up(even_rows + WARM_UP_ROWS, round) * round - WARM_UP_ROWS;
 }
 
 struct unit_grid j2kcuda_plan_units(struct plan *plan, const struct unit_shape *shape, uint32_t stage,
@@ -23,8 +22,7 @@ struct unit_grid j2kcuda_plan_units(struct plan *plan, const struct unit_shape *
 {
     struct unit_grid units = {.first = plan->size.stage_units[stage],
                               .across = divide_up(width, shape->columns),
-                              .rows = shape->rows ? shape->rows
-                                                  : gpu_unit_rows(shape->samples >> 2U * depth, height)};
+                              .rows = shape->rows ? shape->rows : gpu_unit_rows(shape, depth, height)};
     units.count = units.across * divide_up(height, units.rows);
     plan->size.stage_units[stage] += units.count;
     plan->size.units += units.count;

@@ -85,7 +85,7 @@ static inline void count_transfer(struct transfer_totals *totals, const uint8_t 
 }
 
 /*
- * How much there is of everything, or where in a piece one plan's share of it starts. Only a slice's last
+ * How much there is of everything, or where in a piece one plan's part of it starts. Only a slice's last
  * plan counts the slice's planes and pixels, so those start in the same place for all of its plans.
  */
 struct plan_extent {
@@ -130,7 +130,8 @@ void j2kcuda_plan_take_copies(struct plan *plan, const struct pixel_copy *copies
 /* How finely the pixel stages are cut into units of work. */
 struct unit_shape {
     uint32_t columns;
-    uint32_t rows; /* 0: as suits a GPU that is given `samples` at once */
+    uint32_t rows; /* 0: as suits a GPU that is filled by `warps`, and is given `samples` at once */
+    uint32_t warps;
     uint64_t samples;
 };
 

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* A wavelet launch should have this many, so that the last few do not leave the GPU idle for long. */
+#define STRIP_WARPS_PER_MULTIPROCESSOR 32U
+
 /* Timing events, each recorded when what it names is over. */
 enum mark {
     MARK_NOTHING,
@@ -209,8 +212,7 @@ static j2kcuda_status gpu_store(struct backend *backend, struct slab_memory slab
                                  error);
 }
 
-/* No submission holds a slab. But one that cannot be proved complete quarantines the context and its memory.
- */
+/* No submission holds a slab, but one that cannot be proved complete quarantines all the context's memory. */
 static void gpu_release_slab(struct slab_memory slab)
 {
     j2kcuda_buffer_release(slab.buffer);
@@ -261,7 +263,10 @@ static j2kcuda_status open_slots(struct gpu_backend *gpu, bool times_stages, j2k
             TRY(j2kcuda_event_create(gpu->base.context, J2KCUDA_EVENT_TIMING, &slot->marks[which], error));
     }
     TRY(j2kcuda_stream_create(gpu->base.context, &gpu->slab_stream, error));
-    return j2kcuda_kernel_set_load(gpu->slab_stream, &gpu->kernels, error);
+    TRY(j2kcuda_kernel_set_load(gpu->slab_stream, &gpu->kernels, error));
+    gpu->base.unit_shape = (struct unit_shape){
+        .columns = WARP_UNIT_COLUMNS, .warps = gpu->kernels.multiprocessors * STRIP_WARPS_PER_MULTIPROCESSOR};
+    return J2KCUDA_OK;
 }
 
 j2kcuda_status j2kcuda_gpu_backend_create(j2kcuda_context *context, uint32_t ordinal, bool times_stages,
@@ -270,8 +275,7 @@ j2kcuda_status j2kcuda_gpu_backend_create(j2kcuda_context *context, uint32_t ord
     struct gpu_backend *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return OUT_OF_MEMORY(error);
-    gpu->base = (struct backend){
-        .calls = &gpu_calls, .slot_count = MAX_SLOTS, .unit_shape = {.columns = WARP_UNIT_COLUMNS}};
+    gpu->base = (struct backend){.calls = &gpu_calls, .slot_count = MAX_SLOTS};
     gpu->base.context = context ? j2kcuda_context_retain(context) : NULL;
     j2kcuda_status status = context ? J2KCUDA_OK : open_context(ordinal, &gpu->base.context, error);
     if (status == J2KCUDA_OK)

@@ -114,8 +114,8 @@ static j2kcuda_status launch_warps(j2kcuda_submission *submission, const j2kcuda
 static uint32_t serial_jobs_per_warp(const struct kernel_set *set, uint32_t job_count)
 {
     const uint32_t wanted_warps = set->multiprocessors * SERIAL_WARPS_PER_MULTIPROCESSOR;
-    const uint32_t even_share = divide_up(job_count, wanted_warps);
-    return min_u32(max_u32(even_share, 1U), WARP_THREADS);
+    const uint32_t even_jobs = divide_up(job_count, wanted_warps);
+    return min_u32(max_u32(even_jobs, 1U), WARP_THREADS);
 }
 
 /*
