@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# `make bench` builds two programs. bench times the decoder beside nvJPEG2000, and bench-runtime the runtime beside the
-# bare driver.
+# `make bench` builds three programs. bench times the decoder beside nvJPEG2000, bench-runtime the runtime beside the
+# bare driver, and bench-kernels each kernel beside its C twin.
 
-EXTRA_DIST += tests/bench/make-inputs.sh
+EXTRA_DIST += tests/bench/kernels/test-kernels.sh tests/bench/make-inputs.sh
 
 bench_programs =
 EXTRA_PROGRAMS += $(bench_programs)
 CLEANFILES += $(bench_programs)
-bench: $(bench_programs)
+# Those that `make check` needs too.
+bench_check_programs =
+check_PROGRAMS += $(bench_check_programs)
+bench: $(bench_programs) $(bench_check_programs)
 
 if BUILD_RUNTIME
 bench_programs += tests/bench/bench-runtime
@@ -42,4 +45,36 @@ tests_bench_bench_CFLAGS = $(SOURCE_CFLAGS)
 tests_bench_bench_LDFLAGS = -static
 tests_bench_bench_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(DL_LIBS)
 tests_bench_bench_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
+endif
+
+if BUILD_TOOLS
+if BUILD_HTJ2K
+# The shared library hides its insides, so this links the library's own objects.
+bench_kernels_objects = $(libj2kcuda_htj2k_libj2kcuda_htj2k_la_OBJECTS) tools/libcommon.la
+bench_kernels_ldflags = -static -Wl,--wrap=j2kcuda_submission_launch
+
+bench_check_programs += tests/bench/bench-kernels
+tests_bench_bench_kernels_SOURCES = \
+	tests/bench/kernels/compare.c tests/bench/kernels/compare.h \
+	tests/bench/kernels/launches.c tests/bench/kernels/launches.h \
+	tests/bench/kernels/main.c \
+	tests/bench/kernels/measure.c tests/bench/kernels/measure.h \
+	tests/bench/kernels/specimen.c tests/bench/kernels/specimen.h \
+	tests/bench/kernels/twins.c tests/bench/kernels/twins.h
+tests_bench_bench_kernels_CPPFLAGS = $(libj2kcuda_htj2k_libj2kcuda_htj2k_la_CPPFLAGS) -I$(srcdir)/tools
+tests_bench_bench_kernels_CFLAGS = $(SOURCE_CFLAGS) $(SPEED_CFLAGS)
+tests_bench_bench_kernels_LDFLAGS = $(bench_kernels_ldflags)
+tests_bench_bench_kernels_LDADD = $(bench_kernels_objects) $(RUNTIME_LIBS) $(PTHREAD_LIBS)
+tests_bench_bench_kernels_DEPENDENCIES = $(bench_kernels_objects) $(RUNTIME_LA)
+
+TESTS += tests/bench/kernels/test-kernels.sh
+check_PROGRAMS += tests/bench/kernels/with-faults
+tests_bench_kernels_with_faults_SOURCES = tests/bench/kernels/faults.c
+tests_bench_kernels_with_faults_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_bench_kernels_with_faults_LDFLAGS = $(bench_kernels_ldflags) $(test_ldflags)
+tests_bench_kernels_with_faults_LDADD = \
+	$(tests_bench_bench_kernels_OBJECTS) $(test_ldadd) $(tests_bench_bench_kernels_LDADD)
+tests_bench_kernels_with_faults_DEPENDENCIES = \
+	$(tests_bench_bench_kernels_OBJECTS) $(test_ldadd) $(tests_bench_bench_kernels_DEPENDENCIES)
+endif
 endif
