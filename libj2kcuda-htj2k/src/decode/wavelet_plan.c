@@ -39,30 +39,64 @@ static bool is_all_zeros(const struct component_plan *component, uint32_t number
     return (below.stride | bands[0].stride | bands[1].stride | bands[2].stride) == 0;
 }
 
-/* Plans all levels but the last, and returns the last one's LL band. */
-static struct subband plan_lower_levels(const struct planner *planner, const struct component_plan *component)
+/* Plans a level before the last, and returns its output. */
+static struct subband plan_lower_level(const struct planner *planner, const struct component_plan *component,
+                                       uint32_t number, struct subband below)
 {
     struct plan *plan = planner->plan;
-    const uint32_t top = component->wanted->top;
-    const float gain = (float)low_band_gain(component->coded);
-    struct subband below = component->bands[0][0];
-    for (uint32_t number = 1; number < top; number++) {
-        const struct rect samples = component->wanted->resolutions[number].samples;
-        if (is_all_zeros(component, number, below))
-            continue;
-        struct wavelet_job *job = add_level(plan, component, number, below);
-        const uint32_t margin = samples.x0 % 2U; /* aligns the even columns, where a lane's four start */
-        const uint32_t stride = (uint32_t)size_align(margin + rect_width(samples), 4);
-        job->sink = plain_sink(32);
-        job->sink.row_pitch = (uint64_t)stride * sizeof(uint32_t);
-        job->sink.address = size_append(&plan->size.scratch_bytes, job->sink.row_pitch * rect_height(samples),
-                                        SCRATCH_ALIGNMENT) +
-                            margin * sizeof(uint32_t);
-        job->stage = STAGE_GREY - (top - number);
-        cut_into_units(planner, job, top - number);
-        below = (struct subband){job->sink.address, stride, gain};
+    const uint32_t depth = component->wanted->top - number;
+    const struct rect samples = component->wanted->resolutions[number].samples;
+    struct wavelet_job *job = add_level(plan, component, number, below);
+    const uint32_t margin = samples.x0 % 2U; /* aligns the even columns, where a lane's four start */
+    const uint32_t stride = (uint32_t)size_align(margin + rect_width(samples), 4);
+    job->sink = plain_sink(32);
+    job->sink.row_pitch = (uint64_t)stride * sizeof(uint32_t);
+    job->sink.address =
+        size_append(&plan->size.scratch_bytes, job->sink.row_pitch * rect_height(samples), SCRATCH_ALIGNMENT) +
+        margin * sizeof(uint32_t);
+    job->stage = STAGE_GREY - depth;
+    cut_into_units(planner, job, depth);
+    return (struct subband){job->sink.address, stride, (float)low_band_gain(component->coded)};
+}
+
+static bool have_like_bands(const struct wavelet_job *a, const struct wavelet_job *b)
+{
+    for (uint32_t i = 0; i < BAND_COUNT; i++)
+        if (a->bands[i].stride != b->bands[i].stride ||
+            float_bits(a->bands[i].scale) != float_bits(b->bands[i].scale))
+            return false;
+    return a->flags == b->flags;
+}
+
+/* Marks the jobs of one level of three components, if a warp can do parts of all of them at once. */
+static void choose_leader(struct wavelet_job *jobs, const struct component_plan *components)
+{
+    for (uint32_t i = 1; i < 3; i++)
+        if (components[i].wanted != components[0].wanted || !have_like_bands(&jobs[i], &jobs[0]))
+            return;
+    jobs[0].flags |= WAVELET_LEADS;
+    jobs[1].flags |= WAVELET_FOLLOWS;
+    jobs[2].flags |= WAVELET_FOLLOWS;
+}
+
+/* Plans all levels but the last, and leaves the last one's LL bands in `below`. */
+static void plan_lower_levels(const struct planner *planner, const struct component_plan *components,
+                              uint32_t count, struct subband *below)
+{
+    struct plan *plan = planner->plan;
+    uint32_t top = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        below[i] = components[i].bands[0][0];
+        top = max_u32(top, components[i].wanted->top);
     }
-    return below;
+    for (uint32_t number = 1; number < top; number++) {
+        const uint64_t first = plan->size.wavelets;
+        for (uint32_t i = 0; i < count; i++)
+            if (number < components[i].wanted->top && !is_all_zeros(&components[i], number, below[i]))
+                below[i] = plan_lower_level(planner, &components[i], number, below[i]);
+        if (plan->size.wavelets - first == 3)
+            choose_leader(&plan->wavelets[first], components);
+    }
 }
 
 static bool are_interleaved(const struct wavelet_job *jobs)
@@ -96,8 +130,7 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
         levels += max_u32(components[i].wanted->top, 1U);
     if (!ARENA_GROW(planner->arena, plan->wavelets, plan->size.wavelets, levels, &planner->wavelet_capacity))
         return OUT_OF_MEMORY(planner->error);
-    for (uint32_t i = 0; i < count; i++)
-        below[i] = plan_lower_levels(planner, &components[i]);
+    plan_lower_levels(planner, components, count, below);
     struct wavelet_job *jobs = &plan->wavelets[plan->size.wavelets];
     for (uint32_t i = 0; i < count; i++) {
         const struct component_plan *component = &components[i];
@@ -109,7 +142,9 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
         job->stage = count == 3 ? STAGE_COLOUR : STAGE_GREY;
     }
     cut_into_units(planner, jobs, 0);
-    if (count == 3)
+    if (count == 3) {
         join_colours(jobs, components->number == 0 && planner->tile->parameters.component_transform);
+        choose_leader(jobs, components);
+    }
     return J2KCUDA_OK;
 }
