@@ -98,6 +98,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/decode/outcomes.h \
 	libj2kcuda-htj2k/src/decode/output.c \
 	libj2kcuda-htj2k/src/decode/output.h \
+	libj2kcuda-htj2k/src/decode/pattern.c \
+	libj2kcuda-htj2k/src/decode/pattern.h \
 	libj2kcuda-htj2k/src/decode/planner.h \
 	libj2kcuda-htj2k/src/decode/residence.c \
 	libj2kcuda-htj2k/src/decode/residence.h \

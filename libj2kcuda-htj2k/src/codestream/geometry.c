@@ -85,7 +85,7 @@ static j2kcuda_status build_component(struct tile *tile, uint32_t index, const s
                                       struct arena *arena, j2kcuda_error *error)
 {
     TRY(check_quantisation(from, index, error));
-    struct resolution *resolutions = ARENA_NEW(arena, struct resolution, from->coding->levels + 1U);
+    struct resolution *resolutions = ARENA_ZEROED(arena, struct resolution, from->coding->levels + 1U);
     if (!resolutions)
         return OUT_OF_MEMORY(error);
     const struct rect area = component_area(&from->component, tile->area, 0);

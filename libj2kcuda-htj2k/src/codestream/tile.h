@@ -66,6 +66,12 @@ static inline struct rect band_part(struct rect interleaved, enum band_orientati
                          (uint32_t)((interleaved.x1 + x) / 2), (uint32_t)((interleaved.y1 + y) / 2)};
 }
 
+/* Resolutions are zeroed before they are set, so their bytes can be compared. */
+static inline bool are_same_resolutions(const struct resolution *a, const struct resolution *b)
+{
+    return memcmp((const uint8_t *)a, (const uint8_t *)b, sizeof *a) == 0;
+}
+
 static inline bool has_one_precinct(const struct resolution *resolution)
 {
     return rect_area(resolution->precinct_cells) == 1;

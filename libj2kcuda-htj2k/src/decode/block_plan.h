@@ -5,7 +5,7 @@
 
 #include "decode/planner.h"
 
-/* Sets the bands of components that are coded alike. */
+/* Sets the bands of components that share a pattern. */
 j2kcuda_status j2kcuda_plan_blocks(struct planner *planner, struct component_plan *components,
                                    uint32_t count);
 

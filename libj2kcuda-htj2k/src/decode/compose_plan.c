@@ -49,12 +49,12 @@ static void plan_channel(const struct slice *slice, const struct aim *aim, const
     if (rect_is_empty(part))
         return;
     struct compose_job *job = &plan->composes[plan->size.composes++];
-    *job = (struct compose_job){
-        .sink = aim->channel_sinks[index],
-        .units = j2kcuda_plan_units(plan, shape, STAGE_COMPOSE, 0, rect_width(part), rect_height(part)),
-        .width = rect_width(part),
-        .height = rect_height(part),
-        .mode = channel->source->mode};
+    *job = (struct compose_job){.sink = aim->channel_sinks[index],
+                                .units = j2kcuda_cut_units(shape, 0, rect_width(part), rect_height(part)),
+                                .width = rect_width(part),
+                                .height = rect_height(part),
+                                .mode = channel->source->mode};
+    plan_take_units(plan, STAGE_COMPOSE, &job->units);
     if (job->mode == COMPOSE_COPY)
         job->sources[0] = source_of(slice, aim, channel->source, part, channel->step);
     for (uint32_t i = 0; job->mode != COMPOSE_COPY && i < 3; i++)

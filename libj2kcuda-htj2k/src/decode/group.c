@@ -53,6 +53,7 @@ void j2kcuda_plan_task(void *shared, size_t index, uint32_t worker)
                                &memory->scratch,
                                &memory->buffers,
                                &group->shape,
+                               memory->patterns[group->number],
                                group->workspace->reader_capacity,
                                0};
     j2kcuda_error error;
@@ -82,8 +83,11 @@ struct plan_result j2kcuda_group_result(const struct group *group, struct planne
 
 void j2kcuda_group_empty(struct group *group)
 {
-    for (uint32_t i = 0; i < group->workspace->worker_count; i++)
-        j2kcuda_arena_reset(&group->workspace->workers[i].plans[group->number]);
+    for (uint32_t i = 0; i < group->workspace->worker_count; i++) {
+        struct worker_memory *memory = &group->workspace->workers[i];
+        j2kcuda_arena_reset(&memory->plans[group->number]);
+        memset(memory->patterns[group->number], 0, sizeof memory->patterns[group->number]);
+    }
     group->slice_count = group->slice_capacity = group->plan_count = 0;
     group->planning_bytes = group->shape.samples = 0;
     atomic_store(&group->failure, NULL);

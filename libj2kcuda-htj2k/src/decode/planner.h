@@ -4,6 +4,7 @@
 #define J2KCUDA_DECODE_PLANNER_H
 
 #include "decode/aim.h"
+#include "decode/pattern.h"
 #include "decode/residence.h"
 
 struct planner {
@@ -15,23 +16,15 @@ struct planner {
     struct block_lister lister;           /* or, if it is NULL, through this */
     const struct aim *aim;
     const struct unit_shape *shape;
+    struct pattern *patterns; /* one for each component of a triple */
     j2kcuda_error *error;
 };
 
-/* One component on its way from blocks to samples. Those that are coded alike share what is wanted of them.
- */
+/* One component on its way from blocks to samples. */
 struct component_plan {
     uint32_t number;
-    const struct tile_component *coded;
-    const struct wanted_component *wanted;
-    uint64_t narrow_resolutions; /* a bit for each whose coefficients take 16 bits */
+    const struct pattern *pattern;
     struct subband bands[MAX_LEVELS + 1U][3];
 };
-
-/* The filters' gains are folded into the quantisation steps, which saves the kernels a multiplication. */
-static inline double low_band_gain(const struct tile_component *component)
-{
-    return component->filter.low_pass_gain * component->filter.low_pass_gain;
-}
 
 #endif

@@ -32,16 +32,16 @@ static j2kcuda_status plan_components(struct planner *planner, const struct tile
     const struct tile *tile = planner->tile;
     const struct rect samples = j2kcuda_wanted_samples(tile, need, first);
     struct component_plan components[3];
-    struct wanted_component wanted[3];
     if (rect_is_empty(samples))
         return J2KCUDA_OK;
     for (uint32_t start = 0, end = 0; start < count; start = end) {
         const struct tile_component *coded = &tile->components[first];
-        j2kcuda_want_component(&coded[start], samples, need->reduce, &wanted[start]);
+        const struct pattern_key key = {&coded[start], samples, need->reduce, planner->resident != NULL};
+        if (!j2kcuda_fit_pattern(&planner->patterns[start], &key, planner->shape, planner->arena))
+            return OUT_OF_MEMORY(planner->error);
         for (; end < count && coded[end].resolutions == coded[start].resolutions; end++) {
             components[end].number = first + end;
-            components[end].coded = &coded[end];
-            components[end].wanted = &wanted[start];
+            components[end].pattern = &planner->patterns[start];
         }
         TRY(j2kcuda_plan_blocks(planner, components + start, end - start));
     }
@@ -181,8 +181,12 @@ static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const
     const struct rect pixels =
         picture_area(stream, tile_area(stream, plan->tag.tile), decoding->request.reduce);
     const struct tile_need need = need_of(slice, aim, pixels);
-    struct planner planner = {
-        .plan = plan, .arena = tools->arena, .aim = aim, .shape = tools->shape, .error = error};
+    struct planner planner = {.plan = plan,
+                              .arena = tools->arena,
+                              .aim = aim,
+                              .shape = tools->shape,
+                              .patterns = tools->patterns,
+                              .error = error};
     if (resident && wanted_layers(&resident->tile, &need) == resident->tile.parameters.layers)
         return plan_from_residence(resident, &need, &planner);
     return plan_from_file(slice, pixels, &need, tools, &planner);

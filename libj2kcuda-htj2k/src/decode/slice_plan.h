@@ -4,14 +4,15 @@
 #ifndef J2KCUDA_DECODE_SLICE_PLAN_H
 #define J2KCUDA_DECODE_SLICE_PLAN_H
 
+#include "decode/pattern.h"
 #include "decode/slice.h"
-#include "work/plan.h"
 
 /* What one thread plans with. */
 struct plan_tools {
     struct arena *arena;             /* for the plan */
     struct arena *scratch, *buffers; /* to be reset afterwards */
     const struct unit_shape *shape;
+    struct pattern *patterns; /* three, which live in `arena` */
     uint64_t reader_capacity;
     uint64_t packets_read;
 };

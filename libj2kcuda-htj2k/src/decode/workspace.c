@@ -20,7 +20,8 @@ struct workspace *j2kcuda_workspace_create(uint32_t worker_count, uint64_t limit
                            .worker_count = worker_count};
     const struct arena empty = {.heap = &workspace->heap};
     for (uint32_t i = 0; i < worker_count; i++)
-        workspace->workers[i] = (struct worker_memory){empty, {empty, empty}, empty, empty, 0};
+        workspace->workers[i] = (struct worker_memory){
+            .images = empty, .plans = {empty, empty}, .scratch = empty, .buffers = empty};
     return workspace;
 }
 

@@ -3,6 +3,7 @@
 #ifndef J2KCUDA_DECODE_WORKSPACE_H
 #define J2KCUDA_DECODE_WORKSPACE_H
 
+#include "decode/pattern.h"
 #include "support/arena.h"
 #include "support/basics.h"
 
@@ -10,6 +11,7 @@
 struct worker_memory {
     _Alignas(64) struct arena images; /* until the requests that were opened together are all planned */
     struct arena plans[2];            /* until they are staged, which is while the next are made */
+    struct pattern patterns[2][3];    /* in those */
     struct arena scratch, buffers;    /* for one plan */
     uint64_t packets_read;
 };

@@ -17,16 +17,12 @@ static uint32_t gpu_unit_rows(const struct unit_shape *shape, uint32_t depth, ui
     return divide_up(even_rows + WARM_UP_ROWS, round) * round - WARM_UP_ROWS;
 }
 
-struct unit_grid j2kcuda_plan_units(struct plan *plan, const struct unit_shape *shape, uint32_t stage,
-                                    uint32_t depth, uint32_t width, uint32_t height)
+struct unit_grid j2kcuda_cut_units(const struct unit_shape *shape, uint32_t depth, uint32_t width,
+                                   uint32_t height)
 {
-    struct unit_grid units = {.first = plan->size.stage_units[stage],
-                              .across = divide_up(width, shape->columns),
-                              .rows = shape->rows ? shape->rows : gpu_unit_rows(shape, depth, height)};
-    units.count = units.across * divide_up(height, units.rows);
-    plan->size.stage_units[stage] += units.count;
-    plan->size.units += units.count;
-    return units;
+    const uint32_t across = divide_up(width, shape->columns);
+    const uint32_t rows = shape->rows ? shape->rows : gpu_unit_rows(shape, depth, height);
+    return (struct unit_grid){.count = across * divide_up(height, rows), .across = across, .rows = rows};
 }
 
 void j2kcuda_plan_take_table(struct plan *plan, bool is_pinned)

@@ -137,10 +137,17 @@ struct unit_shape {
     uint64_t samples;
 };
 
-/* Cuts `width` by `height` samples, `depth` levels below the output, into units of one of the plan's stages.
- */
-struct unit_grid j2kcuda_plan_units(struct plan *plan, const struct unit_shape *shape, uint32_t stage,
-                                    uint32_t depth, uint32_t width, uint32_t height);
+/* Cuts `width` by `height` samples, `depth` levels below the output, into units. */
+struct unit_grid j2kcuda_cut_units(const struct unit_shape *shape, uint32_t depth, uint32_t width,
+                                   uint32_t height);
+
+/* Gives units their place in one of the plan's stages. */
+static inline void plan_take_units(struct plan *plan, uint32_t stage, struct unit_grid *units)
+{
+    units->first = plan->size.stage_units[stage];
+    plan->size.stage_units[stage] += units->count;
+    plan->size.units += units->count;
+}
 
 /* The memory that plans take in a piece, but for the gaps between its sections. */
 struct cost {

@@ -34,7 +34,8 @@ static struct unit_grid cut_for_cpu(struct piece *piece, struct plan *tally, uin
                                     uint32_t width, uint32_t height)
 {
     const struct unit_shape shape = {.columns = CPU_UNIT_COLUMNS, .rows = CPU_UNIT_ROWS};
-    const struct unit_grid units = j2kcuda_plan_units(tally, &shape, stage, 0, width, height);
+    struct unit_grid units = j2kcuda_cut_units(&shape, 0, width, height);
+    plan_take_units(tally, stage, &units);
     for (uint32_t i = 0; i < units.count; i++)
         SECTION(piece, uint32_t, units)[piece->stage_starts[stage] + units.first + i] = job;
     piece->size.stage_units[stage] = units.first + units.count;
