@@ -175,9 +175,11 @@ INLINE j2kcuda_status read_band(struct header_reader *reader, struct precinct_st
             return OUT_OF_MEMORY(reader->error);
         store->block_count += rect_area(cells);
     }
-    return store->tile->parameters.layers == 1
-               ? j2kcuda_read_sole_layer(reader, kept->blocks, rect_width(cells), rect_height(cells))
-               : read_layer(reader, kept, cells);
+    if (store->tile->parameters.layers > 1)
+        return read_layer(reader, kept, cells);
+    return rect_area(cells) == 1
+               ? j2kcuda_read_lone_block(reader, kept->blocks)
+               : j2kcuda_read_sole_layer(reader, kept->blocks, rect_width(cells), rect_height(cells));
 }
 
 /* Returns the record for a packet that is not empty, and sets `*precinct`. NULL if memory has run out. */

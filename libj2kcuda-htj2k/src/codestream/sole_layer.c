@@ -11,9 +11,8 @@
  */
 #include "codestream/sole_layer.h"
 
-#define LONGEST_SIDE                                                                                         \
-    8192U /* in blocks: a precinct has up to 2^15 samples, and its blocks then at least 4                    \
-           */
+/* In blocks: a precinct has up to 2^15 samples, and its blocks then at least 4. */
+#define LONGEST_SIDE 8192U
 
 /* A node holds its missing planes, or else one of these. */
 #define PLANES_UNKNOWN 0x100U
@@ -78,6 +77,15 @@ static j2kcuda_status read_any_block(struct header_reader *reader, struct code_b
     return read_included_block(reader, block);
 }
 
+INLINE j2kcuda_status read_passes(struct header_reader *reader, struct code_block *block,
+                                  uint32_t missing_planes)
+{
+    const bool is_ht = (reader->style & (STYLE_HT | STYLE_MIXED)) == STYLE_HT;
+    return is_ht && read_lone_cleanup(reader, block, missing_planes)
+               ? J2KCUDA_OK
+               : read_any_block(reader, block, missing_planes);
+}
+
 /* Gives the level of the node that keeps the block out of the packet, or 0. */
 INLINE j2kcuda_status read_block(struct header_reader *reader, struct tag_rows *rows,
                                  struct code_block *block, uint32_t x, uint32_t y, uint32_t *absent_level)
@@ -96,11 +104,7 @@ INLINE j2kcuda_status read_block(struct header_reader *reader, struct tag_rows *
         return J2KCUDA_OK;
     }
     *absent_level = 0;
-    const uint32_t missing_planes = read_missing_planes(&reader->bits, rows, leaf, top_level);
-    const bool is_ht = (reader->style & (STYLE_HT | STYLE_MIXED)) == STYLE_HT;
-    return is_ht && read_lone_cleanup(reader, block, missing_planes)
-               ? J2KCUDA_OK
-               : read_any_block(reader, block, missing_planes);
+    return read_passes(reader, block, read_missing_planes(&reader->bits, rows, leaf, top_level));
 }
 
 j2kcuda_status j2kcuda_read_sole_layer(struct header_reader *reader, struct code_block *blocks,
@@ -119,4 +123,10 @@ j2kcuda_status j2kcuda_read_sole_layer(struct header_reader *reader, struct code
         y = (y | low_mask(row_level)) + 1U;
     }
     return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_read_lone_block(struct header_reader *reader, struct code_block *block)
+{
+    (void)header_bits_read(&reader->bits, 1);
+    return read_passes(reader, block, header_bits_run(&reader->bits, false, MAX_MISSING_PLANES));
 }

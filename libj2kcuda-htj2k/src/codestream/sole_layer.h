@@ -9,4 +9,7 @@
 j2kcuda_status j2kcuda_read_sole_layer(struct header_reader *reader, struct code_block *blocks,
                                        uint32_t width, uint32_t height);
 
+/* The same for a subband of one block, as most of a small tile's are. Its next bit includes the block. */
+j2kcuda_status j2kcuda_read_lone_block(struct header_reader *reader, struct code_block *block);
+
 #endif

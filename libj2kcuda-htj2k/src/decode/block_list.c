@@ -3,9 +3,8 @@
 
 #include "work/block_jobs.h"
 
-#define BODY_BYTES_PER_OTHER_BYTE                                                                            \
-    4U /* at least, for the bytes between a tile's parts to be worth sending                                 \
-        */
+/* At least, for the bytes between a tile's parts to be worth sending. */
+#define BODY_BYTES_PER_OTHER_BYTE 4U
 
 static const struct block_entry empty_entry = {.block_class = CLASS_ZERO};
 
@@ -200,28 +199,56 @@ static j2kcuda_status describe_block(struct band_lister *band, const struct code
     return is_usable(&sole, band->tile->layers) ? describe_history(band, block, &sole, 1, entry) : J2KCUDA_OK;
 }
 
-/* Most blocks are absent, or have just an HT cleanup pass in their precinct's first packet. */
-INLINE j2kcuda_status list_row(struct band_lister *band, const struct code_block *blocks,
-                               struct block_entry *entries, bool is_verbatim)
+/* Most blocks that have data are plain: they have just an HT cleanup pass, in their precinct's first packet.
+ */
+struct plain_lister {
+    const struct precinct *precinct;
+    struct block_table *table;
+    uint64_t usable_bytes;  /* of that packet */
+    uint32_t verbatim_data; /* where its body is among the table's bytes */
+    int32_t top_plane;
+    uint8_t block_class;
+    bool is_verbatim;
+};
+
+INLINE struct plain_lister plain_lister_of(const struct block_lister *lister,
+                                           const struct band_window *window, const struct precinct *precinct,
+                                           bool is_verbatim)
 {
-    const struct packet_body *packet = &band->precinct->first_packet;
-    const uint64_t usable_bytes = packet->layer < band->tile->layers ? packet->length : 0U;
-    const uint32_t verbatim_data =
-        is_verbatim ? (uint32_t)(packet->offset - band->tile->table->runs->from) : 0U;
-    const int32_t top_plane = band->window->planes - 1;
-    const uint8_t block_class = band->window->ht_class;
+    const struct packet_body *packet = &precinct->first_packet;
+    return (struct plain_lister){precinct,
+                                 lister->table,
+                                 packet->layer < lister->layers ? packet->length : 0U,
+                                 is_verbatim ? (uint32_t)(packet->offset - lister->table->runs->from) : 0U,
+                                 window->planes - 1,
+                                 window->ht_class,
+                                 is_verbatim};
+}
+
+/* Returns false, and lists nothing, for any other block. */
+INLINE bool list_plain_block(const struct plain_lister *lister, const struct code_block *block,
+                             struct block_entry *entry)
+{
+    const int32_t plane = lister->top_plane - block->missing_planes;
+    if (block->coder != CODER_HT || block->sole_passes != 1 || block->sole_first_pass != 0 ||
+        (uint64_t)block->sole.offset + block->sole.length > lister->usable_bytes || !ht_passes_fit(plane, 1))
+        return false;
+    const struct contribution sole = sole_contribution(lister->precinct, block);
+    *entry = (struct block_entry){.data = lister->is_verbatim ? lister->verbatim_data + sole.offset
+                                                              : add_run(lister->table, &sole),
+                                  .length = sole.length,
+                                  .block_class = lister->block_class,
+                                  .plane = (uint8_t)plane,
+                                  .passes = 1};
+    return true;
+}
+
+INLINE j2kcuda_status list_row(struct band_lister *band, const struct plain_lister *plain,
+                               const struct code_block *blocks, struct block_entry *entries)
+{
     const struct code_block *end = blocks + band->row_length;
     for (const struct code_block *block = blocks; block < end; block++, entries++) {
-        const int32_t plane = top_plane - block->missing_planes;
-        if (block->coder == CODER_HT && block->sole_passes == 1 && block->sole_first_pass == 0 &&
-            (uint64_t)block->sole.offset + block->sole.length <= usable_bytes && ht_passes_fit(plane, 1)) {
-            const struct contribution sole = sole_contribution(band->precinct, block);
-            *entries = (struct block_entry){.data = is_verbatim ? verbatim_data + sole.offset
-                                                                : add_run(band->tile->table, &sole),
-                                            .length = sole.length,
-                                            .block_class = block_class,
-                                            .plane = (uint8_t)plane,
-                                            .passes = 1};
+        if (list_plain_block(plain, block, entries)) {
             band->has_ht = true;
             continue;
         }
@@ -232,25 +259,31 @@ INLINE j2kcuda_status list_row(struct band_lister *band, const struct code_block
     return J2KCUDA_OK;
 }
 
+/* `is_verbatim` is a compile-time constant. */
+INLINE j2kcuda_status list_rows(struct band_lister *band, struct rect all, struct rect cells,
+                                struct block_entry *entries, bool is_verbatim)
+{
+    const struct plain_lister plain = plain_lister_of(band->tile, band->window, band->precinct, is_verbatim);
+    const struct code_block *blocks =
+        band->precinct->bands[band->window->index].blocks + rect_index(all, cells.x0, cells.y0);
+    const size_t entry_stride = rect_width(band->window->cells);
+    for (size_t y = 0; y < rect_height(cells); y++) {
+        if (!is_verbatim)
+            TRY(reserve_contributions(band->tile, band->row_length));
+        TRY(list_row(band, &plain, blocks + y * rect_width(all), entries + y * entry_stride));
+    }
+    return J2KCUDA_OK;
+}
+
 /* The blocks in `cells` of the precinct in hand, which has those in `all`. */
 INLINE j2kcuda_status list_precinct(struct band_lister *band, struct rect all, struct rect cells,
                                     struct block_entry *entries)
 {
-    const struct code_block *blocks =
-        band->precinct->bands[band->window->index].blocks + rect_index(all, cells.x0, cells.y0);
-    const size_t entry_stride = rect_width(band->window->cells);
     band->row_length = rect_width(cells);
-    if (band->tile->is_verbatim)
-        extend_verbatim_run(band->tile->table, &band->precinct->first_packet);
-    for (size_t y = 0; y < rect_height(cells); y++) {
-        if (band->tile->is_verbatim) {
-            TRY(list_row(band, blocks + y * rect_width(all), entries + y * entry_stride, true));
-        } else {
-            TRY(reserve_contributions(band->tile, band->row_length));
-            TRY(list_row(band, blocks + y * rect_width(all), entries + y * entry_stride, false));
-        }
-    }
-    return J2KCUDA_OK;
+    if (!band->tile->is_verbatim)
+        return list_rows(band, all, cells, entries, false);
+    extend_verbatim_run(band->tile->table, &band->precinct->first_packet);
+    return list_rows(band, all, cells, entries, true);
 }
 
 INLINE bool has_blocks(const struct precinct *precinct, uint32_t band, uint32_t layers)
@@ -298,6 +331,8 @@ static j2kcuda_status list_precincts(struct band_lister *band, const struct prec
 
 static uint16_t state_units(const struct band_lister *band)
 {
+    if (band->has_ht && !band->has_refinement && band->most_classic_passes == 0)
+        return band->window->plain_state_units;
     struct block_job largest = band->window->shape;
     largest.passes = band->has_refinement ? 3U : 1U;
     const uint32_t ht_bytes = band->has_ht ? ht_state_bytes(&largest) : 0U;
@@ -320,10 +355,16 @@ void j2kcuda_open_band_window(struct band_window *window, const struct resolutio
                            .height = min_u32(1U << resolution->sizes.block.y, rect_height(band->area))};
     window->planes = band->planes;
     window->ht_class = ht_class(window->shape.width);
+    window->plain_state_units = (uint16_t)divide_up(ht_state_bytes(&window->shape), STATE_UNIT);
+    window->is_lone =
+        rect_area(band->block_cells) == 1 && has_one_precinct(resolution) && planes_fit(band->planes, false);
 }
 
-j2kcuda_status j2kcuda_list_band(struct block_lister *lister, const struct band_window *window,
-                                 const struct precinct_table *precincts, struct listed_band *listed)
+/* Inlined, it would cost the short way its large frame. */
+__attribute__((noinline)) static j2kcuda_status list_any_band(struct block_lister *lister,
+                                                              const struct band_window *window,
+                                                              const struct precinct_table *precincts,
+                                                              struct listed_band *listed)
 {
     *listed = (struct listed_band){0, 0, false};
     if (!precincts->precincts)
@@ -346,5 +387,30 @@ j2kcuda_status j2kcuda_list_band(struct block_lister *lister, const struct band_
         (struct listed_band){(uint32_t)lister->table->entry_count, state_units(&band), band.has_refinement};
     if (listed->state_units > 0)
         lister->table->entry_count += rect_area(window->cells);
+    return J2KCUDA_OK;
+}
+
+/* The short way for most subbands of a small tile. Returns false, and lists nothing, if it does not serve. */
+INLINE bool list_lone_block(struct block_lister *lister, const struct band_window *window,
+                            const struct precinct_table *precincts)
+{
+    struct block_table *table = lister->table;
+    const struct precinct *precinct = precincts->precincts ? precincts->precincts[0] : NULL;
+    if (!window->is_lone || !lister->is_verbatim || table->entry_count == lister->entry_capacity ||
+        !has_blocks(precinct, window->index, lister->layers))
+        return false;
+    const struct plain_lister plain = plain_lister_of(lister, window, precinct, true);
+    if (!list_plain_block(&plain, precinct->bands[window->index].blocks, &table->entries[table->entry_count]))
+        return false;
+    extend_verbatim_run(table, &precinct->first_packet);
+    return true;
+}
+
+j2kcuda_status j2kcuda_list_band(struct block_lister *lister, const struct band_window *window,
+                                 const struct precinct_table *precincts, struct listed_band *listed)
+{
+    if (!list_lone_block(lister, window, precincts))
+        return list_any_band(lister, window, precincts, listed);
+    *listed = (struct listed_band){(uint32_t)lister->table->entry_count++, window->plain_state_units, false};
     return J2KCUDA_OK;
 }

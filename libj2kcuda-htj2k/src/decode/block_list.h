@@ -26,7 +26,9 @@ struct band_window {
     struct rect cells, precincts;
     struct block_job shape; /* only the size of the subband's largest block, and the style of all */
     int32_t planes;
+    uint16_t plain_state_units; /* for an HT block without refinement */
     uint8_t ht_class;
+    bool is_lone; /* the subband is one block, and its planes fit */
 };
 
 /* `cells` is not empty. */

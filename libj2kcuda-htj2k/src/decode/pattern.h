@@ -2,7 +2,7 @@
 /*
  * A pattern is the jobs of one tile-component, as far as its geometry and the request decide them. Components
  * that are coded alike share one, and so do the like tiles that a thread plans one after another, which
- * saves a small tile a quarter of its planning. Nothing in it comes from packets.
+ * saves a small tile up to a quarter of its planning. Nothing in it comes from packets.
  */
 #ifndef J2KCUDA_DECODE_PATTERN_H
 #define J2KCUDA_DECODE_PATTERN_H
