@@ -8,17 +8,6 @@
 
 #define ALL_LANE_COLUMNS 0xFU
 
-/* One column of the output. */
-struct column {
-    uint64_t address;
-    uint32_t pitch; /* in bytes */
-};
-
-INLINE uint64_t row_address(struct column column, uint32_t row)
-{
-    return add_product(column.address, row, column.pitch);
-}
-
 INLINE void finish_samples(const struct sink *sink, enum sample_type type, struct words4 *samples)
 {
     UNROLL
@@ -63,18 +52,18 @@ INLINE void store_channel(const struct strip *strip, const struct sink *sink, in
 }
 
 /*
- * A part is four of the samples that a lane's three channels make when interleaved:
+ * Four of the samples that `count` interleaved channels make. For three:
  *
  *     | part 0      | part 1      | part 2      |
  *     | R0 G0 B0 R1 | G1 B1 R2 G2 | B2 R3 G3 B3 |
  */
-INLINE struct words4 interleaved_part(const struct words4 *channels, uint32_t part)
+INLINE struct words4 interleaved_part(const struct words4 *channels, uint32_t count, uint32_t part)
 {
     struct words4 samples;
     UNROLL
     for (uint32_t i = 0; i < LANE_COLUMNS; i++) {
         const uint32_t sample = LANE_COLUMNS * part + i;
-        samples.word[i] = channels[sample % 3U].word[sample / 3U];
+        samples.word[i] = channels[sample % count].word[sample / count];
     }
     return samples;
 }
@@ -88,7 +77,7 @@ INLINE bool store_interleaved(const struct strip *strip, const struct sink *sink
         return false;
     UNROLL
     for (uint32_t part = 0; part < 3; part++) {
-        const struct words4 samples = interleaved_part(channels, part);
+        const struct words4 samples = interleaved_part(channels, 3, part);
         store_four(address + (uint64_t)part * LANE_COLUMNS * sink->sample_bytes, sink->sample_bytes,
                    &samples);
     }
@@ -97,7 +86,7 @@ INLINE bool store_interleaved(const struct strip *strip, const struct sink *sink
 
 /*
  * The commonest destinations have a short way: packed rows of 8 or 16 bits at the file's own depth, of which
- * this lane's four pixels are all stored, and aligned.
+ * this lane's part is whole and aligned.
  */
 enum short_way {
     NO_SHORT_WAY,
@@ -141,29 +130,25 @@ INLINE uint32_t byte_sample(enum sample_type type, uint32_t sample)
                                INT8_MIN, INT8_MAX);
 }
 
-/* Four samples in their final form. Bytes take only the first word. */
-INLINE struct words2 pack_samples(const struct short_sink *sink, enum short_way way, enum sample_type type,
-                                  struct words4 samples)
+INLINE void store_short_way(const struct short_sink *sink, enum short_way way, enum sample_type type,
+                            uint32_t row, const struct words4 *channels, uint32_t count)
 {
+    const uint64_t address = row_address(sink->rows, row);
     struct sink form;
     form.highest = sink->highest;
     form.level_shift = sink->level_shifts;
-    uint32_t *s = samples.word;
     UNROLL
-    for (uint32_t i = 0; i < LANE_COLUMNS; i++)
-        s[i] = way == SHORT_WAY_BYTES ? byte_sample(type, s[i]) : integer_sample(&form, type, s[i]);
-    /* Adding 128 to a byte flips its top bit. */
-    const struct words2 bytes = {{pack_bytes(s[0], s[1], s[2], s[3]) ^ sink->level_shifts, 0}};
-    const struct words2 halves = {{pack_halves(s[0], s[1]), pack_halves(s[2], s[3])}};
-    return way == SHORT_WAY_BYTES ? bytes : halves;
-}
-
-INLINE void store_packed(uint64_t address, enum short_way way, struct words2 packed)
-{
-    if (way == SHORT_WAY_BYTES)
-        *AT(uint32_t, address) = packed.word[0];
-    else
-        store_words2(address, packed.word[0], packed.word[1]);
+    for (uint32_t part = 0; part < count; part++) {
+        struct words4 samples = interleaved_part(channels, count, part);
+        uint32_t *s = samples.word;
+        UNROLL
+        for (uint32_t i = 0; i < LANE_COLUMNS; i++)
+            s[i] = way == SHORT_WAY_BYTES ? byte_sample(type, s[i]) : integer_sample(&form, type, s[i]);
+        if (way == SHORT_WAY_BYTES) /* adding 128 to a byte flips its top bit */
+            AT(uint32_t, address)[part] = pack_bytes(s[0], s[1], s[2], s[3]) ^ sink->level_shifts;
+        else
+            store_four(address + part * sizeof(struct words2), 2, &samples);
+    }
 }
 
 #endif

@@ -12,44 +12,23 @@
 #include "common/lifting.h"
 #include "device/primitives.h"
 
-#ifndef NO_JOINT
-#define NO_JOINT 0
-#endif
-#ifndef V_RES
-#define V_RES 8
-#endif
-#ifndef V_LRES
-#define V_LRES 7
-#endif
 #define LANE_COLUMNS 4
 #define ROUND_ROWS (2 * ROUND_PAIRS)
 
-/*
- * A strip at the right edge may be narrow. If three components have it alike, it is a joint strip, which the
- * leading job's warp does for all of them:
- *
- *     lanes    | 0 | 1 .. 8 | 9 | 10 | 11 .. 18 | 19 | 20 | 21 .. 28 | 29 .. 31 |
- *     output   |   | first  |   |    |  second  |    |    |  third   |          |
- */
-#define JOINT_LANES (WARP_LANES / 3U)
-#define JOINT_COLUMNS ((JOINT_LANES - 2U) * LANE_COLUMNS)
-
-/* Where a lane works. `is_joint` is a compile-time constant wherever it is used. */
-struct strip_place {
-    int32_t left, top;
-    bool is_joint;
-    uint32_t job_offset; /* from the warp's job to this lane's */
-    uint32_t lane;       /* among those that have this lane's job */
-};
-
-/* A lane's two columns of a subband. At a mirrored edge, the second is not to the right of the first. */
-struct band_columns {
-    struct subband band;
-    uint32_t indices[2];
+/* One column of a subband. */
+struct column {
+    uint64_t address;
+    uint32_t pitch; /* in bytes; 0 for a band that is not stored */
 };
 
 struct strip {
-    struct band_columns columns[BAND_COUNT];
+    /* For an even row and an odd one, those that hold this lane's samples. Each has its band's pitch. */
+    struct column columns[2][LANE_COLUMNS];
+    float scales[BAND_COUNT];
+    /* The column, and the pair of a round, that this lane asks the cache for. A warp's lanes cover the round.
+     */
+    struct column lookahead;
+    uint32_t lookahead_pair;
     struct wavelet_axis rows;
     uint32_t flags;
     /* For each vertical step, the row that awaits its lower neighbour. */
@@ -60,31 +39,6 @@ struct strip {
     int32_t top, bottom; /* the rows that this strip stores */
 };
 
-INLINE struct strip_place place_strip(uint64_t job_address, uint32_t unit)
-{
-    const struct wavelet_job *job = AT(const struct wavelet_job, job_address);
-    const uint32_t index = unit - job->units.first;
-    const struct strip_place place = {unit_start(&job->x, index % job->units.across, WARP_UNIT_COLUMNS),
-                                      unit_start(&job->y, index / job->units.across, job->units.rows), false,
-                                      0, thread_index() % WARP_LANES};
-    return place;
-}
-
-INLINE bool is_joint(uint64_t job_address, struct strip_place place)
-{
-    const struct wavelet_job *job = AT(const struct wavelet_job, job_address);
-    return !NO_JOINT && (job->flags & (WAVELET_LEADS | WAVELET_FOLLOWS)) &&
-           job->x.end - place.left <= (int32_t)JOINT_COLUMNS;
-}
-
-INLINE struct strip_place joined(struct strip_place place)
-{
-    place.is_joint = true;
-    place.job_offset = min_u32(place.lane / JOINT_LANES, 2U);
-    place.lane -= place.job_offset * JOINT_LANES;
-    return place;
-}
-
 /* The subband of a round's row and a lane's column: both start at even coordinates. */
 INLINE uint32_t band_at(uint32_t row, uint32_t column)
 {
@@ -92,55 +46,63 @@ INLINE uint32_t band_at(uint32_t row, uint32_t column)
 }
 
 /* A band that is not stored is read from its own stride, which is a zero. So no load needs a condition. */
-INLINE struct band_columns columns_of(uint64_t job_address, uint32_t job_offset, uint32_t orientation,
-                                      uint32_t first, uint32_t second)
+INLINE struct column column_of(const struct wavelet_job *job, uint64_t job_address, uint32_t orientation,
+                               uint32_t index)
 {
-    const struct wavelet_job *job = AT(const struct wavelet_job, job_address);
     const struct subband band = job->bands[orientation];
+    const uint32_t bytes = orientation != BAND_LL && (job->flags & WAVELET_NARROW) ? 2U : 4U;
     const uint64_t zero = job_address + orientation * sizeof band + offsetof(struct subband, stride);
-    const struct band_columns columns = {
-        {band.stride ? job[job_offset].bands[orientation].address : zero, band.stride, band.scale},
-        {band.stride ? first : 0U, band.stride ? second : 0U}};
-    return columns;
+    const struct column column = {band.stride ? band.address + (uint64_t)index * bytes : zero,
+                                  band.stride * bytes};
+    return column;
 }
 
-/* Without a filter, the LL band stands in for the other three. */
-INLINE void open_columns(struct strip *strip, uint64_t job, const struct wavelet_axis *across, int32_t x,
-                         struct strip_place place)
+INLINE uint64_t row_address(struct column column, uint32_t row)
 {
-    const bool is_filtered = !(strip->flags & WAVELET_NO_FILTER);
-    uint32_t indices[LANE_COLUMNS];
-    UNROLL
-    for (int32_t i = 0; i < LANE_COLUMNS; i++)
-        indices[i] = is_filtered ? band_index(across, x + i) : nearest_index(across, x + i);
-    UNROLL
-    for (uint32_t band = 0; band < BAND_COUNT; band++)
-        strip->columns[band] = columns_of(job, place.job_offset, is_filtered ? band : (uint32_t)BAND_LL,
-                                          indices[band % 2U], indices[band % 2U + 2U]);
+    return add_product(column.address, row, column.pitch);
 }
 
-INLINE void strip_open(struct strip *strip, uint64_t job_address, struct strip_place place,
-                       struct filter filter)
+/* `position` is that of the round's first row. Rows near the window's ends are left to the loads. */
+INLINE void look_ahead(const struct strip *strip, int32_t position)
+{
+    const uint32_t row = (uint32_t)(position - strip->rows.origin) / 2U + strip->lookahead_pair;
+    if (row < (uint32_t)strip->rows.length / 2U)
+        prefetch(AT(const uint8_t, row_address(strip->lookahead, row)));
+}
+
+INLINE void strip_open(struct strip *strip, uint64_t job_address, uint32_t unit, struct filter filter)
 {
     const struct wavelet_job *job = AT(const struct wavelet_job, job_address);
     const struct wavelet_axis across = job->x;
-    const int32_t x = place.left + LANE_COLUMNS * ((int32_t)place.lane - 1);
-    const bool is_inner_lane = place.lane > 0 && place.lane < WARP_LANES - 1U;
+    const uint32_t lane = thread_index() % WARP_LANES;
+    const uint32_t index = unit - job->units.first;
+    const int32_t left = unit_start(&across, index % job->units.across, WARP_UNIT_COLUMNS);
+    const int32_t x = left + LANE_COLUMNS * ((int32_t)lane - 1);
+    const bool is_filtered = !(job->flags & WAVELET_NO_FILTER);
     const struct words4 zeros = {{0, 0, 0, 0}};
     strip->rows = job->y;
     strip->flags = job->flags;
-    open_columns(strip, job_address, &across, x, place);
     strip->x = x - across.start;
     strip->stored = 0;
+    uint32_t indices[LANE_COLUMNS];
     UNROLL
-    for (int32_t i = 0; i < LANE_COLUMNS; i++)
-        strip->stored |= is_inner_lane && x + i >= across.start && x + i < across.end ? 1U << i : 0U;
-    UNROLL
-    for (int32_t step = 0; step < MAX_LIFTING_STEPS; step++)
-        strip->held[step] = zeros;
-    strip->y = place.top - 2 * filter.reach;
-    strip->top = clamp_i32(place.top, strip->rows.start, strip->rows.end);
-    strip->bottom = clamp_i32(place.top + (int32_t)job->units.rows, strip->rows.start, strip->rows.end);
+    for (int32_t i = 0; i < LANE_COLUMNS; i++) {
+        const bool inside = lane > 0 && lane < WARP_LANES - 1U && x + i >= across.start && x + i < across.end;
+        indices[i] = is_filtered ? band_index(&across, x + i) : nearest_index(&across, x + i);
+        strip->columns[0][i] =
+            column_of(job, job_address, is_filtered ? band_at(0, (uint32_t)i) : 0U, indices[i]);
+        strip->columns[1][i] = column_of(job, job_address, band_at(1, (uint32_t)i), indices[i]);
+        strip->scales[i] = job->bands[i].scale;
+        strip->held[i] = zeros;
+        strip->stored |= inside ? 1U << i : 0U;
+    }
+    const uint32_t even = indices[0], odd = indices[1]; /* a choice within the array would put it in memory */
+    strip->lookahead = column_of(job, job_address, lane % BAND_COUNT, lane % 2U ? odd : even);
+    strip->lookahead_pair = lane / BAND_COUNT % ROUND_PAIRS;
+    const int32_t top = unit_start(&strip->rows, index / job->units.across, job->units.rows);
+    strip->y = top - 2 * filter.reach;
+    strip->top = clamp_i32(top, strip->rows.start, strip->rows.end);
+    strip->bottom = clamp_i32(top + (int32_t)job->units.rows, strip->rows.start, strip->rows.end);
 }
 
 /* Starts all of a round's loads before any is used, which is what hides the memory's latency. */
@@ -150,11 +112,12 @@ INLINE void load_round(const struct strip *strip, bool narrow, const uint32_t *i
     for (uint32_t row = 0; row < ROUND_ROWS; row++) {
         UNROLL
         for (uint32_t i = 0; i < LANE_COLUMNS; i++) {
-            const struct band_columns *columns = &strip->columns[band_at(row, i)];
-            const uint32_t index = indices[row] * columns->band.stride + columns->indices[i / 2U];
+            const struct column column = {strip->columns[row % 2U][i].address,
+                                          strip->columns[row % 2U][i % 2U].pitch};
+            const uint64_t address = row_address(column, indices[row]);
             rows[row].word[i] = narrow && band_at(row, i) != BAND_LL
-                                    ? (uint32_t)(int32_t)AT(const int16_t, columns->band.address)[index]
-                                    : AT(const uint32_t, columns->band.address)[index];
+                                    ? (uint32_t)(int32_t)*AT(const int16_t, address)
+                                    : *AT(const uint32_t, address);
         }
     }
 }
@@ -192,41 +155,11 @@ INLINE void filter_columns(struct strip *strip, struct filter filter, struct wor
     }
 }
 
-INLINE void dequantise_row(const struct strip *strip, struct filter filter, uint32_t row, bool has_float_ll,
-                           struct words4 *samples)
-{
-    UNROLL
-    for (uint32_t i = 0; i < LANE_COLUMNS; i++) {
-        const uint32_t band = band_at(row, i);
-        samples->word[i] = dequantise(filter, band == BAND_LL && has_float_ll, samples->word[i],
-                                      strip->columns[band].band.scale);
-    }
-}
-
-/* Filters the rows of one parity across. */
-INLINE void filter_rows(const struct strip *strip, struct filter filter, uint32_t parity, struct words4 *rows)
-{
-    UNROLL
-    for (uint32_t row = parity; row < ROUND_ROWS; row += 2U) {
-        dequantise_row(strip, filter, row, !(strip->flags & WAVELET_CODED_LL), &rows[row]);
-        filter_row(filter, &rows[row]);
-    }
-}
-
-/* In lossy files, the last levels' odd rows are mostly zeros, which filter to zeros. */
-INLINE bool may_skip_odd_rows(struct filter filter, const struct words4 *rows)
-{
-    uint32_t any = 0;
-    UNROLL
-    for (uint32_t row = 1; row < ROUND_ROWS; row += 2U)
-        any |= rows[row].word[0] | rows[row].word[1] | rows[row].word[2] | rows[row].word[3];
-    return filter.sample_type == FLOAT_SAMPLES && !ballot(any != 0);
-}
-
 INLINE void filtered_round(struct strip *strip, struct filter filter, struct words4 *rows)
 {
+    const int32_t first = strip->y + filter.reach;
     /* A lane finds each row's index, which costs less than even asking whether any is mirrored. */
-    const uint32_t index = band_index(&strip->rows, strip->y + filter.reach + (int32_t)(thread_index() % 8U));
+    const uint32_t index = band_index(&strip->rows, first + (int32_t)(thread_index() % 8U));
     uint32_t indices[ROUND_ROWS];
     UNROLL
     for (int32_t row = 0; row < ROUND_ROWS; row++)
@@ -235,25 +168,34 @@ INLINE void filtered_round(struct strip *strip, struct filter filter, struct wor
         load_round(strip, true, indices, rows);
     else
         load_round(strip, false, indices, rows);
+    look_ahead(strip, first + ROUND_ROWS);
 
-    filter_rows(strip, filter, 0, rows);
-    if (!may_skip_odd_rows(filter, rows))
-        filter_rows(strip, filter, 1, rows);
     UNROLL
-    for (uint32_t row = 0; row < ROUND_ROWS; row += 2U)
-        filter_columns(strip, filter, &rows[row], &rows[row + 1U]);
+    for (int32_t row = 0; row < ROUND_ROWS; row++) {
+        UNROLL
+        for (int32_t i = 0; i < LANE_COLUMNS; i++) {
+            const uint32_t band = band_at((uint32_t)row, (uint32_t)i);
+            const bool is_float = band == BAND_LL && !(strip->flags & WAVELET_CODED_LL);
+            rows[row].word[i] = dequantise(filter, is_float, rows[row].word[i], strip->scales[band]);
+        }
+        filter_row(filter, &rows[row]);
+        if (row % 2)
+            filter_columns(strip, filter, &rows[row - 1], &rows[row]);
+    }
 }
 
 INLINE void unfiltered_round(const struct strip *strip, struct filter filter, struct words4 *rows)
 {
-    uint32_t indices[ROUND_ROWS];
     UNROLL
-    for (int32_t row = 0; row < ROUND_ROWS; row++)
-        indices[row] = nearest_index(&strip->rows, strip->y + row);
-    load_round(strip, false, indices, rows);
-    UNROLL
-    for (uint32_t row = 0; row < ROUND_ROWS; row++)
-        dequantise_row(strip, filter, row, false, &rows[row]);
+    for (int32_t row = 0; row < ROUND_ROWS; row++) {
+        const uint32_t index = nearest_index(&strip->rows, strip->y + row);
+        UNROLL
+        for (int32_t i = 0; i < LANE_COLUMNS; i++) {
+            const struct column column = {strip->columns[0][i].address, strip->columns[0][0].pitch};
+            rows[row].word[i] = dequantise(filter, false, *AT(const uint32_t, row_address(column, index)),
+                                           strip->scales[BAND_LL]);
+        }
+    }
 }
 
 /* Gives this lane's part of the ROUND_ROWS rows from strip->y down. The caller then moves strip->y on. */

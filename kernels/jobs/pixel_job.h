@@ -39,9 +39,7 @@ enum wavelet_flag {
     WAVELET_CODED_LL = 0x04,   /* LL holds decoded coefficients and not the level below */
     WAVELET_NO_FILTER = 0x08,  /* the component has no levels to undo: LL is the output */
     WAVELET_TRANSFORM = 0x10,  /* the component transform applies to this job and the next two */
-    WAVELET_INTERLEAVED = 0x20, /* this job's sink and the next two lie side by side in each pixel */
-    WAVELET_LEADS = 0x40,       /* the next two jobs differ from this one only in their addresses and sinks */
-    WAVELET_FOLLOWS = 0x80      /* this is one of those two */
+    WAVELET_INTERLEAVED = 0x20 /* this job's sink and the next two lie side by side in each pixel */
 };
 
 /*

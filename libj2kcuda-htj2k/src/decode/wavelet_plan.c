@@ -30,43 +30,14 @@ static struct subband plan_lower_level(struct plan *plan, const struct component
     return (struct subband){pattern->output.address + offset, pattern->output.stride, pattern->output.scale};
 }
 
-/* With one pattern, two subbands that are both stored differ only in their addresses. */
-static bool store_the_same_bands(const struct wavelet_job *a, const struct wavelet_job *b)
+/* Plans all levels but the last, and returns the last one's LL band. */
+static struct subband plan_lower_levels(struct plan *plan, const struct component_plan *component)
 {
-    uint32_t difference = 0;
-    for (uint32_t i = 0; i < BAND_COUNT; i++)
-        difference |= a->bands[i].stride ^ b->bands[i].stride;
-    return difference == 0;
-}
-
-/* Marks the jobs of one level of three components, if a warp can do parts of all of them at once. */
-static void choose_leader(struct wavelet_job *jobs, const struct component_plan *components)
-{
-    for (uint32_t i = 1; i < 3; i++)
-        if (components[i].pattern != components[0].pattern || !store_the_same_bands(&jobs[i], &jobs[0]))
-            return;
-    jobs[0].flags |= WAVELET_LEADS;
-    jobs[1].flags |= WAVELET_FOLLOWS;
-    jobs[2].flags |= WAVELET_FOLLOWS;
-}
-
-/* Plans all levels but the last, and leaves the last one's LL bands in `below`. */
-static void plan_lower_levels(struct plan *plan, const struct component_plan *components, uint32_t count,
-                              struct subband *below)
-{
-    uint32_t top = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        below[i] = components[i].bands[0][0];
-        top = max_u32(top, components[i].pattern->top);
-    }
-    for (uint32_t number = 1; number < top; number++) {
-        const uint64_t first = plan->size.wavelets;
-        for (uint32_t i = 0; i < count; i++)
-            if (number < components[i].pattern->top && !is_all_zeros(&components[i], number, below[i]))
-                below[i] = plan_lower_level(plan, &components[i], number, below[i]);
-        if (plan->size.wavelets - first == 3)
-            choose_leader(&plan->wavelets[first], components);
-    }
+    struct subband below = component->bands[0][0];
+    for (uint32_t number = 1; number < component->pattern->top; number++)
+        if (!is_all_zeros(component, number, below))
+            below = plan_lower_level(plan, component, number, below);
+    return below;
 }
 
 static bool are_interleaved(const struct wavelet_job *jobs)
@@ -100,7 +71,8 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
         levels += max_u32(components[i].pattern->top, 1U);
     if (!ARENA_GROW(planner->arena, plan->wavelets, plan->size.wavelets, levels, &planner->wavelet_capacity))
         return OUT_OF_MEMORY(planner->error);
-    plan_lower_levels(plan, components, count, below);
+    for (uint32_t i = 0; i < count; i++)
+        below[i] = plan_lower_levels(plan, &components[i]);
     struct wavelet_job *jobs = &plan->wavelets[plan->size.wavelets];
     for (uint32_t i = 0; i < count; i++) {
         const struct component_plan *component = &components[i];
@@ -111,9 +83,7 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
         job->stage = count == 3 ? STAGE_COLOUR : STAGE_GREY;
     }
     plan_take_units(plan, jobs->stage, &jobs->units);
-    if (count == 3) {
+    if (count == 3)
         join_colours(jobs, components->number == 0 && planner->tile->parameters.component_transform);
-        choose_leader(jobs, components);
-    }
     return J2KCUDA_OK;
 }

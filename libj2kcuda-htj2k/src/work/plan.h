@@ -21,12 +21,9 @@
 
 #define SCRATCH_ALIGNMENT 128U
 
-/*
- * Kernels have 32-bit offsets to coded bytes, and 32-bit indices to coefficients. Every other count is far
- * below the bytes that it stands for, so these bound those too.
- */
+/* Jobs have 32-bit offsets. Every count is far below the bytes that it stands for, so these bound it too. */
 #define MOST_UPLOAD_BYTES ((uint64_t)INT32_MAX)
-#define MOST_WORKING_BYTES ((uint64_t)UINT32_MAX * sizeof(int16_t))
+#define MOST_WORKING_BYTES ((uint64_t)UINT32_MAX * STATE_UNIT)
 
 /* Rows of pixels on their way to a host destination. */
 struct pixel_copy {
