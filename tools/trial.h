@@ -44,7 +44,8 @@ struct trial {
     size_t pixel_bytes;
 };
 
-/* A decoder and the trial's requests for it. The benchmark also makes these for another build of the library.
+/*
+ * A decoder and the trial's requests for it. The benchmark also makes these for another build of the library.
  */
 struct runner {
     j2kcuda_decoder *decoder;

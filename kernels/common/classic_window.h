@@ -72,8 +72,10 @@ INLINE uint32_t sign_neighbourhood(uint64_t significant, uint64_t negative, uint
                          (around(negative, bit + 1U) & AROUND_NEAREST >> 1));
 }
 
-/* Gives `here` the last column of the group before it and the first of the one after, as far as the masks
- * allow. */
+/*
+ * Gives `here` the last column of the group before it and the first of the one after, as far as the masks
+ * allow.
+ */
 INLINE uint64_t with_borders(uint64_t before, uint64_t west, uint64_t here, uint64_t after, uint64_t east)
 {
     return (before >> GROUP_BITS & west) | here | (after << GROUP_BITS & east);

@@ -7,7 +7,8 @@
 #include "device/classic_lanes.h"
 #include "device/classic_warp.h"
 
-/* Jobs come sorted from the most work to the least. The first `warp_jobs` get a warp each, the others a lane.
+/*
+ * Jobs come sorted from the most work to the least. The first `warp_jobs` get a warp each, the others a lane.
  */
 LEAN_KERNEL(j2kcuda_classic_passes, struct block_launch, WARP_LANES, 20)
 {

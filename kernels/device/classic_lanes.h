@@ -73,10 +73,10 @@ INLINE void leave_group(struct lane_block *block)
     marks.refined ^= block->kind == PASS_REFINEMENT ? coder->other : 0U;
     if (block->kind == PASS_CLEANUP ? found : coder->significant) /* else they are as stored */
         AT(struct group_record, record_address(block, block->group))->marks = marks;
+    uint64_t *plane_words = AT(uint64_t, block->records);
     if (block->kind == PASS_CLEANUP || block->pass + 1U == block->passes)
-        AT(uint64_t, block->records)
-    [block->plane + block->group] =
-        (coder->significant & marks.visited) | (block->kind == PASS_SIGNIFICANCE ? 0U : marks.refined);
+        plane_words[block->plane + block->group] =
+            (coder->significant & marks.visited) | (block->kind == PASS_SIGNIFICANCE ? 0U : marks.refined);
     if (found)
         store_signs(block, found);
 }
@@ -236,8 +236,10 @@ INLINE void decode_in_lanes(const struct block_launch *launch, uint32_t first,
         if (moves)
             move_to_next_group(&block, tables);
 
-        /* This keeps the loads apart from all that uses the last ones, or the compiler would wait for them at
-         * once. */
+        /*
+         * No lane needs another here. The barrier keeps the compiler from moving the loads below above the
+         * uses of the last ones, where each would be waited for at once.
+         */
         sync_warp();
         const uint32_t wanted = block.group + GROUPS_AHEAD; /* past the end, for the next pass */
         if (moves)

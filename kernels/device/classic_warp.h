@@ -145,8 +145,10 @@ INLINE uint32_t lanes_inside(const struct block_job *job, uint32_t x, uint32_t y
     return (0xF0U >> rows & 0xFU) * 0x11111111U & ~low_mask(32U - 4U * columns);
 }
 
-/* Sets up the marks for the next plane. If `ended` is a plane's number, that one and the signs are stored
- * first. */
+/*
+ * Sets up the marks for the next plane. If `ended` is a plane's number, that one and the signs are stored
+ * first.
+ */
 INLINE void turn_plane(const struct warp_block *block, const struct block_job *job, uint64_t scratch,
                        int32_t ended)
 {

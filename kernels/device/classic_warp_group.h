@@ -63,8 +63,10 @@ INLINE void fetch_state(const struct warp_coder *coder, struct cursor *cursor)
     cursor->state = shuffle(coder->state, cursor->next, WARP_LANES);
 }
 
-/* Decodes the next sample. The state after it is fetched before anything branches, so that the two waits
- * overlap. */
+/*
+ * Decodes the next sample. The state after it is fetched before anything branches, so that the two waits
+ * overlap.
+ */
 INLINE bool follow_link(struct warp_coder *coder, struct cursor *cursor)
 {
     cursor->done = cursor->next;
@@ -142,7 +144,8 @@ INLINE uint32_t find_samples(struct warp_coder *coder, const struct warp_sample 
     return visited;
 }
 
-/* Symbols that all have one context, which every lane can follow for itself. The last is returned as bit 0.
+/*
+ * Symbols that all have one context, which every lane can follow for itself. The last is returned as bit 0.
  */
 INLINE uint32_t decode_in_one_context(struct warp_coder *coder, uint32_t context, uint32_t count)
 {

@@ -88,8 +88,10 @@ INLINE uint32_t load_lane_byte(const struct warp_source *source)
     return source->next + lane_index() < source->length ? source->bytes[source->next + lane_index()] : 0xFFU;
 }
 
-/* BYTEIN (C.3.4) for 32 bytes. A byte after 0xFF overlaps it by a bit. From a marker or the end on, all bits
- * are ones. */
+/*
+ * BYTEIN (C.3.4) for 32 bytes. A byte after 0xFF overlaps it by a bit. From a marker or the end on, all bits
+ * are ones.
+ */
 INLINE void append_bytes(struct warp_source *source, struct code_ring *ring)
 {
     const uint32_t lane = lane_index();

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* One decision of the MQ decoder (C.3.2), for both classic kernels. A and C are in the high halves of words.
+/*
+ * One decision of the MQ decoder (C.3.2), for both classic kernels. A and C are in the high halves of words.
  */
 #ifndef J2KCUDA_KERNELS_DEVICE_MQ_DECISION_H
 #define J2KCUDA_KERNELS_DEVICE_MQ_DECISION_H

@@ -71,7 +71,8 @@
 
 #endif
 
-/* Keeps the compiler from rearranging the arithmetic around a value, where it would make more instructions.
+/*
+ * Keeps the compiler from rearranging the arithmetic around a value, where it would make more instructions.
  */
 INLINE uint32_t opaque(uint32_t value)
 {
@@ -115,8 +116,10 @@ INLINE uint32_t reverse_bits(uint32_t value)
     return reversed;
 }
 
-/* The same for a whole warp, in a way that the compiler can see. What depends on it alone takes no lane's
- * registers. */
+/*
+ * The same for a whole warp, in a way that the compiler can see. What depends on it alone takes no lane's
+ * registers.
+ */
 INLINE uint32_t warp_index(void)
 {
     return shuffle(thread_index() / WARP_LANES, 0, WARP_LANES);

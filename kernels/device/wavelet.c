@@ -17,7 +17,8 @@ INLINE bool is_reversible(uint64_t job)
     return AT(const struct wavelet_job, job)->flags & WAVELET_REVERSIBLE;
 }
 
-/* The host has aligned and padded the rows, so a lane stores its four samples together if any of them counts.
+/*
+ * The host has aligned and padded the rows, so a lane stores its four samples together if any of them counts.
  */
 INLINE void run_level_strip(uint64_t job, uint32_t unit, struct filter filter)
 {

@@ -25,7 +25,8 @@ struct strip {
     /* For an even row and an odd one, those that hold this lane's samples. Each has its band's pitch. */
     struct column columns[2][LANE_COLUMNS];
     float scales[BAND_COUNT];
-    /* The column, and the pair of a round, that this lane asks the cache for. A warp's lanes cover the round.
+    /*
+     * The column, and the pair of a round, that this lane asks the cache for. A warp's lanes cover the round.
      */
     struct column lookahead;
     uint32_t lookahead_pair;

@@ -63,7 +63,8 @@ struct ALIGNED(16) block_job {
     uint8_t passes;
 };
 
-/* Statuses start as STATUS_NOT_RUN. A block's first kernel moves it on, and only its last writes STATUS_DONE.
+/*
+ * Statuses start as STATUS_NOT_RUN. A block's first kernel moves it on, and only its last writes STATUS_DONE.
  */
 enum block_status_code {
     STATUS_DONE = 0,
@@ -137,9 +138,11 @@ INLINE uint32_t ht_state_bytes(const struct block_job *job)
 }
 
 /*
- * A classic block's scratch is a record for each group of 8x4 samples, and then a word a group for each
- * plane. All are windows: see classic_window.h. Its first kernel leaves the signs and the planes for its
- * second.
+ * A classic block's scratch has a record for each group of 8x4 samples, and a word a group for each plane:
+ *
+ *     | record 0 | record 1 | ... | first plane: word 0, word 1, ... | next plane | ...
+ *
+ * All hold windows: see classic_window.h. The first kernel leaves the signs and the planes for the second.
  */
 struct ALIGNED(16) group_signs {
     uint64_t significant, negative;

@@ -138,15 +138,18 @@ enum symbol_kind {
 /*
  * What such a lane does after a symbol. The first two words say how to decode the next:
  *
- *                        | 31..18                                    | 17..0                        |
+ *                        | 31..18                                     | 17..0                            |
  *     significant_mask   | offset of its table; 0 for the block's own | neighbours that pick its context |
  *     other_mask         | offset of its two actions                  | likewise, in the other window    |
+ *
+ *                        | 1                                          | 0                                |
+ *     marks              | the sample is negative, or its bit is 1    | the sample becomes significant   |
  */
 #define ACTION_OFFSET_SHIFT 18U
 struct ALIGNED(16) symbol_action {
     uint32_t significant_mask, other_mask;
     uint32_t minus_done; /* the samples that are done with, as bits from the present one on, negated */
-    uint32_t marks;      /* 1: the sample becomes significant. 2: it is negative, or its next bit is 1 */
+    uint32_t marks;
 };
 
 struct ALIGNED(16) classic_tables {

@@ -152,7 +152,8 @@ j2kcuda_status j2kcuda_driver_symbol(const j2kcuda_driver *driver, const char *n
     if (status != J2KCUDA_OK || !driver)
         return status;
 
-    /* A table does not say where it came from, and programs copy tables and replace some of their functions.
+    /*
+     * A table does not say where it came from, and programs copy tables and replace some of their functions.
      */
     void *address = NULL;
     for (const struct symbol *known = symbols; known->required && !address; known++)

@@ -19,8 +19,10 @@ enum {
     BLOCKS_PER_MULTIPROCESSOR = 4
 };
 
-/* Each thread block counts in shared memory, and then each of its 256 threads adds one value's count to the
- * total. */
+/*
+ * Each thread block counts in shared memory, and then each of its 256 threads adds one value's count to the
+ * total.
+ */
 static const char ptx[] =
     ".version 6.4\n"
     ".target sm_75\n"

@@ -7,7 +7,8 @@
 typedef j2kcuda_status errand(const j2kcuda_driver *driver, struct j2kcuda_guest *guest,
                               j2kcuda_cu_event ours, j2kcuda_error *error);
 
-/* The scope brings relaxed capture mode. Only a failure to leave quarantines, since ours is then not current.
+/*
+ * The scope brings relaxed capture mode. Only a failure to leave quarantines, since ours is then not current.
  */
 static j2kcuda_status visit(j2kcuda_context *context, struct j2kcuda_guest *guest, errand *run,
                             j2kcuda_cu_event ours, j2kcuda_error *error)

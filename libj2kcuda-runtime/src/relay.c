@@ -15,8 +15,10 @@ enum {
     LARGEST_PART = 1 << 20,
     /* A part that is smaller gains less by overlapping than it costs. */
     SMALLEST_PART = 128 << 10,
-    /* A copy starts through the cache, which is quicker while it lasts, and gives the GPU its first part
-     * sooner. */
+    /*
+     * A copy starts through the cache, which is quicker while it lasts, and gives the GPU its first part
+     * sooner.
+     */
     CACHED_BYTES = 512 << 10,
     /* Under a budget that cannot spare this much, a copy is refused rather than left to crawl. */
     LEAST_STAGING = 4096

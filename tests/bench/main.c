@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Times j2kcuda, an earlier build and nvJPEG2000 in one run, from pageable bytes to interleaved pixels on the
- * device. */
+/*
+ * Times j2kcuda, an earlier build and nvJPEG2000 in one run, from pageable bytes to interleaved pixels on the
+ * device.
+ */
 #include "parse.h"
 #include "peer.h"
 #include "peer_worker.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* The decoder falls back to staging in silence, so its statistics must show that a figure is what it claims.
+/*
+ * The decoder falls back to staging in silence, so its statistics must show that a figure is what it claims.
  */
 #ifndef J2KCUDA_BENCH_ROUTE_H
 #define J2KCUDA_BENCH_ROUTE_H

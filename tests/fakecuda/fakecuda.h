@@ -156,8 +156,10 @@ struct fakecuda {
     uint64_t (*map_memory)(int device, size_t mapping_size, unsigned count, uint64_t holes);
     void (*unmap_memory)(uint64_t address);
 
-    /* Makes a green context current, giving a stream of it, and ends it, with no call that is counted or can
-     * fail. */
+    /*
+     * Makes a green context current, giving a stream of it, and ends it, with no call that is counted or can
+     * fail.
+     */
     void *(*enter_other_context)(void);
     void (*leave_other_context)(void);
 

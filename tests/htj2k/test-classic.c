@@ -278,7 +278,8 @@ static void the_self_check_takes_both_paths_on_a_large_gpu(void)
     CHECK(split.in_lanes > 0);
 }
 
-/* Runs `test` with a decoder of its own, and on the fake driver with a GPU of the size that suits the path.
+/*
+ * Runs `test` with a decoder of its own, and on the fake driver with a GPU of the size that suits the path.
  */
 static void run_on_path(enum path path, const char *name, void (*test)(enum path))
 {

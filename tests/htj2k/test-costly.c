@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Short files that declare vast structures. Work and memory follow the file, alone and in a batch of copies.
+/*
+ * Short files that declare vast structures. Work and memory follow the file, alone and in a batch of copies.
  */
 #include "htj2k/edit.h"
 #include "htj2k/opened.h"

@@ -60,8 +60,10 @@ static void unmap_memory(uint64_t address)
     CUDA(cuMemAddressFree, address, MAPPING_SIZE);
 }
 
-/* In the current context, clears the destination, decodes and reads it back, with no wait but the stream's
- * own. */
+/*
+ * In the current context, clears the destination, decodes and reads it back, with no wait but the stream's
+ * own.
+ */
 static void expect_pixels_in_stream_order(uint64_t destination, void *stream)
 {
     struct job *job = job_create(fixture_request(FIXTURE), TO_HOST);

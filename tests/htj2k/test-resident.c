@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Images that a decoder keeps in its own memory: what they give, what they take, and when it is given back.
+/*
+ * Images that a decoder keeps in its own memory: what they give, what they take, and when it is given back.
  */
 #include "fixtures/random.h"
 #include "htj2k/boxes.h"

@@ -58,8 +58,10 @@ j2kcuda_budget_snapshot budget(void);
 j2kcuda_pinned_snapshot pinned_pool(void);
 j2kcuda_pool_snapshot pool_state(j2kcuda_pool *pool);
 
-/* add_to_words(words, count, addend), which faults on a null address, and linger(nanoseconds). Their module
- * has a variable two_words. */
+/*
+ * add_to_words(words, count, addend), which faults on a null address, and linger(nanoseconds). Their module
+ * has a variable two_words.
+ */
 j2kcuda_kernel_source kernel_source(const char *entry);
 const j2kcuda_kernel *load_kernel(const char *entry);
 j2kcuda_status queue_addition(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,

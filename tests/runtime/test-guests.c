@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Bridges to streams of other driver contexts: the default ones of the current context, and a green
- * context's. */
+/*
+ * Bridges to streams of other driver contexts: the default ones of the current context, and a green
+ * context's.
+ */
 #include "runtime/rig.h"
 
 #define HOST(name, ...) CHECK_EQUAL(DRIVER_CALL(driver, name)(__VA_ARGS__), CU_OK)

@@ -64,7 +64,8 @@ static j2kcuda_status decode_with(j2kcuda_decoder *decoder, struct direct_memory
     return J2KCUDA_OK;
 }
 
-/* On the CPU if `context` is NULL. A decoder of its own keeps the caller's limits and statistics out of this.
+/*
+ * On the CPU if `context` is NULL. A decoder of its own keeps the caller's limits and statistics out of this.
  */
 static j2kcuda_status decode_streams(j2kcuda_context *context, struct pictures *pictures,
                                      j2kcuda_error *error)

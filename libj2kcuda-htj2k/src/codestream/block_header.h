@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What a packet header says of a code-block that it includes: its passes and their lengths (B.10.6, B.10.7).
+/*
+ * What a packet header says of a code-block that it includes: its passes and their lengths (B.10.6, B.10.7).
  */
 #ifndef J2KCUDA_CODESTREAM_BLOCK_HEADER_H
 #define J2KCUDA_CODESTREAM_BLOCK_HEADER_H

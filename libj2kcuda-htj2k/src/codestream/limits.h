@@ -24,7 +24,8 @@ struct limits {
 void j2kcuda_limits_init(struct limits *limits, uint64_t most_blocks, uint64_t most_packets,
                          uint64_t file_bytes);
 
-/* Checks a tile that is decoded with `reduce`. Only if it `is_new` to the request is it added to the total.
+/*
+ * Checks a tile that is decoded with `reduce`. Only if it `is_new` to the request is it added to the total.
  */
 j2kcuda_status j2kcuda_charge_tile(struct limits *limits, const struct tile *tile, uint32_t reduce,
                                    bool is_new, j2kcuda_error *error);

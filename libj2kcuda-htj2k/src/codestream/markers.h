@@ -52,8 +52,10 @@ static inline bool ends_header(uint32_t marker)
 j2kcuda_status j2kcuda_peek_marker(struct reader *reader, struct range rest, uint32_t *marker,
                                    j2kcuda_error *error);
 
-/* Passes the next marker and its segment, if it has one. A read, if one is needed, is for `stride` bytes or
- * more. */
+/*
+ * Passes the next marker and its segment, if it has one. A read, if one is needed, is for `stride` bytes or
+ * more.
+ */
 j2kcuda_status j2kcuda_find_segment(struct reader *reader, struct range *rest, uint64_t stride,
                                     struct segment *segment, j2kcuda_error *error);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What a packet header says about each code-block (B.10): whether it takes part, with which passes and bytes.
+/*
+ * What a packet header says about each code-block (B.10): whether it takes part, with which passes and bytes.
  */
 #ifndef J2KCUDA_CODESTREAM_PACKET_HEADER_H
 #define J2KCUDA_CODESTREAM_PACKET_HEADER_H

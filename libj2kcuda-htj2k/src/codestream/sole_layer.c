@@ -23,7 +23,8 @@ struct tag_rows {
     uint16_t nodes[LONGEST_SIDE];
 };
 
-/* Later rows come to an excluded node at its left edge, and must find that out at whatever level they look.
+/*
+ * Later rows come to an excluded node at its left edge, and must find that out at whatever level they look.
  */
 INLINE void note_exclusion(struct tag_rows *rows, uint32_t leaf, uint32_t level, uint32_t top_level)
 {

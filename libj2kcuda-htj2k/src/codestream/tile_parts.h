@@ -32,7 +32,8 @@ struct part_walk {
     bool is_cut;
 };
 
-/* Finds the tile-parts, without looking inside them. After READ, another call goes on where this one stopped.
+/*
+ * Finds the tile-parts, without looking inside them. After READ, another call goes on where this one stopped.
  */
 j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *reader,
                                        struct part_table *table, j2kcuda_error *error);

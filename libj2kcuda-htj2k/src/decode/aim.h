@@ -6,7 +6,8 @@
 #include "decode/slice.h"
 #include "work/plan.h"
 
-/* Sinks are for a first sample, and their addresses are offsets in the `output` of the plans that use them.
+/*
+ * Sinks are for a first sample, and their addresses are offsets in the `output` of the plans that use them.
  */
 struct aim {
     struct rect *samples;         /* of each component */

@@ -103,7 +103,8 @@ INLINE uint32_t add_bytes(const struct block_lister *lister, const struct contri
                               : 0U;
 }
 
-/* A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
+/*
+ * A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
  */
 INLINE j2kcuda_status describe_ht(struct band_lister *band, const struct contribution *history,
                                   uint32_t count, int32_t first_plane, struct block_entry *entry)
@@ -199,7 +200,8 @@ static j2kcuda_status describe_block(struct band_lister *band, const struct code
     return is_usable(&sole, band->tile->layers) ? describe_history(band, block, &sole, 1, entry) : J2KCUDA_OK;
 }
 
-/* Most blocks that have data are plain: they have just an HT cleanup pass, in their precinct's first packet.
+/*
+ * Most blocks that have data are plain: they have just an HT cleanup pass, in their precinct's first packet.
  */
 struct plain_lister {
     const struct precinct *precinct;

@@ -286,7 +286,8 @@ static uint32_t refinement_factor(struct cost cost, struct memory_sizes share)
     return (uint32_t)min_u64(max_u64(excess + 1U, 2), MOST_REFINEMENT);
 }
 
-/* An opened image keeps its index, so another try is cheap, while small slices read their overlap many times.
+/*
+ * An opened image keeps its index, so another try is cheap, while small slices read their overlap many times.
  */
 static uint32_t refinement_for_room(const struct entry *entry)
 {

@@ -33,7 +33,8 @@ struct cutter {
     double samples_per_pixel, planning_per_pixel, planning_per_tile;
 };
 
-/* Sets `next` to the first slice. Its size is an estimate: what it really needs is known once it is planned.
+/*
+ * Sets `next` to the first slice. Its size is an estimate: what it really needs is known once it is planned.
  */
 void j2kcuda_cutter_start(struct cutter *cutter, struct decoding *decoding,
                           const struct slice_bounds *bounds);

@@ -9,7 +9,8 @@
 
 #define USUAL_RESIDENT_TILE_BYTES 2048U /* of host memory, for a small tile */
 
-/* Whether the three components from `first` on have the very same last level, and so can be stored together.
+/*
+ * Whether the three components from `first` on have the very same last level, and so can be stored together.
  */
 static bool are_colour_triple(const struct tile *tile, const struct tile_need *need, uint32_t first)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* Makes a slice's plans: one for each of its tiles, row by row, and then one to compose it if it needs that.
+/*
+ * Makes a slice's plans: one for each of its tiles, row by row, and then one to compose it if it needs that.
  */
 #ifndef J2KCUDA_DECODE_SLICE_PLAN_H
 #define J2KCUDA_DECODE_SLICE_PLAN_H

@@ -9,7 +9,8 @@
 
 #include "image/index.h"
 
-/* A tile whose index outlasts one plan. Readers share the lock, and whoever extends the index has it alone.
+/*
+ * A tile whose index outlasts one plan. Readers share the lock, and whoever extends the index has it alone.
  */
 struct kept_tile {
     pthread_rwlock_t lock;

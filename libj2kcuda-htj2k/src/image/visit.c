@@ -140,7 +140,8 @@ static j2kcuda_status compare_with_walk(struct visit *visit, bool *is_as_good, j
     return status;
 }
 
-/* What looks like damage may be the fault of TLM, which is set aside if that costs no other request anything.
+/*
+ * What looks like damage may be the fault of TLM, which is set aside if that costs no other request anything.
  */
 static j2kcuda_status extend_despite_tlm(struct visit *visit, j2kcuda_error *error)
 {

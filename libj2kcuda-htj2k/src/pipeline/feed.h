@@ -16,7 +16,8 @@ struct feed {
 /* Whether plans of this cost make a piece of no more than `most`. */
 bool j2kcuda_cost_fits(struct cost cost, struct memory_sizes most);
 
-/* If `uses_stream`, destinations are written after the work on `stream`, and its later work waits for them.
+/*
+ * If `uses_stream`, destinations are written after the work on `stream`, and its later work waits for them.
  */
 j2kcuda_status j2kcuda_feed_open(struct feed *feed, struct pipeline *pipeline, struct client *client,
                                  bool uses_stream, struct CUstream_st *stream, j2kcuda_error *error);

@@ -54,7 +54,8 @@ static inline void *arena_take_zeroed(struct arena *arena, uint64_t count, size_
 #define ARENA_NEW(arena, type, count) ((type *)arena_take(arena, count, sizeof(type)))
 #define ARENA_ZEROED(arena, type, count) ((type *)arena_take_zeroed(arena, count, sizeof(type)))
 
-/* Returns a copy of `count` items with room for `more` and to spare, or the items as they are if that fails.
+/*
+ * Returns a copy of `count` items with room for `more` and to spare, or the items as they are if that fails.
  */
 void *j2kcuda_arena_enlarge(struct arena *arena, void *items, uint64_t count, uint64_t more, size_t size,
                             size_t *capacity);
@@ -65,7 +66,8 @@ void *j2kcuda_arena_enlarge(struct arena *arena, void *items, uint64_t count, ui
      ((items) = j2kcuda_arena_enlarge(arena, items, count, more, sizeof *(items), capacity),                 \
       (count) + (more) <= *(capacity)))
 
-/* A copy of the error that goes with `status`. NULL on success, without an error, or if there is no memory.
+/*
+ * A copy of the error that goes with `status`. NULL on success, without an error, or if there is no memory.
  */
 static inline const j2kcuda_error *keep_error(struct arena *arena, j2kcuda_status status,
                                               const j2kcuda_error *error)

@@ -75,7 +75,8 @@ static bool lists_cpu(char *controllers)
     return false;
 }
 
-/* Each line is "number:controllers:path". Version 2 lists none, and lacks the controller if version 1 has it.
+/*
+ * Each line is "number:controllers:path". Version 2 lists none, and lacks the controller if version 1 has it.
  */
 static double find_quota(const char *root)
 {

@@ -40,8 +40,10 @@ struct source {
 j2kcuda_status j2kcuda_source_copy(struct source *source, struct range range, uint8_t *target,
                                    j2kcuda_error *error);
 
-/* A reader with nothing but its first three fields set has read nothing yet. Bytes in memory need only the
- * first. */
+/*
+ * A reader with nothing but its first three fields set has read nothing yet. Bytes in memory need only the
+ * first.
+ */
 struct reader {
     struct source *source;
     struct arena *buffers;        /* for it alone */

@@ -30,7 +30,8 @@ enum urgency {
     IN_SPARE_TIME
 };
 
-/* Starts such a loop, and leaves the caller free until it finishes it. NULL is a loop that has already run.
+/*
+ * Starts such a loop, and leaves the caller free until it finishes it. NULL is a loop that has already run.
  */
 struct loop *j2kcuda_workers_start(struct workers *workers, enum urgency urgency, size_t count,
                                    worker_task *task, void *shared);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* What grids refer to: entries for code-blocks of one tile, their segments' lengths, and their coded bytes.
+/*
+ * What grids refer to: entries for code-blocks of one tile, their segments' lengths, and their coded bytes.
  */
 #ifndef J2KCUDA_WORK_BLOCK_TABLE_H
 #define J2KCUDA_WORK_BLOCK_TABLE_H

@@ -60,8 +60,7 @@ enum plan_output {
 /* How a plan's table reaches the backend. */
 enum table_route {
     TABLE_STAGED,
-    TABLE_FETCHED, /* but for its bytes, which a kernel takes from the pinned source into the plan's scratch
-                    */
+    TABLE_FETCHED, /* but for its bytes, which a kernel takes from the pinned source to the scratch */
     TABLE_RESIDENT /* it is there already */
 };
 

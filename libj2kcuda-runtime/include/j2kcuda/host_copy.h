@@ -37,8 +37,10 @@ static inline void j2kcuda_host_copy(uint8_t *target, const uint8_t *source, siz
     memcpy(target + at, source + at, size - at);
 }
 
-/* Makes this thread's copies visible. Call it before another thread or the GPU is told that the bytes are
- * there. */
+/*
+ * Makes this thread's copies visible. Call it before another thread or the GPU is told that the bytes are
+ * there.
+ */
 static inline void j2kcuda_host_copy_fence(void)
 {
 #ifdef __SSE2__
