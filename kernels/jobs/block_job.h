@@ -61,6 +61,7 @@ struct ALIGNED(16) block_job {
     uint8_t plane;     /* of the lowest bit that the first pass decodes */
     uint8_t roi_shift;
     uint8_t passes;
+    uint32_t unused; /* as padding, it would count among the bytes above */
 };
 
 /*
