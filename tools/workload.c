@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /*
  * A batch is as many images as fit these bounds. Two are in flight, so files beyond twice that are not read.
@@ -100,6 +101,17 @@ bool workload_add(struct workload *workload, const char *path, uint64_t max_samp
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
+}
+
+bool workload_add_mix(struct workload *workload, char *paths)
+{
+    if (access(paths, F_OK) == 0 || !strchr(paths, '+'))
+        return workload_add(workload, paths, J2KCUDA_DEFAULT_MAX_SAMPLES);
+    (void)snprintf(workload->name, sizeof workload->name, "mixed");
+    while (paths)
+        if (!workload_add(workload, strsep(&paths, "+"), J2KCUDA_DEFAULT_MAX_SAMPLES))
+            return false;
+    return true;
 }
 
 size_t workload_batch_size(const struct workload *workload, j2kcuda_context *context)

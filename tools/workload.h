@@ -24,6 +24,9 @@ struct workload {
 /* Adds a file, or a folder's files in order of name. The first path names the workload. */
 bool workload_add(struct workload *workload, const char *path, uint64_t max_samples);
 
+/* Adds a path, or else several that are joined by "+". It changes `paths`. */
+bool workload_add_mix(struct workload *workload, char *paths);
+
 /* How many images make a batch for a decoder that works in `context`, which is NULL on the CPU. */
 size_t workload_batch_size(const struct workload *workload, j2kcuda_context *context);
 

@@ -11,7 +11,6 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: bench [OPTION]... WORKLOAD...\n"
@@ -160,22 +159,11 @@ static bool open_peer(const struct bench *bench, struct nvjpeg2k *nv)
     return ok;
 }
 
-static bool load_workload(struct workload *workload, char *argument)
-{
-    if (access(argument, F_OK) == 0 || !strchr(argument, '+'))
-        return workload_add(workload, argument, J2KCUDA_DEFAULT_MAX_SAMPLES);
-    (void)snprintf(workload->name, sizeof workload->name, "mixed");
-    while (argument)
-        if (!workload_add(workload, strsep(&argument, "+"), J2KCUDA_DEFAULT_MAX_SAMPLES))
-            return false;
-    return true;
-}
-
 static bool measure_row(struct bench *bench, const struct nvjpeg2k *nv, char *argument, struct row *row)
 {
     struct workload workload = {0};
     struct reference reference = {0};
-    const bool loaded = load_workload(&workload, argument) && reference_open(&reference, bench, &workload);
+    const bool loaded = workload_add_mix(&workload, argument) && reference_open(&reference, bench, &workload);
     (void)snprintf(row->name, sizeof row->name, "%s", workload.name);
     const bool ok =
         loaded && measure_link(bench) && measure_ours(bench, &reference, row) && measure_link(bench);

@@ -729,6 +729,69 @@ static void a_large_file_without_hope_is_refused_unread(void)
     bytes_free(&served.bytes);
 }
 
+/* They take several slabs, and none may end in a part that is too small for one. */
+static void like_images_fill_the_bound(struct bytes file)
+{
+    const uint64_t size = resident_size(file);
+    const size_t count = (size_t)((5 << 20) / size + 2);
+    j2kcuda_decoder *decoder = bounded_decoder(count * size);
+    j2kcuda_image **images = (j2kcuda_image **)test_allocate(count * sizeof(void *));
+    for (size_t i = 0; i < count; i++)
+        images[i] = open_resident(decoder, memory_options(file, 0));
+    CHECK_EQUAL(backend_stats(decoder).resident_bytes, count * size);
+    for (size_t i = 0; i < count; i++)
+        j2kcuda_image_release(images[i]);
+    test_free((void *)images);
+    j2kcuda_decoder_release(decoder);
+    bytes_free(&file);
+}
+
+static void a_released_decoder_leaves_its_room_in_the_image_to_the_next(void)
+{
+    j2kcuda_image_options options = memory_options(file_of(TILED), 0);
+    options.memory_bytes = raise_bound_of_image(options, TILED);
+    j2kcuda_image *image = open_image(options);
+    for (int i = 0; i < 3; i++) {
+        j2kcuda_decoder *decoder = bounded_decoder(0);
+        CHECK_EQUAL(make_resident(decoder, image, NULL), J2KCUDA_OK);
+        j2kcuda_decoder_release(decoder);
+    }
+    j2kcuda_image_release(image);
+}
+
+static void loading_pins_no_more_than_the_bound_on_staging(struct bytes file)
+{
+    const uint64_t bound = file.size / 8;
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.staging_bytes = bound});
+    j2kcuda_context *context = j2kcuda_decoder_context(decoder);
+    j2kcuda_pinned_snapshot pinned;
+    CHECK_EQUAL(j2kcuda_pinned_trim(context, NULL), J2KCUDA_OK);
+    j2kcuda_image_release(open_resident(decoder, memory_options(file, 0)));
+    CHECK_EQUAL(j2kcuda_pinned_inspect(context, &pinned, NULL), J2KCUDA_OK);
+    CHECK(pinned.total.now.bytes > 0 && pinned.total.now.bytes <= bound);
+    j2kcuda_decoder_release(decoder);
+    bytes_free(&file);
+}
+
+static void idle_slots_give_way_at_the_contexts_budget(void)
+{
+    j2kcuda_context_options options;
+    j2kcuda_context *context = NULL;
+    j2kcuda_context_options_init(&options);
+    options.host_cap = 1 << 20;
+    if (!CHECK_EQUAL(j2kcuda_context_create(&options, &context, NULL), J2KCUDA_OK))
+        return;
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.context = context});
+    j2kcuda_image *image = open_fixture(TINY);
+    expect_whole(decoder, image, TINY);
+    CHECK_EQUAL(backend_stats(decoder).staging_bytes, options.host_cap);
+    CHECK_EQUAL(make_resident(decoder, image, NULL), J2KCUDA_OK);
+    expect_whole(decoder, image, TINY);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(decoder);
+    j2kcuda_context_release(context);
+}
+
 /* Other programs have taken the rest. */
 static void an_image_fits_in_the_last_of_the_devices_memory(void)
 {
@@ -783,6 +846,12 @@ static void run_cases_of_bounds(void)
     RUN(indexes_give_way_at_the_bound_of_the_image);
     RUN_WITH(every_bound_on_planning_serves_or_names_itself, repeated_in_tiles(12));
     RUN_WITH(every_bound_on_planning_serves_or_names_itself, repeated_in_precincts(12));
+    RUN_WITH(like_images_fill_the_bound, repeated_in_precincts(12));
+    RUN(a_released_decoder_leaves_its_room_in_the_image_to_the_next);
+    if (backend.driver) {
+        RUN_WITH(loading_pins_no_more_than_the_bound_on_staging, repeated_in_precincts(12));
+        RUN(idle_slots_give_way_at_the_contexts_budget);
+    }
     if (backend.fake)
         RUN(an_image_fits_in_the_last_of_the_devices_memory);
 }

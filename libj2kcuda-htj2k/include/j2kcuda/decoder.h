@@ -155,7 +155,10 @@ J2KCUDA_API j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, 
 J2KCUDA_API j2kcuda_status j2kcuda_batch_finish(j2kcuda_batch *batch, j2kcuda_status *statuses,
                                                 j2kcuda_error *errors, j2kcuda_error *error);
 
-/* Waits until `batch` no longer touches its destinations, and frees it without a result. Accepts NULL. */
+/*
+ * Waits until `batch` no longer touches its destinations or any promised bytes, and frees it without a
+ * result. Accepts NULL.
+ */
 J2KCUDA_API void j2kcuda_batch_discard(j2kcuda_batch *batch);
 
 /*
@@ -163,15 +166,19 @@ J2KCUDA_API void j2kcuda_batch_discard(j2kcuda_batch *batch);
  * decodes them, or any regions, reductions or channels of them, without reading, parsing or uploading them.
  * Only a request for fewer layers goes back to the file. The CPU backend keeps the same in host memory.
  *
- * An image takes its coded bytes, 16 bytes a code-block and 4 a classic codeword segment. Its own host memory
- * grows by a byte a block and about 200 a resolution. It is resident until its last release. The next call,
- * whose `count` may be 0, then waits for the decoder's work under way, and reuses or frees that memory.
+ * An image takes its packets, with up to a quarter more for what lies between a tile's parts, and 16 bytes a
+ * code-block and 4 a classic codeword segment. Its own host memory grows by a byte a block and about 200 a
+ * resolution. It is resident until its last release. The next call, whose `count` may be 0, then waits for
+ * the decoder's work under way, and reuses or frees that memory. So does a call in which an image fails.
+ *
+ * The bytes pass through the context's pinned memory, beside the decoder's staging: up to 1 MiB a thread, and
+ * at most `staging_bytes` in all.
  *
  * `statuses`, which may be NULL, receives an entry for each image:
  *
  *   OK      it is resident, or was already
  *   LIMIT   there is no room for it under `resident_bytes`, or it is over another limit or bound
- *   others  DEVICE_NOMEM, HOST_NOMEM, or what decoding all of it would find in its headers and packets
+ *   others  a lack of memory, a failure of the GPU, or what decoding would find in its headers and packets
  *
  * An image that is not resident is decoded from its file, as before. Returns the status of the first image
  * that failed, OK, INVALID_ARGUMENT or, in a forked child, UNAVAILABLE.

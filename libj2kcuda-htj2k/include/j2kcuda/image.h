@@ -90,7 +90,10 @@ J2KCUDA_API j2kcuda_status j2kcuda_image_open(const j2kcuda_image_options *optio
 /* Adds a reference and returns `image`. Accepts NULL. */
 J2KCUDA_API j2kcuda_image *j2kcuda_image_retain(j2kcuda_image *image);
 
-/* Gives up a reference. A batch needs its images only while it is being submitted. Accepts NULL. */
+/*
+ * Gives up a reference. A batch needs its images only while it is being submitted, but bytes promised with
+ * J2KCUDA_KEEPS_BYTES must last until it ends. Accepts NULL.
+ */
 J2KCUDA_API void j2kcuda_image_release(j2kcuda_image *image);
 
 /*

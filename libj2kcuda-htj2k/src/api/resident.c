@@ -24,7 +24,7 @@ j2kcuda_status j2kcuda_decoder_make_resident(j2kcuda_decoder *decoder, j2kcuda_i
     struct workspace *workspace = j2kcuda_decoder_take_workspace(decoder);
     if (!workspace)
         return fail_all(OUT_OF_MEMORY(error), count, statuses);
-    const struct loader loader = {&decoder->options, decoder->workers, workspace, decoder->shelf};
+    const struct loader loader = {&decoder->options, &decoder->pipeline, workspace, decoder->shelf};
     const j2kcuda_status status = j2kcuda_load_images(&loader, images, count, statuses, error);
     decoder->packets += j2kcuda_workspace_take_packets(workspace);
     j2kcuda_decoder_return_workspace(decoder, workspace);

@@ -22,8 +22,14 @@ static j2kcuda_status load_tile(struct image_load *load, uint32_t tile, uint32_t
 {
     struct workspace *workspace = load->loader->workspace;
     struct worker_memory *memory = &workspace->workers[worker];
-    const struct tile_load one = {load->image,   tile,   load->loader->shelf,
-                                  &load->limits, memory, workspace->reader_capacity};
+    const struct tile_load one = {.image = load->image,
+                                  .tile = tile,
+                                  .shelf = load->loader->shelf,
+                                  .limits = &load->limits,
+                                  .memory = memory,
+                                  .reader_capacity = workspace->reader_capacity,
+                                  .store_capacity =
+                                      load->loader->pipeline->bounds.host_bytes / workspace->worker_count};
     const j2kcuda_status status = j2kcuda_load_tile(&one, &load->residence->tiles[tile], error);
     j2kcuda_arena_reset(&memory->scratch);
     j2kcuda_arena_reset(&memory->buffers);
@@ -59,7 +65,7 @@ static j2kcuda_status refuse_if_hopeless(const struct loader *loader, const stru
 
 enum company {
     ALONE,
-    WITH_WORKERS /* a failure then has no error, and is no verdict */
+    WITH_WORKERS /* a tile's failure then shows only in that the image is not resident */
 };
 
 static j2kcuda_status load_image(const struct loader *loader, struct image *image, uint32_t worker,
@@ -79,10 +85,8 @@ static j2kcuda_status load_image(const struct loader *loader, struct image *imag
     if (company == ALONE)
         status = load_tiles_in_turn(&load, worker, error);
     else
-        j2kcuda_workers_run(loader->workers, tile_count(&image->stream), tile_task, &load);
-    if (atomic_load(&load.has_failed))
-        status = J2KCUDA_ERROR_INTERNAL;
-    if (status == J2KCUDA_OK)
+        j2kcuda_workers_run(loader->pipeline->workers, tile_count(&image->stream), tile_task, &load);
+    if (status == J2KCUDA_OK && !atomic_load(&load.has_failed))
         j2kcuda_add_residence(image, load.residence);
     else
         j2kcuda_residence_destroy(image, load.residence);
@@ -111,11 +115,17 @@ static j2kcuda_status load_for_verdict(const struct loader *loader, struct image
     const uint64_t image_refusals = atomic_load(&image->heap->refusals);
     j2kcuda_shelf_reclaim(loader->shelf);
     j2kcuda_workspace_empty(loader->workspace);
+    j2kcuda_drop_dead_residences(image);
     pthread_rwlock_wrlock(&image->growth_lock);
     j2kcuda_image_drop_indexes(image);
     pthread_rwlock_unlock(&image->growth_lock);
-    const j2kcuda_status status = load_image(loader, image, 0, ALONE, error);
+    j2kcuda_status status = load_image(loader, image, 0, ALONE, error);
     j2kcuda_shelf_reclaim(loader->shelf);
+    if (status == J2KCUDA_ERROR_HOST_LIMIT) { /* the slots may hold all of the context's budget */
+        j2kcuda_pipeline_empty(loader->pipeline);
+        status = load_image(loader, image, 0, ALONE, error);
+        j2kcuda_shelf_reclaim(loader->shelf);
+    }
     if (status == J2KCUDA_ERROR_HOST_NOMEM && atomic_load(&planning->refusals) != planning_refusals)
         return FAIL(error, LIMIT, "indexing the image takes more memory than the limit of %" PRIu64 " bytes",
                     planning->limit);
@@ -139,7 +149,7 @@ j2kcuda_status j2kcuda_load_images(const struct loader *loader, j2kcuda_image *c
     j2kcuda_shelf_reclaim(loader->shelf);
     for (size_t i = 0; i < count; i++) {
         if (i % IMAGES_IN_A_STEP == 0)
-            j2kcuda_workers_run(loader->workers, (size_t)min_u64(count - i, IMAGES_IN_A_STEP),
+            j2kcuda_workers_run(loader->pipeline->workers, (size_t)min_u64(count - i, IMAGES_IN_A_STEP),
                                 untiled_image_task, &(struct step){loader, images + i});
         j2kcuda_error own;
         const j2kcuda_status status = finish_image(loader, images[i], &own);

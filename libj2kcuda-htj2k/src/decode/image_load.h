@@ -14,7 +14,7 @@
 
 struct loader {
     const j2kcuda_decoder_options *options; /* with the defaults filled in */
-    struct workers *workers;
+    struct pipeline *pipeline;
     struct workspace *workspace;
     struct shelf *shelf;
 };

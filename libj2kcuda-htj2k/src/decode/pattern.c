@@ -117,6 +117,7 @@ static void draw_resolution(struct pattern *pattern, uint32_t number, const stru
     const bool narrow = is_narrow(pattern, number);
     for (uint32_t i = 0; i < drawn->coded.band_count; i++)
         draw_band(pattern, drawn, i, wanted->bands[i], narrow ? FORMAT_NARROW : 0U);
+    /* An empty resolution is all zeros, and so gets no level. The lowest needs one only if it is the top. */
     if (rect_is_empty(wanted->samples) || (number == 0 && pattern->top > 0))
         return;
     drawn->level = level_of(pattern, number, wanted, shape);

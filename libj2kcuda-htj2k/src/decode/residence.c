@@ -129,6 +129,13 @@ static void drop_dead_residences(struct image *image)
     }
 }
 
+void j2kcuda_drop_dead_residences(struct image *image)
+{
+    pthread_rwlock_wrlock(&image->residence_lock);
+    drop_dead_residences(image);
+    pthread_rwlock_unlock(&image->residence_lock);
+}
+
 void j2kcuda_add_residence(struct image *image, struct residence *residence)
 {
     pthread_rwlock_wrlock(&image->residence_lock);

@@ -50,6 +50,9 @@ void j2kcuda_add_residence(struct image *image, struct residence *residence);
 /* NULL if there is none. It lasts as long as both the image and the open shelf. */
 const struct residence *j2kcuda_find_residence(struct image *image, const struct shelf *shelf);
 
+/* Frees those whose shelves are closed. */
+void j2kcuda_drop_dead_residences(struct image *image);
+
 /* Before the image is destroyed. */
 void j2kcuda_drop_residences(struct image *image);
 

@@ -78,7 +78,8 @@ static j2kcuda_status store_table(const struct tile_load *load, struct block_tab
 
     if (!table->source && table->run_count > 1) /* they are not in the file's order */
         TRY(j2kcuda_gather_bytes(table, reader, scratch, scratch, error));
-    const uint64_t capacity = min_u64(min_u64(bytes, MOST_OUTBOX_BYTES), load->reader_capacity);
+    const uint64_t most = max_u64(min_u64(load->store_capacity, load->reader_capacity), 1);
+    const uint64_t capacity = min_u64(min_u64(bytes, MOST_OUTBOX_BYTES), most);
     struct outbox outbox = {load->shelf, tile->berth, ARENA_NEW(scratch, uint8_t, capacity), capacity, 0, 0};
     return outbox.bytes ? post_table(&outbox, table, reader, error) : OUT_OF_MEMORY(error);
 }

@@ -14,6 +14,8 @@ struct tile_load {
     struct limits *limits;
     struct worker_memory *memory; /* to be reset afterwards */
     uint64_t reader_capacity;
+    uint64_t store_capacity; /* this thread's part of the bound on staging, since a store pins as much as it
+                                takes */
 };
 
 /* Sets `*loaded` only on success. */

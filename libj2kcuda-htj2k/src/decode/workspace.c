@@ -32,6 +32,7 @@ void j2kcuda_workspace_empty(struct workspace *workspace)
         j2kcuda_arena_free(&memory->images);
         j2kcuda_arena_free(&memory->plans[0]);
         j2kcuda_arena_free(&memory->plans[1]);
+        memset(memory->patterns, 0, sizeof memory->patterns);
         j2kcuda_arena_free(&memory->scratch);
         j2kcuda_arena_free(&memory->buffers);
     }

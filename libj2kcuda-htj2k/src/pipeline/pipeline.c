@@ -307,6 +307,13 @@ void j2kcuda_pipeline_drain(struct pipeline *pipeline)
     pthread_mutex_unlock(&pipeline->lock);
 }
 
+void j2kcuda_pipeline_empty(struct pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    empty_all_slots(pipeline);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
 void j2kcuda_pipeline_memory(struct pipeline *pipeline, struct memory_sizes *now, struct memory_sizes *peak)
 {
     pthread_mutex_lock(&pipeline->lock);

@@ -80,6 +80,9 @@ void j2kcuda_pipeline_wait(struct pipeline *pipeline, const struct client *clien
 /* The same for all pieces that have been started. */
 void j2kcuda_pipeline_drain(struct pipeline *pipeline);
 
+/* Waits for each slot's piece, and frees the slot's memory. */
+void j2kcuda_pipeline_empty(struct pipeline *pipeline);
+
 void j2kcuda_pipeline_memory(struct pipeline *pipeline, struct memory_sizes *now, struct memory_sizes *peak);
 
 #endif

@@ -103,9 +103,9 @@ struct shelf_sizes j2kcuda_shelf_sizes(const struct shelf *shelf)
 static j2kcuda_status refuse(const struct shelf *shelf, uint64_t bytes, j2kcuda_error *error)
 {
     return FAIL(error, LIMIT,
-                "there is no room for %" PRIu64 " more resident bytes: %" PRIu64
-                " are taken, and the bound is %" PRIu64,
-                bytes, atomic_load(&shelf->taken), shelf->limit);
+                "there is no room for %" PRIu64 " more resident bytes: %" PRIu64 " are taken, of %" PRIu64
+                " that are allocated, and the bound is %" PRIu64,
+                bytes, atomic_load(&shelf->taken), atomic_load(&shelf->allocated), shelf->limit);
 }
 
 j2kcuda_status j2kcuda_shelf_check_room(const struct shelf *shelf, uint64_t bytes, j2kcuda_error *error)
@@ -159,7 +159,10 @@ static j2kcuda_status allocate_slab(struct backend *backend, struct slab *slab, 
     }
 }
 
-/* Each slab is as large as all before it, so that a small shelf stays small and a large one has few. */
+/*
+ * Each slab is about as large as all before it, so that a small shelf stays small and a large one has few. It
+ * is a multiple of the berth that needs it, since more like that one are likely to follow.
+ */
 static j2kcuda_status add_slab(struct shelf *shelf, uint64_t needed, struct berth **berth,
                                j2kcuda_error *error)
 {
@@ -170,8 +173,9 @@ static j2kcuda_status add_slab(struct shelf *shelf, uint64_t needed, struct bert
     struct slab *slab = malloc(sizeof *slab);
     struct berth *whole = malloc(sizeof *whole);
     if (slab)
-        *slab = (struct slab){
-            .next = shelf->slabs, .bytes = min_u64(max_u64(usual, needed), left), .first = whole};
+        *slab = (struct slab){.next = shelf->slabs,
+                              .bytes = min_u64(max_u64(usual / needed, 1) * needed, left),
+                              .first = whole};
     const j2kcuda_status status =
         slab && whole ? allocate_slab(shelf->pipeline->backend, slab, needed, error) : OUT_OF_MEMORY(error);
     if (status != J2KCUDA_OK) {

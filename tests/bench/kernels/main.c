@@ -7,7 +7,6 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define BATCH_SAMPLES (UINT64_C(64) << 20)
 #define MOST_BATCH_IMAGES 4096U
@@ -36,17 +35,6 @@ static bool read_options(struct options *options, int argc, char **argv)
             !(code == 's' && parse_seconds(optarg, &options->seconds)))
             return false;
     return optind < argc;
-}
-
-static bool load_workload(struct workload *workload, char *argument)
-{
-    if (access(argument, F_OK) == 0 || !strchr(argument, '+'))
-        return workload_add(workload, argument, J2KCUDA_DEFAULT_MAX_SAMPLES);
-    (void)snprintf(workload->name, sizeof workload->name, "mixed");
-    while (argument)
-        if (!workload_add(workload, strsep(&argument, "+"), J2KCUDA_DEFAULT_MAX_SAMPLES))
-            return false;
-    return true;
 }
 
 static size_t default_batch(const struct workload *workload)
@@ -98,7 +86,7 @@ int main(int argc, char **argv)
     for (int i = optind; i < argc; i++) {
         struct workload workload = {0};
         ok &= fflush(stdout) == 0;
-        ok &= load_workload(&workload, argv[i]) && measure_workload(context, &options, &workload);
+        ok &= workload_add_mix(&workload, argv[i]) && measure_workload(context, &options, &workload);
         workload_close(&workload);
     }
     j2kcuda_context_release(context);
