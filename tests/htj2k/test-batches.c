@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Batches: unlike and bad images together, several in flight, and their order on the caller's stream. */
+#include "htj2k/edit.h"
 #include "htj2k/expect.h"
+#include "htj2k/opened.h"
 #include "htj2k/synthetic.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
@@ -28,6 +30,56 @@ static void all_fixtures_go_in_one_batch(void)
     struct job **jobs = create_fixture_jobs();
     CHECK_EQUAL(jobs_run(jobs, fixture_count), J2KCUDA_OK);
     expect_fixture_jobs(jobs);
+}
+
+/* One thread plans both, so the second meets the first's pattern. Alone, each has a pattern of its own. */
+static void expect_each_as_alone(j2kcuda_request first, j2kcuda_request second)
+{
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.threads = 1});
+    struct job *jobs[] = {job_create(first, TO_HOST), job_create(second, TO_HOST)};
+    CHECK_EQUAL(jobs_run_with(decoder, jobs, COUNT_OF(jobs)), J2KCUDA_OK);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        struct job *alone = decode_on_cpu(jobs[i]->request);
+        expect_same_outcome(jobs[i], alone);
+        job_free(alone);
+    }
+    jobs_free(jobs, COUNT_OF(jobs));
+    j2kcuda_decoder_release(decoder);
+}
+
+static void images_that_differ_in_one_field_keep_their_own(void)
+{
+    static const struct {
+        enum marker marker;
+        size_t offset;
+        uint8_t addend;
+    } changes[] = {{QCD, QCD_STEPS + 1, 0x80}, /* the lowest subband's step */
+                   {QCD, QCD_STYLE, 0x20},     /* the guard bits */
+                   {SIZ, SIZ_DEPTH, 1},
+                   {COD, COD_STYLE, 0x08}}; /* vertically causal contexts */
+    struct bytes file = fixture_load("classic-lossy-tiles.j2c");
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        struct bytes changed = bytes_copy(file.data, file.size);
+        changed.data[find_segment(file, changes[i].marker) + changes[i].offset] += changes[i].addend;
+        j2kcuda_request first = planar_request(file);
+        j2kcuda_request second = planar_request(changed);
+        first.region = second.region = (j2kcuda_region){0, 0, 12, 12}; /* of one tile */
+        expect_each_as_alone(first, second);
+        bytes_free(&changed);
+    }
+    bytes_free(&file);
+}
+
+static void requests_that_differ_in_one_field_keep_their_own(void)
+{
+    j2kcuda_request first = fixture_request("ht-lossy-grey.j2c");
+    first.region = (j2kcuda_region){0, 0, 20, 20};
+    j2kcuda_request second = first;
+    second.reduce = 1;
+    expect_each_as_alone(first, second);
+    second = first;
+    second.region.x = 40;
+    expect_each_as_alone(first, second);
 }
 
 static void an_empty_batch_succeeds(void)
@@ -272,6 +324,8 @@ static void finishing_waits_for_no_later_batch(void)
 static void run_cases(void)
 {
     RUN(all_fixtures_go_in_one_batch);
+    RUN(images_that_differ_in_one_field_keep_their_own);
+    RUN(requests_that_differ_in_one_field_keep_their_own);
     RUN(an_empty_batch_succeeds);
     RUN_WITH(a_request_with_nothing_to_store_needs_no_destination, 1);
     RUN_WITH(a_request_with_nothing_to_store_needs_no_destination, 2);

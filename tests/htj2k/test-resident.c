@@ -191,6 +191,25 @@ static void expect_rgb(struct bytes file, expected_sample *expected, const void 
     j2kcuda_image_release(image);
 }
 
+/* One thread plans all three, with the same geometry. */
+static void resident_and_plain_copies_share_a_batch(void)
+{
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.threads = 1});
+    j2kcuda_image *image = load_fixture(decoder, "ht-lossy-grey.j2c");
+    j2kcuda_request plain = planar_request(file_of("ht-lossy-grey.j2c"));
+    plain.region = (j2kcuda_region){70, 10, 40, 60};
+    struct job *expected = decode_on_cpu(plain);
+    struct job *jobs[] = {job_create(plain, TO_HOST), job_create(of_image(plain, image), TO_HOST),
+                          job_create(plain, TO_HOST)};
+    CHECK_EQUAL(jobs_run_with(decoder, jobs, COUNT_OF(jobs)), J2KCUDA_OK);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        expect_same_outcome(jobs[i], expected);
+    jobs_free(jobs, COUNT_OF(jobs));
+    job_free(expected);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(decoder);
+}
+
 static void palettes_and_sycc_need_no_reads(void)
 {
     const uint32_t depth = 12;
@@ -819,6 +838,7 @@ static void run_cases_of_requests(void)
         tap_end();
     }
     RUN(channels_may_be_chosen);
+    RUN(resident_and_plain_copies_share_a_batch);
     RUN(palettes_and_sycc_need_no_reads);
     RUN(coded_bytes_are_neither_staged_nor_fetched);
     RUN_WITH(small_bounds_cut_a_resident_image_into_slices, repeated_in_tiles(4));
