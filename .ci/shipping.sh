@@ -10,8 +10,14 @@ hide_nvcc() {
     PATH=$(IFS=: && echo "${kept[*]}")
 }
 
+# For steps about packaging, where the decoder's tests on the fake driver would double their time.
+test_the_decoder_on_the_cpu_alone() {
+    export J2KCUDA_TEST_BACKENDS=cpu
+}
+
 step_distcheck() {
     hide_nvcc
+    test_the_decoder_on_the_cpu_alone
     configure_in distcheck
     build distcheck DISTCHECK_CONFIGURE_FLAGS="--quiet --disable-dependency-tracking KERNELFLAGS=-O1 CFLAGS=-O1"
 
@@ -35,6 +41,7 @@ has_man_page() {
 }
 
 step_layers() {
+    test_the_decoder_on_the_cpu_alone
     enter prefix
     export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib
     install_layer driver CLANG=false NVCC=false

@@ -51,8 +51,7 @@ static void images_that_differ_in_one_field_keep_their_own(void)
 {
     static const struct {
         enum marker marker;
-        size_t offset;
-        uint8_t addend;
+        uint8_t offset, addend;
     } changes[] = {{QCD, QCD_STEPS + 1, 0x80}, /* the lowest subband's step */
                    {QCD, QCD_STYLE, 0x20},     /* the guard bits */
                    {SIZ, SIZ_DEPTH, 1},
