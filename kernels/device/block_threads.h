@@ -1,11 +1,25 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* How the block kernels find their jobs and report on them. */
+/* What the block kernels share, above all how they find their jobs and report on them. */
 #ifndef J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
 #define J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
 
 #include "device/primitives.h"
 #include "jobs/block_job.h"
 #include "jobs/tables.h"
+
+#define EACH_BYTE 0x01010101U
+
+/*
+ * Gives each bit of a nibble a byte of its own, so that one multiplication works on all four samples. Copies
+ * of the nibble seven bits apart put its next bit lowest in each byte:
+ *
+ *     ...dcba  ->  .......d .......c .......b .......a
+ */
+INLINE uint32_t spread_nibble(uint32_t nibble)
+{
+    const uint32_t copies = (nibble & 0xFU) * (1U | 1U << 7 | 1U << 14 | 1U << 21);
+    return copies & EACH_BYTE;
+}
 
 INLINE uint32_t lane_index(void)
 {

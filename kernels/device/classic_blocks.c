@@ -42,7 +42,7 @@ INLINE uint32_t gather_bytes(const uint32_t *words, uint32_t step, uint32_t shif
 {
     uint32_t bytes = 0;
     for (uint32_t plane = 0; plane < planes; plane++)
-        bytes = 2U * bytes + ((words[plane * step] >> shift & 0xFU) * 0x204081U & 0x01010101U);
+        bytes = 2U * bytes + spread_nibble(words[plane * step] >> shift);
     return bytes;
 }
 

@@ -12,7 +12,6 @@
 #include "device/magsgn_ring.h"
 
 #define WARP_COLUMNS (2U * WARP_LANES)
-#define EACH_BYTE 0x01010101U
 
 struct magsgn_shared {
     uint32_t ring[WARP_LANES * RING_WORDS_PER_LANE];
@@ -30,18 +29,6 @@ struct magsgn_lane {
     uint32_t largest_value, largest_bound;
     uint32_t overhanging; /* not 0 if a significant sample lay outside the block */
 };
-
-/*
- * Gives each bit of a nibble a byte of its own, so that one multiplication works on all four samples. Copies
- * of the nibble seven bits apart put its next bit lowest in each byte:
- *
- *     ...dcba  ->  .......d .......c .......b .......a
- */
-INLINE uint32_t spread_nibble(uint32_t nibble)
-{
-    const uint32_t copies = (nibble & 0xFU) * (1U | 1U << 7 | 1U << 14 | 1U << 21);
-    return copies & EACH_BYTE;
-}
 
 /* Turns each byte into the sum of itself and the lower ones. No sum may exceed 255. */
 INLINE uint32_t running_byte_sums(uint32_t bytes)

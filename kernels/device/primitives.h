@@ -117,7 +117,7 @@ INLINE uint32_t reverse_bits(uint32_t value)
 }
 
 /*
- * The same for a whole warp, in a way that the compiler can see. What depends on it alone takes no lane's
+ * The shuffle shows the compiler that all lanes agree on it. What depends on it alone then takes no lane's
  * registers.
  */
 INLINE uint32_t warp_index(void)
@@ -125,7 +125,7 @@ INLINE uint32_t warp_index(void)
     return shuffle(thread_index() / WARP_LANES, 0, WARP_LANES);
 }
 
-/* One instruction. In a loop, the compiler would widen a factor beforehand and then need three. */
+/* In a loop, the compiler would widen a factor beforehand, and then multiply all 64 bits. */
 INLINE uint64_t add_product(uint64_t sum, uint32_t a, uint32_t b)
 {
 #if defined(ON_DEVICE)

@@ -3,18 +3,13 @@
 
 #include "support/sort.h"
 
-static struct range range_of(const struct run *run)
-{
-    return (struct range){run->from, run->from + run->length};
-}
-
 /* Where the runs from number `first` on, in the file's order, come to a gap that is worth skipping. */
 static uint64_t end_of_cluster(const struct block_table *table, const struct sort_item *order, size_t first,
                                uint64_t gap_bytes)
 {
     uint64_t end = order[first].key;
     for (size_t i = first; i < table->run_count && order[i].key <= end + gap_bytes; i++)
-        end = max_u64(end, range_of(&table->runs[order[i].value]).end);
+        end = max_u64(end, run_range(&table->runs[order[i].value]).end);
     return end;
 }
 
@@ -35,9 +30,9 @@ j2kcuda_status j2kcuda_gather_bytes(struct block_table *table, struct reader *re
     uint64_t cluster_end = 0;
     for (size_t i = 0; i < table->run_count; i++) {
         const struct run *run = &table->runs[order[i].value];
-        if (range_of(run).end > cluster_end)
+        if (run_range(run).end > cluster_end)
             cluster_end = end_of_cluster(table, order, i, reader->source->gap_bytes);
-        TRY(j2kcuda_reader_copy(reader, range_of(run), cluster_end, copy + run->to, error));
+        TRY(j2kcuda_reader_copy(reader, run_range(run), cluster_end, copy + run->to, error));
     }
     table->source = copy;
     table->runs[0] = (struct run){0, 0, (uint32_t)table->byte_count};

@@ -76,6 +76,7 @@ static j2kcuda_status load_image(const struct loader *loader, struct image *imag
         return J2KCUDA_OK;
     TRY(j2kcuda_check_structure(&image->stream, options, error));
     TRY(refuse_if_hopeless(loader, image, error));
+    j2kcuda_drop_dead_residences(image);
     struct image_load load = {
         .loader = loader, .image = image, .residence = j2kcuda_residence_create(image, loader->shelf)};
     if (!load.residence)
@@ -115,7 +116,6 @@ static j2kcuda_status load_for_verdict(const struct loader *loader, struct image
     const uint64_t image_refusals = atomic_load(&image->heap->refusals);
     j2kcuda_shelf_reclaim(loader->shelf);
     j2kcuda_workspace_empty(loader->workspace);
-    j2kcuda_drop_dead_residences(image);
     pthread_rwlock_wrlock(&image->growth_lock);
     j2kcuda_image_drop_indexes(image);
     pthread_rwlock_unlock(&image->growth_lock);

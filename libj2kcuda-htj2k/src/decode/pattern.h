@@ -25,8 +25,8 @@ struct resolution_pattern {
     struct resolution coded;
     struct band_pattern bands[3];
     struct wavelet_job level; /* without bands, and without a sink at the top */
-    uint64_t
-        output_bytes; /* below the top; the addresses of the sink and the output count from their start */
+    /* Below the top, the sink's and the output's addresses count from the start of these bytes. */
+    uint64_t output_bytes;
     struct subband output;
 };
 

@@ -115,9 +115,9 @@ static struct residence *residence_on(const struct image *image, const struct sh
     return residence;
 }
 
-/* Those of decoders that are gone would pile up otherwise. */
-static void drop_dead_residences(struct image *image)
+void j2kcuda_drop_dead_residences(struct image *image)
 {
+    pthread_rwlock_wrlock(&image->residence_lock);
     for (struct residence **link = &image->residences; *link;) {
         struct residence *residence = *link;
         if (j2kcuda_shelf_is_closed(residence->shelf)) {
@@ -127,19 +127,12 @@ static void drop_dead_residences(struct image *image)
             link = &residence->next;
         }
     }
-}
-
-void j2kcuda_drop_dead_residences(struct image *image)
-{
-    pthread_rwlock_wrlock(&image->residence_lock);
-    drop_dead_residences(image);
     pthread_rwlock_unlock(&image->residence_lock);
 }
 
 void j2kcuda_add_residence(struct image *image, struct residence *residence)
 {
     pthread_rwlock_wrlock(&image->residence_lock);
-    drop_dead_residences(image);
     if (residence_on(image, residence->shelf)) {
         j2kcuda_residence_destroy(image, residence);
     } else {

@@ -50,7 +50,7 @@ void j2kcuda_add_residence(struct image *image, struct residence *residence);
 /* NULL if there is none. It lasts as long as both the image and the open shelf. */
 const struct residence *j2kcuda_find_residence(struct image *image, const struct shelf *shelf);
 
-/* Frees those whose shelves are closed. */
+/* Frees those of decoders that are gone, which would pile up and take the image's room. */
 void j2kcuda_drop_dead_residences(struct image *image);
 
 /* Before the image is destroyed. */

@@ -54,9 +54,8 @@ static j2kcuda_status post_table(struct outbox *outbox, const struct block_table
                     error));
     for (uint64_t i = 0; i < table->run_count; i++) {
         const struct run *run = &table->runs[i];
-        TRY(table->source
-                ? post_memory(outbox, table->source + run->from, run->length, error)
-                : post_range(outbox, reader, (struct range){run->from, run->from + run->length}, error));
+        TRY(table->source ? post_memory(outbox, table->source + run->from, run->length, error)
+                          : post_range(outbox, reader, run_range(run), error));
     }
     return flush(outbox, error);
 }

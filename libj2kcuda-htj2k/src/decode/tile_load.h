@@ -14,8 +14,7 @@ struct tile_load {
     struct limits *limits;
     struct worker_memory *memory; /* to be reset afterwards */
     uint64_t reader_capacity;
-    uint64_t store_capacity; /* this thread's part of the bound on staging, since a store pins as much as it
-                                takes */
+    uint64_t store_capacity; /* a store pins what it takes, so this is the thread's part of the staging */
 };
 
 /* Sets `*loaded` only on success. */

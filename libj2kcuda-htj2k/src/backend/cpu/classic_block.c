@@ -184,9 +184,10 @@ INLINE void open_classic_block(struct classic_block *block, const struct block_j
     memset(state, 0, block->group_count * (sizeof *state + sizeof *block->plane));
 }
 
-INLINE void decode_passes(struct classic_block *block, const struct block_job *job, const uint8_t *bytes,
-                          const uint32_t *segment_lengths)
+INLINE void decode_passes(struct classic_block *block, const struct block_job *job)
 {
+    const uint8_t *bytes = AT(const uint8_t, job->data);
+    const uint32_t *segment_lengths = AT(const uint32_t, job->segment_lengths);
     for (uint32_t pass = 0; pass < job->passes; pass++) {
         block->raw = classic_is_raw(job->style, pass);
         if (classic_starts_segment(job->style, pass)) {
@@ -223,13 +224,13 @@ INLINE uint32_t gather_coefficient(const struct classic_block *block, const stru
     return classic_coefficient(job, magnitude, (uint32_t)(block->groups[index].negative >> bit) & 1U);
 }
 
-void j2kcuda_cpu_decode_classic(struct block_job job, const uint8_t *bytes, const uint32_t *segment_lengths,
-                                const struct classic_tables *tables, struct classic_group *state)
+void j2kcuda_cpu_decode_classic(struct block_job job, const struct classic_tables *tables,
+                                struct classic_group *state)
 {
     uint32_t contexts[CLASSIC_CONTEXTS];
     struct classic_block block = {.mq = {.tables = tables, .contexts = contexts}};
     open_classic_block(&block, &job, tables, state);
-    decode_passes(&block, &job, bytes, segment_lengths);
+    decode_passes(&block, &job);
     for (uint32_t y = 0; y < job.height; y++)
         for (uint32_t x = 0; x < job.width; x++)
             store_coefficient(&job, x, y, gather_coefficient(&block, &job, x, y));
