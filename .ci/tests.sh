@@ -5,7 +5,7 @@
 threaded_tests=(
     tests/driver/test-load
     tests/runtime/test-{context,kernel,pinned,stream,threads}
-    tests/htj2k/test-{batches,endurance,opened,resident,threads}
+    tests/htj2k/test-{batches,endurance,opened,resident{,-bounds,-lives},threads}
     tests/cleanup/test-handles
 )
 

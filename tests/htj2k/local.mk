@@ -31,6 +31,8 @@ tests_htj2k_libharness_la_SOURCES = \
 	tests/htj2k/regions.h \
 	tests/htj2k/repeated.c \
 	tests/htj2k/repeated.h \
+	tests/htj2k/resident.c \
+	tests/htj2k/resident.h \
 	tests/htj2k/synthetic.c \
 	tests/htj2k/synthetic.h
 
@@ -59,6 +61,8 @@ decoder_tests = \
 	tests/htj2k/test-refusals \
 	tests/htj2k/test-regions \
 	tests/htj2k/test-resident \
+	tests/htj2k/test-resident-bounds \
+	tests/htj2k/test-resident-lives \
 	tests/htj2k/test-truncation \
 	tests/htj2k/test-variants \
 	tests/htj2k/test-costly \
@@ -189,6 +193,16 @@ tests_htj2k_test_resident_SOURCES = tests/htj2k/test-resident.c
 tests_htj2k_test_resident_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_resident_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_resident_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_resident_bounds_SOURCES = tests/htj2k/test-resident-bounds.c
+tests_htj2k_test_resident_bounds_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_resident_bounds_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_resident_bounds_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_resident_lives_SOURCES = tests/htj2k/test-resident-lives.c
+tests_htj2k_test_resident_lives_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_resident_lives_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_resident_lives_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_truncation_SOURCES = tests/htj2k/test-truncation.c
 tests_htj2k_test_truncation_CPPFLAGS = $(decoder_test_cppflags)
