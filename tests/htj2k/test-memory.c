@@ -71,14 +71,17 @@ static void indexes_are_counted_too(void)
     bytes_free(&file);
 }
 
-/* The copies' tables of tile-parts are together several times the bound. Alone, each would be a piece. */
-static void images_with_large_headers_still_share_pieces(void)
+/*
+ * The copies' tables of tile-parts are together several times the bound, and many threads open them at once.
+ * Alone, each would be a piece.
+ */
+static void images_with_large_headers_still_share_pieces(uint32_t threads)
 {
     enum {
         COPIES = 64
     };
     const struct quilt quilt = {.tile_size = 4, .tiles_across = 64, .log_block_size = 2, .period = 1};
-    const j2kcuda_decoder_options options = {.planning_bytes = 4 << 20};
+    const j2kcuda_decoder_options options = {.threads = threads, .planning_bytes = 4 << 20};
     struct bytes file = quilt_stream(&quilt);
     j2kcuda_request request = planar_request(file);
     request.region = (j2kcuda_region){8, 8, 4, 4};
@@ -194,8 +197,10 @@ static void run_cases(void)
     RUN_WITH(a_batch_of_any_size_keeps_to_the_bound, "ht-one-pixel.j2c", backend.fake ? 1000 : 20000);
     RUN_WITH(a_batch_of_any_size_keeps_to_the_bound, "classic-300-components.j2c", backend.fake ? 5 : 100);
     RUN(indexes_are_counted_too);
-    if (backend.driver)
-        RUN(images_with_large_headers_still_share_pieces);
+    if (backend.driver) {
+        RUN_WITH(images_with_large_headers_still_share_pieces, 1);
+        RUN_WITH(images_with_large_headers_still_share_pieces, 16);
+    }
     RUN_WITH(small_regions_of_a_huge_untiled_image_take_little, false);
     RUN_WITH(small_regions_of_a_huge_untiled_image_take_little, true);
     RUN_WITH(a_warm_decoder_allocates_nothing_for_a_batch, 1);

@@ -152,17 +152,42 @@ static void open_task(void *shared, size_t task, uint32_t worker)
     }
 }
 
-/* Returns how many it opened, which is at least one. */
-static size_t open_up_to(const struct schedule *schedule, size_t most)
+/* Opens at least one request, unless there is no memory for the entries. */
+static void open_up_to(struct schedule *schedule, size_t most)
 {
     const struct heap *heap = &schedule->workspace->heap;
+    schedule->refusals = atomic_load(&heap->refusals);
+    schedule->entry_count = 0;
+    schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, most);
+    if (!schedule->entries)
+        return;
     struct opening opening = {.schedule = schedule,
                               .most_lent_bytes =
                                   atomic_load(&heap->lent_bytes) + heap->limit / OPENINGS_IN_BOUND,
                               .most = most};
     j2kcuda_workers_run(schedule->pipeline->workers, (size_t)divide_up64(most, REQUESTS_IN_A_TASK), open_task,
                         &opening);
-    return (size_t)min_u64(opening.count, most);
+    schedule->entry_count = (size_t)min_u64(opening.count, most);
+}
+
+static void close_entries(struct schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->entry_count; i++)
+        finish_entry(&schedule->entries[i]);
+    for (uint32_t i = 0; i < schedule->workspace->worker_count; i++)
+        j2kcuda_arena_reset(&schedule->workspace->workers[i].images);
+}
+
+/* Threads that each saw room can fill the bound together. Then fewer requests are opened instead. */
+static void open_leaving_room(struct schedule *schedule, size_t most)
+{
+    const struct heap *heap = &schedule->workspace->heap;
+    const uint64_t crowded_bytes = atomic_load(&heap->lent_bytes) + heap->limit / 2U;
+    open_up_to(schedule, most);
+    while (schedule->entry_count > 1 && atomic_load(&heap->lent_bytes) > crowded_bytes) {
+        close_entries(schedule);
+        open_up_to(schedule, schedule->entry_count / 2U);
+    }
 }
 
 static j2kcuda_status check_caller_memory(struct schedule *schedule, struct entry *entry,
@@ -183,17 +208,12 @@ static j2kcuda_status check_caller_memory(struct schedule *schedule, struct entr
 static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size_t most, j2kcuda_error *error)
 {
     const uint64_t began = now_ns();
-    schedule->refusals = atomic_load(&schedule->workspace->heap.refusals);
     schedule->first_image = first;
     schedule->walk_bytes = schedule->is_alone ? 0U : schedule->bounds.planning_bytes / most;
     schedule->next_entry = 0;
-    schedule->entries = ARENA_NEW(&schedule->workspace->workers[0].images, struct entry, most);
-    schedule->entry_count = 0;
-    if (!schedule->entries) {
+    open_leaving_room(schedule, most);
+    if (!schedule->entries)
         note_failure(schedule, first, J2KCUDA_ERROR_HOST_NOMEM, NULL);
-        return J2KCUDA_OK;
-    }
-    schedule->entry_count = open_up_to(schedule, most);
     schedule->submission->parse_ns += now_ns() - began;
     for (size_t i = 0; i < schedule->entry_count; i++) {
         struct entry *entry = &schedule->entries[i];
@@ -205,14 +225,6 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
             fail_entry(schedule, entry, entry->status, entry->error);
     }
     return J2KCUDA_OK;
-}
-
-static void close_entries(struct schedule *schedule)
-{
-    for (size_t i = 0; i < schedule->entry_count; i++)
-        finish_entry(&schedule->entries[i]);
-    for (uint32_t i = 0; i < schedule->workspace->worker_count; i++)
-        j2kcuda_arena_reset(&schedule->workspace->workers[i].images);
 }
 
 static bool has_spent_indexes(struct entry *entry)
