@@ -235,6 +235,17 @@ static void small_memory_bounds_split_the_work(void)
     expect_fixture_jobs(jobs);
 }
 
+/* These are the least bounds with which 0.1.0 decodes the files on a GPU. */
+static void tight_bounds_of_the_last_release_still_serve(const char *name, uint64_t working_bytes)
+{
+    j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = working_bytes});
+    struct job *job = decode_with(decoder, fixture_request(name), TO_HOST);
+    expect_fixture(job, name);
+    CHECK(backend_stats(decoder).peak_working_bytes <= working_bytes);
+    job_free(job);
+    j2kcuda_decoder_release(decoder);
+}
+
 static void bounds_too_small_for_any_part_are_a_limit(void)
 {
     j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = 64});
@@ -336,6 +347,10 @@ static void run_cases(void)
     RUN(the_input_may_be_freed_once_submitted);
     RUN(a_discarded_batch_lets_go_of_its_destinations);
     RUN(small_memory_bounds_split_the_work);
+    RUN_WITH(tight_bounds_of_the_last_release_still_serve, "ht-tiles.j2c", 54272);
+    RUN_WITH(tight_bounds_of_the_last_release_still_serve, "ht-precincts.j2c", 65280);
+    RUN_WITH(tight_bounds_of_the_last_release_still_serve, "ht-grey.j2c", 64768);
+    RUN_WITH(tight_bounds_of_the_last_release_still_serve, "classic-tiles.j2c", 89344);
     RUN(bounds_too_small_for_any_part_are_a_limit);
     if (backend.driver) {
         RUN(launches_do_not_grow_with_the_images);

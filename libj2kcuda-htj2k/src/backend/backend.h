@@ -42,6 +42,7 @@ struct backend {
     j2kcuda_context *context; /* NULL on the CPU */
     uint32_t slot_count;
     struct unit_shape unit_shape;
+    bool has_own_states; /* for each thread, so a piece needs none for each block */
 };
 
 /*

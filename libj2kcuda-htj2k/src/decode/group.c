@@ -63,6 +63,8 @@ void j2kcuda_plan_task(void *shared, size_t index, uint32_t worker)
     j2kcuda_arena_reset(&memory->buffers);
     memory->packets_read += tools.packets_read;
     result->error = keep_error(tools.arena, result->status, &error);
+    if (!group->needs_states)
+        plan.size.blocks.state_units = 0;
     result->cost = j2kcuda_plan_cost(&plan);
     group->plans[index] = plan;
     if (is_failure(result->status))

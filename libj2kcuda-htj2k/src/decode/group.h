@@ -28,6 +28,7 @@ struct group {
     struct workspace *workspace;
     uint32_t number; /* of the workers' arenas for its plans */
     struct unit_shape shape;
+    bool needs_states; /* of blocks, in its pieces */
     struct planned_slice *slices;
     size_t slice_count, slice_capacity, plan_count;
     uint64_t planning_bytes;

@@ -306,23 +306,35 @@ static uint32_t refinement_for_room(const struct entry *entry)
     return entry->has_opened_image ? 2U : MOST_REFINEMENT;
 }
 
-/* Only a slice that gets no smaller may take more than a slot's share. */
-static void check_cost(struct schedule *schedule, struct entry *entry, const struct planned_slice *planned)
+static void refuse_slice(struct schedule *schedule, struct entry *entry, size_t image, struct cost cost)
 {
-    const struct pipeline *pipeline = schedule->pipeline;
-    const struct cost cost = planned->cost;
-    if (j2kcuda_cost_fits(cost, pipeline->share) ||
-        cut_finer(schedule, entry, &planned->slice, refinement_factor(cost, pipeline->share)) ||
-        j2kcuda_cost_fits(cost, pipeline->bounds))
-        return;
+    const struct memory_sizes bounds = schedule->pipeline->bounds;
     j2kcuda_error error;
     entry->status =
         FAIL(&error, LIMIT,
              "the smallest slice of the image needs %" PRIu64 " bytes of working memory and %" PRIu64
              " of staging, and the bounds are %" PRIu64 " and %" PRIu64,
-             cost.working_bytes + PIECE_SLACK, cost.host_bytes + PIECE_SLACK, pipeline->bounds.working_bytes,
-             pipeline->bounds.host_bytes);
-    j2kcuda_note_outcome(schedule->submission->outcomes, planned->image, entry->status, &error);
+             cost.working_bytes, cost.host_bytes, bounds.working_bytes, bounds.host_bytes);
+    j2kcuda_note_outcome(schedule->submission->outcomes, image, entry->status, &error);
+}
+
+/* Only a slice that gets no smaller may take more than a slot's share. It is then a piece by itself. */
+static void check_cost(struct schedule *schedule, const struct group *group, struct entry *entry,
+                       const struct planned_slice *planned)
+{
+    const struct pipeline *pipeline = schedule->pipeline;
+    if (j2kcuda_cost_fits(with_gaps(planned->cost), pipeline->share))
+        return;
+    const uint32_t factor = refinement_factor(planned->cost, pipeline->share);
+    if (cut_finer(schedule, entry, &planned->slice, factor))
+        return;
+    const struct cost cost =
+        j2kcuda_piece_cost(group->plans + planned->first_plan, planned->slice.plan_count);
+    if (j2kcuda_cost_fits(cost, pipeline->bounds))
+        return;
+    j2kcuda_cutter_allow_last_resort(&entry->cutter);
+    if (!cut_finer(schedule, entry, &planned->slice, factor))
+        refuse_slice(schedule, entry, planned->image, cost);
 }
 
 static void review_slice(struct schedule *schedule, const struct group *group, struct entry *entry,
@@ -332,7 +344,7 @@ static void review_slice(struct schedule *schedule, const struct group *group, s
     if (result.status == J2KCUDA_PARTIAL)
         j2kcuda_note_outcome(schedule->submission->outcomes, planned->image, result.status, result.error);
     if (!is_failure(result.status)) {
-        check_cost(schedule, entry, planned);
+        check_cost(schedule, group, entry, planned);
     } else if (schedule->is_alone && is_out_of_room(schedule, result.status) &&
                cut_finer(schedule, entry, &planned->slice, refinement_for_room(entry))) {
         drop_borrowed_indexes(entry);
@@ -453,7 +465,6 @@ j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *er
 {
     struct pipeline *pipeline = submission->feed->pipeline;
     struct workspace *workspace = submission->workspace;
-    const struct unit_shape shape = pipeline->backend->unit_shape;
     struct schedule schedule = {.submission = submission,
                                 .pipeline = pipeline,
                                 .workspace = workspace,
@@ -461,9 +472,12 @@ j2kcuda_status j2kcuda_schedule(struct submission *submission, j2kcuda_error *er
                                            .staging_bytes = without_gaps(pipeline->share.host_bytes),
                                            .planning_bytes = workspace->heap.limit / GROUPS_IN_BOUND,
                                            .tiled_samples = EARLY_SAMPLES},
-                                .groups = {{.workspace = workspace, .number = 0, .shape = shape},
-                                           {.workspace = workspace, .number = 1, .shape = shape}},
                                 .planned = &schedule.groups[1]};
+    for (uint32_t i = 0; i < 2; i++)
+        schedule.groups[i] = (struct group){.workspace = workspace,
+                                            .number = i,
+                                            .shape = pipeline->backend->unit_shape,
+                                            .needs_states = !pipeline->backend->has_own_states};
     const uint64_t refusals = atomic_load(&workspace->heap.refusals);
     j2kcuda_status status = start_together(&schedule, error);
     if (status == J2KCUDA_OK)

@@ -15,7 +15,8 @@
     (3.0 * (sizeof(struct block_entry) + sizeof(struct run))) /* in growing arrays */
 
 #define SMALLEST_SIDE 64U
-#define LOWEST_BAND 512U /* below this, the overlap between slices costs too much */
+#define LAST_RESORT_SIDE 32U /* up to four times the work, so only in place of a refusal */
+#define LOWEST_BAND 512U     /* below this, the overlap between slices costs too much */
 #define LARGEST_SIDE (1U << 24)
 #define MOST_PIXELS 0x1p30 /* so that the kernels can index a plane with 32 bits */
 
@@ -58,9 +59,10 @@ static uint64_t tile_length(struct axis axis, uint32_t length)
 }
 
 /* Where a slice from `start` ends: after at most `most` pixels, and at a tile's edge if there is one. */
-static uint32_t cut_position(struct axis axis, uint32_t start, uint32_t end, uint64_t most)
+static uint32_t cut_position(const struct cutter *cutter, struct axis axis, uint32_t start, uint32_t end,
+                             uint64_t most)
 {
-    const uint64_t furthest = start + min_u64(max_u64(most, SMALLEST_SIDE), LARGEST_SIDE);
+    const uint64_t furthest = start + min_u64(max_u64(most, cutter->smallest_side), LARGEST_SIDE);
     if (end <= furthest)
         return end;
     const uint64_t edge = tile_start(axis, furthest, 0);
@@ -82,7 +84,8 @@ static void set_most_pixels(struct cutter *cutter, uint64_t most_pixels)
     const uint64_t height = tile_length(axis_down(decoding), rect_height(decoding->output.area));
     const uint64_t side = max_u64(width, height);
     cutter->most_pixels = most_pixels;
-    cutter->splits_tiles = side > LARGEST_SIDE || (side > SMALLEST_SIDE && width * height > most_pixels);
+    cutter->splits_tiles =
+        side > LARGEST_SIDE || (side > cutter->smallest_side && width * height > most_pixels);
 }
 
 /* The area around a pixel that is cut into bands: its tile's part of the output, or all of the output. */
@@ -100,7 +103,7 @@ static uint64_t slice_width(const struct cutter *cutter, struct rect frame)
 {
     const struct decoding *decoding = cutter->next.decoding;
     uint64_t lowest = min_u64(min_u64(rect_height(frame), LOWEST_BAND), square_side(cutter->most_pixels));
-    uint64_t narrowest = min_u64(max_u64(rect_width(frame), 1), SMALLEST_SIDE);
+    uint64_t narrowest = min_u64(max_u64(rect_width(frame), 1), cutter->smallest_side);
     if (!cutter->splits_tiles) {
         lowest = max_u64(lowest, tile_length(axis_down(decoding), rect_height(frame)));
         narrowest = tile_length(axis_across(decoding), rect_width(frame));
@@ -119,8 +122,8 @@ static void cut_at(struct cutter *cutter, uint32_t x, uint32_t y)
     const struct rect frame = frame_around(cutter, x, y);
     const uint64_t width = slice_width(cutter, frame);
     const uint64_t height = min_u64(cutter->most_pixels / width, cutter->most_rows);
-    const struct rect area = {x, y, cut_position(axis_across(decoding), x, frame.x1, width),
-                              cut_position(axis_down(decoding), y, frame.y1, height)};
+    const struct rect area = {x, y, cut_position(cutter, axis_across(decoding), x, frame.x1, width),
+                              cut_position(cutter, axis_down(decoding), y, frame.y1, height)};
     const struct rect tiles =
         rect_equals(area, whole) ? decoding->tiles : j2kcuda_tiles_under(decoding, area);
     const double pixels = (double)rect_area(area);
@@ -201,7 +204,7 @@ static uint32_t rows_of_tiles(const struct decoding *decoding, uint64_t samples)
 void j2kcuda_cutter_start(struct cutter *cutter, struct decoding *decoding, const struct slice_bounds *bounds)
 {
     const struct rect whole = decoding->output.area;
-    *cutter = (struct cutter){.next = {.decoding = decoding}, .whole = whole};
+    *cutter = (struct cutter){.next = {.decoding = decoding}, .whole = whole, .smallest_side = SMALLEST_SIDE};
     if (decoding->output.bytes == 0 || decoding->samples == 0) {
         set_most_pixels(cutter, (uint64_t)MOST_PIXELS);
         cutter->most_rows = rect_height(whole);
@@ -230,11 +233,16 @@ void j2kcuda_cutter_advance(struct cutter *cutter)
 
 bool j2kcuda_cutter_refine(struct cutter *cutter, const struct slice *too_large, uint32_t factor)
 {
-    if (max_u32(rect_width(too_large->area), rect_height(too_large->area)) <= SMALLEST_SIDE)
+    if (max_u32(rect_width(too_large->area), rect_height(too_large->area)) <= cutter->smallest_side)
         return false;
     const struct rect frame = frame_around(cutter, too_large->area.x0, too_large->area.y0);
     set_most_pixels(cutter, min_u64(cutter->most_pixels, rect_area(too_large->area)) / factor);
     cutter->has_left_a_tile = false;
     cut_at(cutter, frame.x0, too_large->area.y0);
     return true;
+}
+
+void j2kcuda_cutter_allow_last_resort(struct cutter *cutter)
+{
+    cutter->smallest_side = LAST_RESORT_SIDE;
 }

@@ -27,7 +27,7 @@ struct cutter {
     struct slice next;
     struct rect whole; /* the output's area */
     uint64_t most_pixels;
-    uint32_t most_rows;
+    uint32_t most_rows, smallest_side;
     bool splits_tiles;
     bool has_left_a_tile; /* that was split, by its last advance */
     double samples_per_pixel, planning_per_pixel, planning_per_tile;
@@ -45,5 +45,8 @@ void j2kcuda_cutter_advance(struct cutter *cutter);
  * Returns false, and changes nothing, if slices get no smaller.
  */
 bool j2kcuda_cutter_refine(struct cutter *cutter, const struct slice *too_large, uint32_t factor);
+
+/* Lets slices get smaller than is worth while. */
+void j2kcuda_cutter_allow_last_resort(struct cutter *cutter);
 
 #endif

@@ -8,9 +8,8 @@
 
 bool j2kcuda_cost_fits(struct cost cost, struct memory_sizes most)
 {
-    return cost.upload_bytes + PIECE_SLACK <= MOST_UPLOAD_BYTES &&
-           cost.host_bytes + PIECE_SLACK <= most.host_bytes &&
-           cost.working_bytes + PIECE_SLACK <= min_u64(most.working_bytes, MOST_WORKING_BYTES);
+    return cost.upload_bytes <= MOST_UPLOAD_BYTES && cost.host_bytes <= most.host_bytes &&
+           cost.working_bytes <= min_u64(most.working_bytes, MOST_WORKING_BYTES);
 }
 
 j2kcuda_status j2kcuda_feed_open(struct feed *feed, struct pipeline *pipeline, struct client *client,
@@ -72,7 +71,8 @@ j2kcuda_status j2kcuda_feed_add(struct feed *feed, struct plan *plans, size_t co
 {
     struct piece *piece = &feed->piece;
     const struct cost together = add_costs(feed->cost, cost);
-    if (together.upload_bytes > PIECE_UPLOAD_BYTES || !j2kcuda_cost_fits(together, feed->pipeline->share))
+    if (together.upload_bytes > PIECE_UPLOAD_BYTES ||
+        !j2kcuda_cost_fits(with_gaps(together), feed->pipeline->share))
         TRY(j2kcuda_feed_flush(feed, error));
     if (piece->plan_count == 0)
         piece->plans = plans;

@@ -13,7 +13,7 @@ struct feed {
     struct cost cost;
 };
 
-/* Whether plans of this cost make a piece of no more than `most`. */
+/* Whether a piece of this cost, gaps included, takes no more than `most`. */
 bool j2kcuda_cost_fits(struct cost cost, struct memory_sizes most);
 
 /*

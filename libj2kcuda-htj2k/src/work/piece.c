@@ -61,6 +61,15 @@ void j2kcuda_piece_lay_out(struct piece *piece)
         piece->stage_starts[stage] = units;
 }
 
+struct cost j2kcuda_piece_cost(struct plan *plans, size_t count)
+{
+    struct piece piece = {.plans = plans};
+    while (piece.plan_count < count)
+        j2kcuda_piece_take_next(&piece);
+    j2kcuda_piece_lay_out(&piece);
+    return (struct cost){piece.at.upload_bytes, piece.at.host_bytes, piece.at.working_bytes};
+}
+
 struct transfer_launch j2kcuda_piece_transfer_launch(const struct piece *piece, enum transfer_kind kind)
 {
     return (struct transfer_launch){.jobs = piece->address + piece->at.transfers[kind],

@@ -14,6 +14,11 @@
 
 #define PIECE_SLACK 4096U /* more than its class cursors and the gaps between its sections come to */
 
+static inline struct cost with_gaps(struct cost cost)
+{
+    return add_costs(cost, (struct cost){PIECE_SLACK, PIECE_SLACK, PIECE_SLACK});
+}
+
 struct piece_layout {
     uint64_t payload;
     uint64_t class_cursors, grids, entries, segments, wavelets, composes, units, transfers[TRANSFER_KINDS];
@@ -42,6 +47,9 @@ struct piece {
 void j2kcuda_piece_take_next(struct piece *piece);
 
 void j2kcuda_piece_lay_out(struct piece *piece);
+
+/* What a piece of just these plans takes, with its real gaps. */
+struct cost j2kcuda_piece_cost(struct plan *plans, size_t count);
 
 /* The bytes of all that is uploaded after the payload. */
 static inline uint64_t piece_record_bytes(const struct piece *piece)

@@ -120,7 +120,8 @@ j2kcuda_status j2kcuda_cpu_backend_create(struct workers *workers, uint32_t thre
     *cpu = (struct cpu_backend){
         .base = {.calls = &cpu_calls,
                  .slot_count = 1,
-                 .unit_shape = {.columns = CPU_UNIT_COLUMNS, .rows = CPU_UNIT_ROWS}},
+                 .unit_shape = {.columns = CPU_UNIT_COLUMNS, .rows = CPU_UNIT_ROWS},
+                 .has_own_states = true},
         .workers = workers,
         .scratch = aligned_alloc(_Alignof(struct cpu_scratch), threads * sizeof(struct cpu_scratch)),
         .tables = j2kcuda_lookup_tables()};
