@@ -27,6 +27,7 @@ static bool time_folder(const struct options *options, j2kcuda_decoder *decoder,
     if (ok) {
         struct trial_setup setup = {.context = j2kcuda_decoder_context(decoder),
                                     .in_flight = TRIAL_MAX_IN_FLIGHT};
+        setup.pinned_sources = options->pinned && setup.context;
         setup.batch = options->batch ? options->batch : workload_batch_size(&workload, setup.context);
         struct trial trial;
         ok = trial_open(&trial, &workload, &setup) && print_row(&trial, decoder, options->seconds);

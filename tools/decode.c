@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* `j2kcuda decode`: files are gathered into batches of bounded size, decoded, and written. */
+#include "canvas.h"
 #include "commands.h"
 #include "device.h"
 #include "input.h"
@@ -25,13 +26,15 @@ struct image {
     struct input input;
     struct picture picture;
     uint64_t ration; /* 0 for a small file, and for a large one that has all the memory it may have */
+    bool is_on_canvas;
 };
 
 struct run {
     const struct options *options;
     j2kcuda_decoder *decoder;
     struct file_set inputs;
-    size_t done, failed;
+    struct canvas canvas;
+    size_t batches, done, failed;
 
     size_t count; /* in the batch being gathered */
     uint64_t bytes;
@@ -129,14 +132,19 @@ static bool plan(const struct options *options, struct image *image, j2kcuda_req
     return !options->format->accepts || options->format->accepts(&image->picture);
 }
 
-static bool allocate_pixels(struct picture *picture, uint64_t max_samples, j2kcuda_request *request)
+static bool allocate_pixels(struct run *run, struct image *image, j2kcuda_request *request)
 {
+    struct picture *picture = &image->picture;
+    const uint64_t max_samples = run->options->decoder.max_samples;
     const size_t samples = picture->shape.bytes / picture->shape.sample_bytes;
     if (samples > max_samples)
         return FAIL(picture->name,
                     "%zu samples are over the limit of %" PRIu64 "; use --region, --reduce or --max-samples",
                     samples, max_samples);
-    picture->pixels = allocate(picture->name, picture->shape.bytes, 1);
+    picture->pixels = canvas_take(&run->canvas, picture->shape.bytes);
+    image->is_on_canvas = picture->pixels != NULL;
+    if (!image->is_on_canvas)
+        picture->pixels = allocate(picture->name, picture->shape.bytes, 1);
     request->host_pixels = picture->pixels;
     request->capacity = picture->shape.bytes;
     return picture->pixels != NULL;
@@ -146,7 +154,8 @@ static void retire(struct run *run, struct image *image, bool ok)
 {
     input_close(&image->input);
     free(image->picture.channels);
-    free(image->picture.pixels);
+    if (!image->is_on_canvas)
+        free(image->picture.pixels);
     run->failed += !ok;
     report_progress(++run->done, run->options->operand_count);
 }
@@ -159,7 +168,7 @@ static void gather(struct run *run, const char *path)
     *image = (struct image){.picture = {.name = path, .rearranged = options->channels != NULL}};
     if (input_open(&image->input, path) && (!image->input.is_large || open_large_file(options, image)) &&
         plan(options, image, request) &&
-        allocate_pixels(&image->picture, options->decoder.max_samples, request)) {
+        allocate_pixels(run, image, request)) {
         run->count++;
         run->bytes += input_bytes(image) + request->capacity;
     } else {
@@ -214,7 +223,11 @@ static j2kcuda_status decode_without_ration(struct run *run, size_t i)
     /* The ICC profile was in the earlier image's memory. */
     if (status == J2KCUDA_OK)
         status = probe(request, &image->picture.info, error);
-    return status == J2KCUDA_OK ? j2kcuda_decoder_decode(run->decoder, request, NULL, error) : status;
+    if (status == J2KCUDA_OK)
+        status = j2kcuda_decoder_decode(run->decoder, request, NULL, error);
+    if (status != J2KCUDA_OK)
+        canvas_note_failure(&run->canvas, error);
+    return status;
 }
 
 static bool finish_image(struct run *run, size_t i)
@@ -225,19 +238,40 @@ static bool finish_image(struct run *run, size_t i)
     return is_usable(&image->input, run->statuses[i], &run->errors[i]) && write_picture(run, &image->picture);
 }
 
+/*
+ * Pinning costs more than one copy, so it pays only with batches to come. The files are not pinned: reading
+ * them and writing their pictures takes far longer than copying them.
+ */
+static void open_canvas(struct run *run)
+{
+    j2kcuda_context *context = j2kcuda_decoder_context(run->decoder);
+    if (!context || run->options->decoder.staging_bytes || run->options->operand_count - run->done < run->count)
+        return;
+    size_t room = 0;
+    for (size_t i = 0; i < run->count; i++)
+        if (run->requests[i].capacity <= BATCH_BYTES)
+            room += canvas_room_for(run->requests[i].capacity);
+    if (room > 0)
+        canvas_open(&run->canvas, context, room);
+}
+
 static void decode_batch(struct run *run)
 {
     j2kcuda_batch *batch = NULL;
     j2kcuda_error error;
     const j2kcuda_status submitted =
         j2kcuda_decoder_submit(run->decoder, run->requests, run->count, NULL, &batch, &error);
-    if (submitted == J2KCUDA_OK)
-        (void)j2kcuda_batch_finish(batch, run->statuses, run->errors, NULL);
+    if (submitted != J2KCUDA_OK ||
+        j2kcuda_batch_finish(batch, run->statuses, run->errors, &error) != J2KCUDA_OK)
+        canvas_note_failure(&run->canvas, &error);
 
     for (size_t i = 0; i < run->count; i++) {
         struct image *image = &run->images[i];
         retire(run, image, succeeded(image->picture.name, submitted, &error) && finish_image(run, i));
     }
+    canvas_clear(&run->canvas);
+    if (run->batches++ == 0)
+        open_canvas(run);
     run->count = 0;
     run->bytes = 0;
 }
@@ -265,6 +299,7 @@ bool run_decode(const struct options *options)
     run->decoder = device_open(&options->decoder);
     const bool ok = run->decoder && file_set_open(&run->inputs, options->operands, options->operand_count) &&
                     (!options->directory || output_make_directory(options->directory)) && decode_all(run);
+    canvas_close(&run->canvas);
     file_set_close(&run->inputs);
     j2kcuda_decoder_release(run->decoder);
     free(run);

@@ -23,7 +23,7 @@ _j2kcuda() {
                 --signed --unsigned --sycc --rgb --upsample --planar --type --ignore-length-markers $resources"
             ;;
         info) choices="--json --planning" ;;
-        bench) choices="--batch --seconds $resources" ;;
+        bench) choices="--batch --seconds --pinned $resources" ;;
         esac
         choices+=" --help"
     fi

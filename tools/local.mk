@@ -18,6 +18,7 @@ tools_libcommon_la_CFLAGS = $(SOURCE_CFLAGS)
 bin_PROGRAMS += tools/j2kcuda
 tools_j2kcuda_SOURCES = \
 	tools/bench.c \
+	tools/canvas.c tools/canvas.h \
 	tools/commands.h \
 	tools/decode.c \
 	tools/device.c tools/device.h \

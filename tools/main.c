@@ -18,7 +18,7 @@ static const char help[] = "Decodes HTJ2K and JPEG 2000 images on an NVIDIA GPU 
                            "  j2kcuda decode [OPTION]... --out-dir DIR --format FORMAT FILE...\n"
                            "  j2kcuda info [--json] FILE...\n"
                            "  j2kcuda devices\n"
-                           "  j2kcuda bench [--device D] [--batch N] [--seconds S] DIR...\n"
+                           "  j2kcuda bench [--device D] [--batch N] [--seconds S] [--pinned] DIR...\n"
                            "  j2kcuda --help | --version\n"
                            "\n"
                            "Output:\n"

@@ -30,6 +30,7 @@ enum option_code {
     OPTION_MEMORY,
     OPTION_OUT_DIR,
     OPTION_PARTIAL,
+    OPTION_PINNED,
     OPTION_PLANAR,
     OPTION_PLANNING,
     OPTION_REDUCE,
@@ -79,6 +80,7 @@ static const struct known_option {
     {"out-dir", OPTION_OUT_DIR, FOR_DECODE, "a directory"},
     {"output", OPTION_OUTPUT, FOR_DECODE, "a file name"},
     {"partial", OPTION_PARTIAL, FOR_DECODE, NULL},
+    {"pinned", OPTION_PINNED, FOR_BENCH, NULL},
     {"planar", OPTION_PLANAR, FOR_DECODE, NULL},
     {"planning", OPTION_PLANNING, FOR_DECODE | FOR_INFO | FOR_BENCH, AMOUNT},
     {"reduce", OPTION_REDUCE, FOR_DECODE, "a number"},
@@ -213,6 +215,9 @@ static void set_switch(struct options *options, enum option_code code)
         break;
     case OPTION_PARTIAL:
         options->request.flags |= J2KCUDA_ACCEPT_PARTIAL;
+        break;
+    case OPTION_PINNED:
+        options->pinned = true;
         break;
     case OPTION_PLANAR:
         options->request.layout = J2KCUDA_LAYOUT_PLANAR;

@@ -33,6 +33,7 @@ struct options {
     bool ignore_length_markers;
     bool verbose;
     bool json;
+    bool pinned;
     uint32_t batch; /* 0: as many as fit */
     double seconds;
 };

@@ -10,6 +10,16 @@ EXTRA_DIST += $(tools_tests) tests/tools/common.sh
 if BUILD_TOOLS
 TESTS += $(tools_tests)
 
+if BUILD_RUNTIME
+TESTS += tests/tools/test-canvas
+check_PROGRAMS += tests/tools/test-canvas
+tests_tools_test_canvas_SOURCES = tests/tools/test-canvas.c tools/canvas.c
+tests_tools_test_canvas_CPPFLAGS = $(runtime_test_cppflags) -I$(srcdir)
+tests_tools_test_canvas_LDADD = $(runtime_test_ldadd)
+tests_tools_test_canvas_LDFLAGS = $(test_ldflags)
+EXTRA_tests_tools_test_canvas_DEPENDENCIES = $(runtime_test_prerequisites)
+endif
+
 if HAVE_PNG
 check_PROGRAMS += tests/tools/print-png
 tests_tools_print_png_SOURCES = tests/tools/print-png.c

@@ -120,7 +120,7 @@ devices() {
 bench() {
     mkdir small empty
     cp "$data"/{ht-tiny,ht-420}.j2c small
-    exits 1 "$j2kcuda" bench --device "$1" --batch 3 --seconds 0.01 empty small/ "$data/ht-1bit.j2c" >out
+    exits 1 "$j2kcuda" bench --device "$@" --batch 3 --seconds 0.01 empty small/ "$data/ht-1bit.j2c" >out
     said "empty: the folder has no files"
     expect_equal "$(awk -F '\t' 'NF == 3 && $2 > 0 && $3 > 0 { print $1 }' out | paste -sd ' ')" "small ht-1bit.j2c"
 }
@@ -161,4 +161,6 @@ tap_case "info reports a full disk" info_to_full_disk
 tap_case "devices, with and without a driver" devices
 tap_case "bench on the CPU" bench cpu
 tap_case "bench on the GPU" bench cuda
+tap_case "bench with pinned files" bench cuda --pinned
+tap_case "bench on the CPU, which needs no pinning" bench cpu --pinned
 tap_done

@@ -102,6 +102,19 @@ many_files() {
     expect_equal "$(md5sum out/* | cut -d ' ' -f 1 | uniq -c | awk '{ print $1 }')" 601
 }
 
+# The first batch sizes the pinned memory. The second has other pictures, and more than fit there.
+later_batches_differ() {
+    mkdir in
+    tee in/{101..355}.j2c <"$data/ht-one-pixel.j2c" >in/356.j2c
+    tee in/{357..700..2}.j2c <"$data/ht-1bit.j2c" >in/701.j2c
+    tee in/{358..700..2}.j2c <"$data/ht-tiny.j2c" >in/702.j2c
+    "$j2kcuda" decode --device cuda --out-dir gpu --format raw in/*
+    decode --out-dir cpu --format raw in/*
+    is_tiny gpu/358.raw
+    is_tiny gpu/702.raw
+    diff -r cpu gpu
+}
+
 progress() {
     local command
     command=$(printf '%q ' "$j2kcuda" decode --out-dir . --format raw "$data"/ht-{tiny,1bit}.j2c)
@@ -191,6 +204,7 @@ tap_case "names with spaces, accents and wrong extensions" odd_names
 tap_case "bad files do not stop the rest, on the CPU" bad_neighbours cpu
 tap_case "bad files do not stop the rest, on the GPU" bad_neighbours cuda
 tap_case "more files than a batch or the open file limit" many_files
+tap_case "later batches go through pinned memory, or past it" later_batches_differ
 if script -qec true "$tap_folder/typescript" </dev/null >/dev/null 2>&1; then
     tap_case "progress shows only on a terminal" progress
 else
