@@ -69,9 +69,9 @@ step_tsan() {
 # qemu is named in each call, since the kernel may have no binfmt_misc to start it. That leaves out the test scripts.
 step_aarch64() {
     local programs
-    # These three would take several times as long as the rest; test-faults emulates the kernels on any backend.
+    # These two would take several times as long as the rest.
     programs=$(project_files 'tests/'{driver,runtime,htj2k}'/test-*.c' | sed 's/\.c$//' |
-        grep -Ev '/test-(faults|opened-cuts|opened-lies)$' | xargs)
+        grep -Ev '/test-(opened-cuts|opened-lies)$' | xargs)
     # -O2 is where gcc vectorises, and would fuse multiply-adds.
     configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-libpng --without-libtiff CFLAGS=-O2
     export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu J2KCUDA_TEST_BACKENDS=cpu

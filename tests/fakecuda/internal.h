@@ -128,6 +128,7 @@ struct object {
         } mappings;
         struct {
             char *text; /* null for a binary image */
+            size_t length;
         } module;
         struct {
             uint64_t module;

@@ -59,16 +59,24 @@ static bool is_binary(const char *image)
     return strncmp(image, "\177ELF", 4) == 0 || strncmp(image, "\x50\xED\x55\xBA", 4) == 0;
 }
 
+/* AddressSanitizer's strstr() measures all of the text each time, a byte at a time. */
+static const char *find_text(const char *text, size_t length, const char *wanted)
+{
+    return text ? memmem(text, length, wanted, strlen(wanted)) : NULL;
+}
+
 static int load(void **handle, const char *image)
 {
     struct object *context = NULL;
     TRY(current_context(&context));
     TRY(capture_check_unsafe_call());
-    if (!is_binary(image) && !strstr(image, ".entry"))
+    const size_t length = is_binary(image) ? 0 : strlen(image);
+    if (!is_binary(image) && !find_text(image, length, ".entry"))
         return CU_INVALID_PTX;
     struct object *module = object_create(MODULE, new_handle(), 0, context);
     if (!is_binary(image))
-        module->module.text = memcpy(new_record(strlen(image) + 1), image, strlen(image));
+        module->module.text = memcpy(new_record(length + 1), image, length);
+    module->module.length = length;
     *handle = as_pointer(module->handle);
     return CU_OK;
 }
@@ -107,7 +115,8 @@ static int get_function(void **handle, const void *module_handle, const char *na
     TRY(object_find_own(MODULE, as_handle(module_handle), &module));
     const struct fakecuda_twin *twin = find_twin(name);
     const struct emulator_kernel *kernel = twin ? NULL : emulator_find(name);
-    if ((!twin && !kernel) || (module->module.text && !strstr(module->module.text, name)))
+    if ((!twin && !kernel) ||
+        (module->module.text && !find_text(module->module.text, module->module.length, name)))
         return CU_NOT_FOUND;
     struct object *function = object_create(FUNCTION, new_handle(), 0, module->owner);
     function->function.module = module->handle;
@@ -137,7 +146,7 @@ static int get_variable(uint64_t *address, size_t *size, const void *module_hand
     TRY(object_find_own(MODULE, as_handle(module_handle), &module));
     char pattern[128];
     (void)snprintf(pattern, sizeof pattern, ".b8 %s[", name);
-    const char *declaration = module->module.text ? strstr(module->module.text, pattern) : NULL;
+    const char *declaration = find_text(module->module.text, module->module.length, pattern);
     if (!declaration)
         return CU_NOT_FOUND;
     *size = strtoul(declaration + strlen(pattern), NULL, 10);

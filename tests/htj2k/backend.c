@@ -96,7 +96,7 @@ static void run_on_cpu(const void *unused)
     run(NULL);
 }
 
-static bool is_wanted(const char *name)
+bool backend_is_wanted(const char *name)
 {
     const char *wanted = getenv("J2KCUDA_TEST_BACKENDS");
     return !wanted || strstr(wanted, name);
@@ -105,11 +105,11 @@ static bool is_wanted(const char *name)
 void on_each_backend(void (*body)(void))
 {
     current_body = body;
-    if (is_wanted("cpu"))
+    if (backend_is_wanted("cpu"))
         tap_in_child(run_on_cpu, NULL);
-    if (is_wanted("fake"))
+    if (backend_is_wanted("fake"))
         on_fake_driver(run);
-    if (is_wanted("gpu"))
+    if (backend_is_wanted("gpu"))
         on_real_gpu(run);
 }
 

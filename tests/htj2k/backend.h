@@ -19,6 +19,9 @@ struct backend {
 /* The one that the body is running on. */
 extern struct backend backend;
 
+/* Whether J2KCUDA_TEST_BACKENDS allows "cpu", "fake" or "gpu". */
+bool backend_is_wanted(const char *name);
+
 /* Each run is a process of its own, and ends with a case that checks for leaks. */
 void on_each_backend(void (*body)(void));
 

@@ -212,7 +212,8 @@ int main(void)
 {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         jobs[i] = job_create(fixture_request(names[i]), TO_HOST);
-    on_fake_driver(sweep_on_the_fake);
+    if (backend_is_wanted("fake"))
+        on_fake_driver(sweep_on_the_fake);
 
     struct bytes stream = fixture_load("ht-tiny.j2c");
     struct bytes palette = palette_boxes(8);
