@@ -167,8 +167,7 @@ static void gather(struct run *run, const char *path)
     j2kcuda_request *request = &run->requests[run->count];
     *image = (struct image){.picture = {.name = path, .rearranged = options->channels != NULL}};
     if (input_open(&image->input, path) && (!image->input.is_large || open_large_file(options, image)) &&
-        plan(options, image, request) &&
-        allocate_pixels(run, image, request)) {
+        plan(options, image, request) && allocate_pixels(run, image, request)) {
         run->count++;
         run->bytes += input_bytes(image) + request->capacity;
     } else {
@@ -245,7 +244,8 @@ static bool finish_image(struct run *run, size_t i)
 static void open_canvas(struct run *run)
 {
     j2kcuda_context *context = j2kcuda_decoder_context(run->decoder);
-    if (!context || run->options->decoder.staging_bytes || run->options->operand_count - run->done < run->count)
+    if (!context || run->options->decoder.staging_bytes ||
+        run->options->operand_count - run->done < run->count)
         return;
     size_t room = 0;
     for (size_t i = 0; i < run->count; i++)
