@@ -212,8 +212,10 @@ static j2kcuda_status open_entries(struct schedule *schedule, size_t first, size
     schedule->walk_bytes = schedule->is_alone ? 0U : schedule->bounds.planning_bytes / most;
     schedule->next_entry = 0;
     open_leaving_room(schedule, most);
-    if (!schedule->entries)
+    if (!schedule->entries) {
         note_failure(schedule, first, J2KCUDA_ERROR_HOST_NOMEM, NULL);
+        return J2KCUDA_OK;
+    }
     schedule->submission->parse_ns += now_ns() - began;
     for (size_t i = 0; i < schedule->entry_count; i++) {
         struct entry *entry = &schedule->entries[i];
