@@ -1,17 +1,10 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "canvas.h"
 
-#define ALIGNMENT 256U
-
-size_t canvas_room_for(size_t bytes)
-{
-    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-}
-
 void canvas_open(struct canvas *canvas, j2kcuda_context *context, size_t room)
 {
     *canvas = (struct canvas){0};
-    (void)j2kcuda_pinned_checkout(context, canvas_room_for(room), &canvas->block, NULL);
+    (void)j2kcuda_pinned_checkout(context, room_for(room), &canvas->block, NULL);
 }
 
 uint8_t *canvas_take(struct canvas *canvas, size_t bytes)
@@ -19,7 +12,7 @@ uint8_t *canvas_take(struct canvas *canvas, size_t bytes)
     if (!canvas->block || canvas->is_in_doubt || bytes > j2kcuda_pinned_size(canvas->block) - canvas->used)
         return NULL;
     uint8_t *pixels = (uint8_t *)j2kcuda_pinned_data(canvas->block) + canvas->used;
-    canvas->used += canvas_room_for(bytes);
+    canvas->used += room_for(bytes);
     return pixels;
 }
 

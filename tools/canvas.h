@@ -6,6 +6,8 @@
 #ifndef J2KCUDA_TOOLS_CANVAS_H
 #define J2KCUDA_TOOLS_CANVAS_H
 
+#include "room.h"
+
 #include <j2kcuda/runtime.h>
 
 struct canvas {
@@ -14,10 +16,8 @@ struct canvas {
     bool is_in_doubt; /* the GPU may still write it */
 };
 
-/* The room that a picture takes, if its `bytes` are far below SIZE_MAX. */
-size_t canvas_room_for(size_t bytes);
-
-/* It stays without room if the memory cannot be had, which costs only speed. */
+/* Each picture takes room_for() its bytes. If the memory cannot be had there is no room, which costs only
+ * speed. */
 void canvas_open(struct canvas *canvas, j2kcuda_context *context, size_t room);
 
 /* Uncleared memory for a picture, or NULL if there is no room. */

@@ -250,7 +250,7 @@ static void open_canvas(struct run *run)
     size_t room = 0;
     for (size_t i = 0; i < run->count; i++)
         if (run->requests[i].capacity <= BATCH_BYTES)
-            room += canvas_room_for(run->requests[i].capacity);
+            room += room_for(run->requests[i].capacity);
     if (room > 0)
         canvas_open(&run->canvas, context, room);
 }

@@ -10,6 +10,7 @@ tools_libcommon_la_SOURCES = \
 	tools/names.c tools/names.h \
 	tools/parse.c tools/parse.h \
 	tools/report.c tools/report.h \
+	tools/room.h \
 	tools/trial.c tools/trial.h \
 	tools/workload.c tools/workload.h
 tools_libcommon_la_CPPFLAGS = $(HTJ2K_CPPFLAGS)

@@ -2,12 +2,12 @@
 #include "trial.h"
 
 #include "report.h"
+#include "room.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 enum {
-    ALIGNMENT = 256, /* what an allocation of its own would give each image */
     MAX_LATENCY_SAMPLES = 1 << 16
 };
 
@@ -29,11 +29,6 @@ double median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_doubles);
     return values[count / 2];
-}
-
-static size_t aligned(size_t bytes)
-{
-    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
 /* Knuth's MMIX generator, so that every run and every C library gives the same patches. */
@@ -67,9 +62,9 @@ static bool make_requests(struct trial *trial, size_t *source_bytes)
             request->flags |= J2KCUDA_KEEPS_BYTES;
         if (trial->setup.patch_side)
             choose_patch(request, &file->shape, trial->setup.patch_side, &random);
-        if (file->shape.bytes > SIZE_MAX - ALIGNMENT ||
-            __builtin_add_overflow(*source_bytes, aligned(file->input.length), source_bytes) ||
-            __builtin_add_overflow(trial->pixel_bytes, aligned(request->capacity), &trial->pixel_bytes))
+        if (file->shape.bytes > SIZE_MAX - ROOM_ALIGNMENT ||
+            __builtin_add_overflow(*source_bytes, room_for(file->input.length), source_bytes) ||
+            __builtin_add_overflow(trial->pixel_bytes, room_for(request->capacity), &trial->pixel_bytes))
             return FAIL(workload->name, "the batch is too large");
     }
     return trial->requests != NULL;
@@ -98,7 +93,7 @@ static bool place_sources(struct trial *trial, size_t total)
         if (!copy)
             return false;
         request->bytes = memcpy(copy, request->bytes, request->length);
-        offset += aligned(request->length);
+        offset += room_for(request->length);
     }
     return true;
 }
@@ -140,7 +135,7 @@ static bool place_destinations(struct trial *trial)
     for (size_t i = 0; i < trial->count; i++) {
         trial->requests[i].host_pixels = trial->host ? trial->host + offset : NULL;
         trial->requests[i].device_pixels = trial->host ? 0 : j2kcuda_buffer_address(trial->device) + offset;
-        offset += aligned(trial->requests[i].capacity);
+        offset += room_for(trial->requests[i].capacity);
     }
     return true;
 }

@@ -6,7 +6,7 @@
 static void pictures_follow_each_other_until_the_room_is_gone(void)
 {
     struct canvas canvas;
-    canvas_open(&canvas, context, canvas_room_for(1) + canvas_room_for(300));
+    canvas_open(&canvas, context, room_for(1) + room_for(300));
     const uint8_t *first = canvas_take(&canvas, 1);
     CHECK(first && canvas_take(&canvas, 513) == NULL);
     CHECK(canvas_take(&canvas, 300) == first + 256);
