@@ -235,7 +235,7 @@ static void small_memory_bounds_split_the_work(void)
     expect_fixture_jobs(jobs);
 }
 
-/* These are the least bounds with which 0.1.0 decodes the files on a GPU. */
+/* These are the least bounds with which 0.1.0 decodes the files on the fake driver. */
 static void tight_bounds_of_the_last_release_still_serve(const char *name, uint64_t working_bytes)
 {
     j2kcuda_decoder *decoder = backend_decoder((j2kcuda_decoder_options){.working_bytes = working_bytes});
