@@ -129,7 +129,7 @@ static j2kcuda_status open_entry(const struct schedule *schedule, size_t index, 
 struct opening {
     const struct schedule *schedule;
     uint64_t most_lent_bytes;
-    size_t most;
+    size_t most, per_task;
     _Atomic size_t count;
 };
 
@@ -142,8 +142,8 @@ static void open_task(void *shared, size_t task, uint32_t worker)
     (void)task;
     if (atomic_load(&arena->heap->lent_bytes) > opening->most_lent_bytes)
         return;
-    const size_t first = atomic_fetch_add(&opening->count, REQUESTS_IN_A_TASK);
-    const size_t end = (size_t)min_u64(first + REQUESTS_IN_A_TASK, opening->most);
+    const size_t first = atomic_fetch_add(&opening->count, opening->per_task);
+    const size_t end = (size_t)min_u64(first + opening->per_task, opening->most);
     for (size_t index = first; index < end; index++) {
         struct entry *entry = &schedule->entries[index];
         j2kcuda_error error;
@@ -152,8 +152,13 @@ static void open_task(void *shared, size_t task, uint32_t worker)
     }
 }
 
+enum opening_order {
+    ALL_AT_ONCE,
+    ONE_BY_ONE
+};
+
 /* Opens at least one request, unless there is no memory for the entries. */
-static void open_up_to(struct schedule *schedule, size_t most)
+static void open_up_to(struct schedule *schedule, size_t most, enum opening_order order)
 {
     const struct heap *heap = &schedule->workspace->heap;
     schedule->refusals = atomic_load(&heap->refusals);
@@ -164,9 +169,13 @@ static void open_up_to(struct schedule *schedule, size_t most)
     struct opening opening = {.schedule = schedule,
                               .most_lent_bytes =
                                   atomic_load(&heap->lent_bytes) + heap->limit / OPENINGS_IN_BOUND,
-                              .most = most};
-    j2kcuda_workers_run(schedule->pipeline->workers, (size_t)divide_up64(most, REQUESTS_IN_A_TASK), open_task,
-                        &opening);
+                              .most = most,
+                              .per_task = order == ALL_AT_ONCE ? REQUESTS_IN_A_TASK : 1U};
+    if (order == ALL_AT_ONCE)
+        j2kcuda_workers_run(schedule->pipeline->workers, (size_t)divide_up64(most, REQUESTS_IN_A_TASK),
+                            open_task, &opening);
+    for (size_t i = 0; order == ONE_BY_ONE && i < most; i++)
+        open_task(&opening, i, 0);
     schedule->entry_count = (size_t)min_u64(opening.count, most);
 }
 
@@ -178,15 +187,18 @@ static void close_entries(struct schedule *schedule)
         j2kcuda_arena_reset(&schedule->workspace->workers[i].images);
 }
 
-/* Threads that each saw room can fill the bound together. Then fewer requests are opened instead. */
+/*
+ * Threads that each saw room can fill the bound together. One thread then starts again, and stops in time. A
+ * last request that is too much even so is left out in a third round.
+ */
 static void open_leaving_room(struct schedule *schedule, size_t most)
 {
     const struct heap *heap = &schedule->workspace->heap;
     const uint64_t crowded_bytes = atomic_load(&heap->lent_bytes) + heap->limit / 2U;
-    open_up_to(schedule, most);
+    open_up_to(schedule, most, ALL_AT_ONCE);
     while (schedule->entry_count > 1 && atomic_load(&heap->lent_bytes) > crowded_bytes) {
         close_entries(schedule);
-        open_up_to(schedule, schedule->entry_count / 2U);
+        open_up_to(schedule, schedule->entry_count - 1U, ONE_BY_ONE);
     }
 }
 
