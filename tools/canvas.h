@@ -16,8 +16,7 @@ struct canvas {
     bool is_in_doubt; /* the GPU may still write it */
 };
 
-/* Each picture takes room_for() its bytes. If the memory cannot be had there is no room, which costs only
- * speed. */
+/* Each picture takes room_for() its bytes. Without the memory there is no room, which costs only speed. */
 void canvas_open(struct canvas *canvas, j2kcuda_context *context, size_t room);
 
 /* Uncleared memory for a picture, or NULL if there is no room. */

@@ -171,11 +171,11 @@ static void open_up_to(struct schedule *schedule, size_t most, enum opening_orde
                                   atomic_load(&heap->lent_bytes) + heap->limit / OPENINGS_IN_BOUND,
                               .most = most,
                               .per_task = order == ALL_AT_ONCE ? REQUESTS_IN_A_TASK : 1U};
+    const size_t tasks = (size_t)divide_up64(most, opening.per_task);
     if (order == ALL_AT_ONCE)
-        j2kcuda_workers_run(schedule->pipeline->workers, (size_t)divide_up64(most, REQUESTS_IN_A_TASK),
-                            open_task, &opening);
-    for (size_t i = 0; order == ONE_BY_ONE && i < most; i++)
-        open_task(&opening, i, 0);
+        j2kcuda_workers_run(schedule->pipeline->workers, tasks, open_task, &opening);
+    else
+        j2kcuda_run_alone(tasks, open_task, &opening);
     schedule->entry_count = (size_t)min_u64(opening.count, most);
 }
 
@@ -411,10 +411,10 @@ static j2kcuda_status plan_group(struct schedule *schedule, struct group *group,
     const uint64_t began = now_ns();
     if (is_overlapped)
         j2kcuda_workers_finish(workers, loop);
-    else if (!schedule->is_alone)
+    else if (schedule->is_alone)
+        j2kcuda_run_alone(tasks, j2kcuda_plan_task, group);
+    else
         j2kcuda_workers_run(workers, tasks, j2kcuda_plan_task, group);
-    for (size_t i = 0; schedule->is_alone && i < tasks; i++)
-        j2kcuda_plan_task(group, i, 0);
     schedule->submission->parse_ns += now_ns() - began;
     return status;
 }

@@ -186,7 +186,7 @@ static struct loop *take_place(struct workers *workers, enum urgency urgency)
     return NULL;
 }
 
-static void run_alone(size_t count, worker_task *task, void *shared)
+void j2kcuda_run_alone(size_t count, worker_task *task, void *shared)
 {
     for (size_t index = 0; index < count; index++)
         task(shared, index, 0);
@@ -197,7 +197,7 @@ struct loop *j2kcuda_workers_start(struct workers *workers, enum urgency urgency
 {
     struct loop *loop = count <= MOST_TASKS ? take_place(workers, urgency) : NULL;
     if (!loop) { /* so many callers keep the cores busy without help */
-        run_alone(count, task, shared);
+        j2kcuda_run_alone(count, task, shared);
         return NULL;
     }
     loop->task = task;
@@ -237,7 +237,7 @@ void j2kcuda_workers_finish(struct workers *workers, struct loop *loop)
 void j2kcuda_workers_run(struct workers *workers, size_t count, worker_task *task, void *shared)
 {
     if (count <= 1) /* the caller's cache is the warm one */
-        run_alone(count, task, shared);
+        j2kcuda_run_alone(count, task, shared);
     else
         j2kcuda_workers_finish(workers, j2kcuda_workers_start(workers, URGENT, count, task, shared));
 }

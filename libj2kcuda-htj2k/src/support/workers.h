@@ -37,4 +37,7 @@ struct loop *j2kcuda_workers_start(struct workers *workers, enum urgency urgency
                                    worker_task *task, void *shared);
 void j2kcuda_workers_finish(struct workers *workers, struct loop *loop);
 
+/* Runs the tasks in order on the calling thread, as worker 0. */
+void j2kcuda_run_alone(size_t count, worker_task *task, void *shared);
+
 #endif
