@@ -48,6 +48,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/block_header.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
+	libj2kcuda-htj2k/src/codestream/colour_boxes.c \
+	libj2kcuda-htj2k/src/codestream/colour_boxes.h \
 	libj2kcuda-htj2k/src/codestream/geometry.c \
 	libj2kcuda-htj2k/src/codestream/geometry.h \
 	libj2kcuda-htj2k/src/codestream/header_bits.c \
@@ -82,8 +84,11 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/decode/block_plan.h \
 	libj2kcuda-htj2k/src/decode/caller_memory.c \
 	libj2kcuda-htj2k/src/decode/caller_memory.h \
+	libj2kcuda-htj2k/src/decode/channel.h \
 	libj2kcuda-htj2k/src/decode/channels.c \
 	libj2kcuda-htj2k/src/decode/channels.h \
+	libj2kcuda-htj2k/src/decode/colour_model.c \
+	libj2kcuda-htj2k/src/decode/colour_model.h \
 	libj2kcuda-htj2k/src/decode/compose_plan.c \
 	libj2kcuda-htj2k/src/decode/compose_plan.h \
 	libj2kcuda-htj2k/src/decode/decoding.c \

@@ -57,6 +57,23 @@ typedef enum j2kcuda_colour_space {
     J2KCUDA_COLOUR_OTHER /* see colour_space_code */
 } j2kcuda_colour_space;
 
+/*
+ * What the colour channels mean, after any palette, from all the evidence: every colour box, the ICC
+ * profile's header, the number and subsampling of the channels, and the codestream's profile. Channels past
+ * the model's own are opacity or something else.
+ */
+typedef enum j2kcuda_colour_model {
+    J2KCUDA_MODEL_UNKNOWN, /* none of these, or more than four channels and no colour box */
+    J2KCUDA_MODEL_GREY,
+    J2KCUDA_MODEL_RGB,
+    J2KCUDA_MODEL_YCC, /* sYCC or e-sYCC, which J2KCUDA_RGB converts */
+    J2KCUDA_MODEL_CMYK,
+    J2KCUDA_MODEL_CIELAB,    /* see lab_ranges */
+    J2KCUDA_MODEL_CINEMA_XYZ /* X'Y'Z': linear XYZ is 52.37 / 48 * (sample / 4095)^2.6 */
+} j2kcuda_colour_model;
+
+#define J2KCUDA_ILLUMINANT_D50 UINT32_C(0x00443530) /* "\0D50" */
+
 typedef enum j2kcuda_role {
     J2KCUDA_ROLE_UNSPECIFIED,
     J2KCUDA_ROLE_COLOUR,
@@ -97,9 +114,23 @@ typedef struct j2kcuda_info {
     uint32_t colour_space_code; /* the colour box's enumerated value, or 0 */
     uint32_t palette_entries;   /* 0 without a palette */
     const uint8_t *icc_profile; /* points into the probed bytes; NULL without a profile */
-    size_t icc_profile_length;
+    size_t icc_profile_length;  /* without any padding. The profile may be damaged, or of another model. */
 
     uint32_t profile; /* the capabilities field of the SIZ segment, Rsiz */
+
+    j2kcuda_colour_model colour_model;
+    /*
+     * With J2KCUDA_MODEL_CIELAB, and otherwise 0: L*, a* and b* are each range * (sample - offset) /
+     * (2^depth - 1). What the file leaves out has its default.
+     */
+    uint32_t lab_ranges[3], lab_offsets[3];
+    uint32_t lab_illuminant; /* as ITU-T T.801 codes it, such as J2KCUDA_ILLUMINANT_D50 */
+
+    /*
+     * Another codestream follows the first, which alone is decoded. For a raw file, that is found out only if
+     * it is in memory.
+     */
+    bool has_more_codestreams;
 } j2kcuda_info;
 
 /* Prepares `info` for j2kcuda_probe(). */

@@ -35,15 +35,17 @@ typedef enum j2kcuda_signedness {
 } j2kcuda_signedness;
 
 typedef enum j2kcuda_request_flag {
-    /* A file that is cut after its main header gives the best picture that it can, and J2KCUDA_PARTIAL. */
+    /*
+     * A file that is cut or damaged after its main header gives the best picture that it can, with
+     * J2KCUDA_PARTIAL and a message that names the cause.
+     */
     J2KCUDA_ACCEPT_PARTIAL = 1 << 0,
     /* Subsampled channels are brought to the picture's size by repeating samples. */
     J2KCUDA_UPSAMPLE = 1 << 1,
     /*
      * What a viewer should show: upsampled, the palette applied, colours in order with other channels after
-     * them, and sYCC converted to RGB. Without a colour box, three components with subsampled chroma are
-     * sYCC. Grey and CMYK stay as they are, and ICC profiles are left to the caller. Other spaces that are
-     * not RGB, such as CIELab, are UNSUPPORTED.
+     * them, and J2KCUDA_MODEL_YCC converted to RGB. Grey, CMYK and X'Y'Z' stay as they are, and ICC profiles
+     * are left to the caller. Other spaces that are not RGB, such as CIELab, are UNSUPPORTED.
      */
     J2KCUDA_RGB = 1 << 2,
     /* With J2KCUDA_RGB: the first three channels, if there are three, are sYCC whatever the file says. */
@@ -52,7 +54,12 @@ typedef enum j2kcuda_request_flag {
      * A promise that the file's bytes in memory, the request's or its opened image's, stay valid and
      * unchanged until the batch ends. If they are pinned, the GPU then takes them from where they are.
      */
-    J2KCUDA_KEEPS_BYTES = 1 << 4
+    J2KCUDA_KEEPS_BYTES = 1 << 4,
+    /*
+     * Checks what the stream offers for checking, and takes a mismatch for damage: segmentation symbols,
+     * predictable termination, SOP numbers, PLT and TLM. Some encoders get these wrong in sound files.
+     */
+    J2KCUDA_STRICT = 1 << 5
 } j2kcuda_request_flag;
 
 /* In pixels of the picture at the chosen reduction, from its top left corner. All zero: the whole picture. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* The calls that only read headers. */
 #include "api/sizes.h"
+#include "decode/colour_model.h"
 #include "decode/decoding.h"
 #include "image/opened.h"
 
@@ -36,12 +37,13 @@ static j2kcuda_info describe_stream(const struct codestream *stream)
                           .progression = parameters->order,
                           .reversible = coding->filter.sample_type == INTEGER_SAMPLES,
                           .component_transform = parameters->component_transform,
-                          .colour_space = container->colour_space,
-                          .colour_space_code = container->colour_space_code,
+                          .colour_space = container->colour.space,
+                          .colour_space_code = container->colour.code,
                           .palette_entries = container->palette.entry_count,
-                          .icc_profile = container->icc_profile.data,
-                          .icc_profile_length = container->icc_profile.length,
-                          .profile = stream->profile};
+                          .icc_profile = container->colour.icc_profile.data,
+                          .icc_profile_length = container->colour.icc_profile.length,
+                          .profile = stream->profile,
+                          .has_more_codestreams = container->has_more_codestreams};
 }
 
 /* Memory for the length of one call. */
@@ -57,12 +59,27 @@ static struct arena *open_memory(struct call_memory *memory)
     return &memory->arena;
 }
 
-static j2kcuda_status probe_stream(const struct codestream *stream, struct arena *arena, j2kcuda_info *info,
-                                   j2kcuda_channel *components, size_t capacity, j2kcuda_error *error)
+/* A palette that cannot be applied leaves the model unknown. */
+static j2kcuda_status probe_colours(const struct codestream *stream, struct arena *arena, j2kcuda_info *info,
+                                    j2kcuda_error *error)
 {
+    struct channel_list colours;
+    const j2kcuda_status status = j2kcuda_list_colours(stream, arena, &colours, NULL);
+    if (status == J2KCUDA_OK)
+        j2kcuda_describe_colours(stream, &colours, info);
+    return status == J2KCUDA_ERROR_HOST_NOMEM ? OUT_OF_MEMORY(error) : J2KCUDA_OK;
+}
+
+static j2kcuda_status probe_image(const struct image *image, struct arena *arena, j2kcuda_info *info,
+                                  j2kcuda_channel *components, size_t capacity, j2kcuda_error *error)
+{
+    const struct codestream *stream = &image->stream;
     struct channel_list list;
     TRY(j2kcuda_list_channels(stream, 0, arena, &list, error));
-    const j2kcuda_info own = describe_stream(stream);
+    j2kcuda_info own = describe_stream(stream);
+    TRY(probe_colours(stream, arena, &own, error));
+    if (info->size > offsetof(j2kcuda_info, has_more_codestreams) && !image->source.read)
+        own.has_more_codestreams |= j2kcuda_has_second_codestream(stream, image->source.bytes);
     j2kcuda_sized_write(info, &own);
     for (uint32_t i = 0; i < list.count && i < capacity; i++)
         components[i] = j2kcuda_describe_channel(&list.channels[i], picture_area(stream, stream->area, 0),
@@ -87,7 +104,7 @@ j2kcuda_status j2kcuda_probe(const uint8_t *bytes, size_t length, j2kcuda_info *
     struct image image;
     j2kcuda_status status = j2kcuda_image_borrow((struct span){bytes, length}, arena, &image, error);
     if (status == J2KCUDA_OK)
-        status = probe_stream(&image.stream, arena, info, components, capacity, error);
+        status = probe_image(&image, arena, info, components, capacity, error);
     j2kcuda_arena_free(arena);
     return status;
 }
@@ -98,8 +115,7 @@ j2kcuda_status j2kcuda_image_probe(const j2kcuda_image *image, j2kcuda_info *inf
     TRY(check_probe(image != NULL, info, components, capacity, error));
     struct call_memory memory;
     struct arena *arena = open_memory(&memory);
-    const j2kcuda_status status =
-        probe_stream(&image->image.stream, arena, info, components, capacity, error);
+    const j2kcuda_status status = probe_image(&image->image, arena, info, components, capacity, error);
     j2kcuda_arena_free(arena);
     return status;
 }

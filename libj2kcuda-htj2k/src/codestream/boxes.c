@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "codestream/boxes.h"
 
+#include "codestream/markers.h"
+
 #define BOX_HEADER_BYTES 8U
 #define MAX_BOX_DEPTH 32U /* boxes that lie deeper are listed only as part of the one around them */
 
@@ -16,20 +18,6 @@ enum box_type {
     BOX_ASSOCIATION = 0x61736F63, /* asoc */
     BOX_UUID_INFO = 0x75696E66,   /* uinf */
     BRAND_JPH = 0x6A706820
-};
-
-enum colour_method {
-    METHOD_ENUMERATED = 1,
-    METHOD_RESTRICTED_ICC = 2,
-    METHOD_ANY_ICC = 3,
-    METHOD_PARAMETERS = 5 /* two bytes each for the primaries, the transfer curve and the matrix */
-};
-
-enum colour_space_code {
-    SPACE_CMYK = 12,
-    SPACE_SRGB = 16,
-    SPACE_GREY = 17,
-    SPACE_SYCC = 18
 };
 
 static const uint8_t codestream_signature[] = {0xFF, 0x4F, 0xFF, 0x51};
@@ -67,6 +55,8 @@ static j2kcuda_status take_box(struct reader *reader, struct range *rest, struct
         length = (uint64_t)span_number(&bytes, 4) << 32;
         length |= span_number(&bytes, 4);
     }
+    if (length < header && box->type == BOX_CODESTREAM) /* which tells its own end */
+        length = range_length(*rest);
     if (length < header)
         return FAIL(error, CORRUPT, "a box is shorter than its own header");
     box->is_cut = length > range_length(*rest);
@@ -84,32 +74,35 @@ static j2kcuda_status take_whole_box(struct reader *reader, struct range *rest, 
     return is_damage(status) ? J2KCUDA_OK : status;
 }
 
-/* The first box that says something usable counts. */
-static void read_colour(struct span body, struct container *container)
+static bool overflows_depths(const struct palette *palette)
 {
-    if (body.length < 7 || (container->colour_space != J2KCUDA_COLOUR_UNSPECIFIED &&
-                            container->colour_space != J2KCUDA_COLOUR_OTHER))
-        return;
-    const uint8_t method = *span_take(&body, 3).data;
-    if (method == METHOD_RESTRICTED_ICC || method == METHOD_ANY_ICC) {
-        container->colour_space = J2KCUDA_COLOUR_ICC;
-        container->colour_space_code = 0;
-        container->has_colour_matrix = false;
-        container->icc_profile = body;
-        return;
+    for (struct span rest = palette->entries; rest.length > 0;) {
+        for (size_t column = 0; column < palette->depths.length; column++) {
+            const uint8_t depth = palette->depths.data[column];
+            const uint8_t top_byte = *span_take(&rest, palette_column_bytes(depth)).data;
+            if (!is_signed_depth(depth) && top_byte >> (depth % 8U + 1U) != 0)
+                return true;
+        }
     }
-    const uint32_t code = method == METHOD_ENUMERATED ? span_peek(body, 4) : 0U;
-    container->colour_space_code = code;
-    container->has_colour_matrix =
-        method == METHOD_PARAMETERS && body.length >= 6 && (body.data[4] | body.data[5]);
-    container->colour_space = code == SPACE_SRGB   ? J2KCUDA_COLOUR_SRGB
-                              : code == SPACE_CMYK ? J2KCUDA_COLOUR_CMYK
-                              : code == SPACE_GREY ? J2KCUDA_COLOUR_GREY
-                              : code == SPACE_SYCC ? J2KCUDA_COLOUR_SYCC
-                                                   : J2KCUDA_COLOUR_OTHER;
+    return false;
 }
 
-static j2kcuda_status read_palette(struct span body, struct palette *palette, j2kcuda_error *error)
+/* One value that is too wide for its column shows that the writer has filled whole bytes in all of them. */
+static j2kcuda_status widen_depths(struct palette *palette, struct arena *arena, j2kcuda_error *error)
+{
+    uint8_t *depths = ARENA_NEW(arena, uint8_t, palette->depths.length);
+    if (!depths)
+        return OUT_OF_MEMORY(error);
+    for (size_t column = 0; column < palette->depths.length; column++) {
+        const uint8_t depth = palette->depths.data[column];
+        depths[column] = is_signed_depth(depth) ? depth : depth | 7U;
+    }
+    palette->depths.data = depths;
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_palette(struct span body, struct arena *arena, struct palette *palette,
+                                   j2kcuda_error *error)
 {
     if (body.length < 3 || body.data[2] == 0 || body.length < 3U + body.data[2])
         return FAIL(error, CORRUPT, "the palette box is too short for its columns");
@@ -123,7 +116,7 @@ static j2kcuda_status read_palette(struct span body, struct palette *palette, j2
     if (bytes == 0 || body.length < bytes)
         return FAIL(error, CORRUPT, "the palette box is too short for its %u entries", palette->entry_count);
     palette->entries = span_take(&body, bytes);
-    return J2KCUDA_OK;
+    return overflows_depths(palette) ? widen_depths(palette, arena, error) : J2KCUDA_OK;
 }
 
 static j2kcuda_status read_definitions(struct span body, struct container *container, j2kcuda_error *error)
@@ -135,20 +128,24 @@ static j2kcuda_status read_definitions(struct span body, struct container *conta
     return J2KCUDA_OK;
 }
 
+static bool is_header_part(uint32_t type)
+{
+    return type == BOX_COLOUR || type == BOX_PALETTE || type == BOX_MAPPING || type == BOX_DEFINITIONS;
+}
+
 static j2kcuda_status read_header_part(struct reader *reader, const struct box *box, struct arena *arena,
                                        struct container *container, j2kcuda_error *error)
 {
     struct span body;
-    if (box->type != BOX_COLOUR && box->type != BOX_PALETTE && box->type != BOX_MAPPING &&
-        box->type != BOX_DEFINITIONS)
+    if (!is_header_part(box->type))
         return J2KCUDA_OK;
     TRY(j2kcuda_reader_keep(reader, box->body, arena, &body, error));
     if (box->type == BOX_PALETTE)
-        return read_palette(body, &container->palette, error);
+        return read_palette(body, arena, &container->palette, error);
     if (box->type == BOX_DEFINITIONS)
         return read_definitions(body, container, error);
     if (box->type == BOX_COLOUR)
-        read_colour(body, container);
+        j2kcuda_add_colour_box(&container->colour, body);
     else
         container->mappings = body;
     return J2KCUDA_OK;
@@ -168,17 +165,19 @@ static j2kcuda_status read_header_box(struct reader *reader, struct range rest, 
     return J2KCUDA_OK;
 }
 
-/* The header box belongs before the codestream. Some writers put it after, where anything else is ignored. */
-static j2kcuda_status read_late_header(struct reader *reader, struct range rest, struct arena *arena,
-                                       struct container *container, j2kcuda_error *error)
+/* Some writers close the header box too early. A box outside counts if it is sound and fills a gap. */
+static j2kcuda_status read_stray_part(struct reader *reader, const struct box *box, struct arena *arena,
+                                      struct container *container, j2kcuda_error *error)
 {
-    for (bool is_whole = true; is_whole;) {
-        struct box box;
-        TRY(take_whole_box(reader, &rest, &box, &is_whole, error));
-        if (is_whole && box.type == BOX_HEADER)
-            return read_header_box(reader, box.body, arena, container, error);
-    }
-    return J2KCUDA_OK;
+    if ((box->type == BOX_PALETTE && container->palette.entry_count > 0) ||
+        (box->type == BOX_MAPPING && container->mappings.length > 0) ||
+        (box->type == BOX_DEFINITIONS && container->definitions.length > 0))
+        return J2KCUDA_OK;
+    struct container extended = *container;
+    const j2kcuda_status status = read_header_part(reader, box, arena, &extended, error);
+    if (status == J2KCUDA_OK)
+        *container = extended;
+    return is_damage(status) ? J2KCUDA_OK : status;
 }
 
 static j2kcuda_status read_file_type(struct reader *reader, struct range body, struct container *container,
@@ -191,26 +190,82 @@ static j2kcuda_status read_file_type(struct reader *reader, struct range body, s
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status read_boxes(struct reader *reader, struct range rest, struct arena *arena,
-                                 struct container *container, j2kcuda_error *error)
+struct file_walk {
+    struct reader *reader;
+    struct arena *arena;
+    struct container *container;
+    struct range rest;
+    bool has_header;
+};
+
+static j2kcuda_status read_top_box(struct file_walk *walk, const struct box *box, j2kcuda_error *error)
 {
-    bool has_header = false;
-    container->kind = J2KCUDA_CONTAINER_JP2;
-    for (;;) {
+    if (box->type == BOX_FILE_TYPE)
+        return read_file_type(walk->reader, box->body, walk->container, error);
+    if (box->is_cut)
+        return J2KCUDA_OK;
+    if (walk->has_header)
+        return read_stray_part(walk->reader, box, walk->arena, walk->container, error);
+    walk->has_header = box->type == BOX_HEADER;
+    return walk->has_header ? read_header_box(walk->reader, box->body, walk->arena, walk->container, error)
+                            : J2KCUDA_OK;
+}
+
+static bool is_printable(uint32_t type)
+{
+    for (uint32_t shift = 0; shift < 32; shift += 8)
+        if ((uint8_t)(type >> shift) < ' ' || (uint8_t)(type >> shift) > '~')
+            return false;
+    return true;
+}
+
+/* A codestream box that neither ends in EOC nor is followed by a box is too short, and takes in the rest. */
+static j2kcuda_status mend_codestream_box(struct file_walk *walk, j2kcuda_error *error)
+{
+    struct range rest = walk->rest;
+    struct box next;
+    uint32_t last_marker;
+    bool is_whole;
+    if (range_length(rest) == 0)
+        return J2KCUDA_OK;
+    TRY(take_whole_box(walk->reader, &rest, &next, &is_whole, error));
+    if (is_whole && is_printable(next.type))
+        return J2KCUDA_OK;
+    TRY(j2kcuda_peek_marker(walk->reader, (struct range){walk->rest.start - 2U, walk->rest.start},
+                            &last_marker, error));
+    if (last_marker != MARKER_EOC)
+        walk->container->codestream.end = walk->rest.start = walk->rest.end;
+    return J2KCUDA_OK;
+}
+
+/* The header box belongs before the codestream, but some writers put it after. */
+static j2kcuda_status read_late_boxes(struct file_walk *walk, j2kcuda_error *error)
+{
+    while (range_length(walk->rest) > 0) {
         struct box box;
-        TRY(take_box(reader, &rest, &box, error));
-        if (box.type == BOX_CODESTREAM) {
-            /* If it is cut, the codestream will tell whether that matters. */
-            container->codestream = box.body;
-            return has_header ? J2KCUDA_OK : read_late_header(reader, rest, arena, container, error);
-        }
-        if (box.type == BOX_FILE_TYPE)
-            TRY(read_file_type(reader, box.body, container, error));
-        if (box.type == BOX_HEADER && !box.is_cut && !has_header) {
-            TRY(read_header_box(reader, box.body, arena, container, error));
-            has_header = true;
-        }
+        const j2kcuda_status status = take_box(walk->reader, &walk->rest, &box, error);
+        if (status != J2KCUDA_OK)
+            return is_damage(status) ? J2KCUDA_OK : status;
+        walk->container->has_more_codestreams |= box.type == BOX_CODESTREAM;
+        if (walk->has_header && walk->container->has_more_codestreams)
+            break;
+        if (box.type != BOX_FILE_TYPE)
+            TRY(read_top_box(walk, &box, error));
     }
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_boxes(struct file_walk *walk, j2kcuda_error *error)
+{
+    struct box box;
+    walk->container->kind = J2KCUDA_CONTAINER_JP2;
+    do {
+        TRY(take_box(walk->reader, &walk->rest, &box, error));
+        TRY(read_top_box(walk, &box, error));
+    } while (box.type != BOX_CODESTREAM);
+    walk->container->codestream = box.body; /* if it is cut, the codestream will tell whether that matters */
+    TRY(mend_codestream_box(walk, error));
+    return read_late_boxes(walk, error);
 }
 
 j2kcuda_status j2kcuda_read_container(struct reader *reader, struct arena *arena, struct container *container,
@@ -224,7 +279,7 @@ j2kcuda_status j2kcuda_read_container(struct reader *reader, struct arena *arena
     TRY(could_start_with(reader, file, (struct span){file_signature, sizeof file_signature}, &matches,
                          error));
     if (matches)
-        TRY(read_boxes(reader, file, arena, container, error));
+        TRY(read_boxes(&(struct file_walk){reader, arena, container, file, false}, error));
     TRY(could_start_with(reader, container->codestream,
                          (struct span){codestream_signature, sizeof codestream_signature}, &matches, error));
     if (matches)
@@ -238,7 +293,7 @@ j2kcuda_status j2kcuda_read_container(struct reader *reader, struct arena *arena
 static bool is_used(const struct container *container, const struct box *box)
 {
     return box->type == BOX_SIGNATURE || box->type == BOX_FILE_TYPE || box->type == BOX_HEADER ||
-           box->body.start == container->codestream.start;
+           is_header_part(box->type) || box->body.start == container->codestream.start;
 }
 
 static bool add_box(struct box_list *list, const struct box *box, uint32_t depth, struct arena *arena)

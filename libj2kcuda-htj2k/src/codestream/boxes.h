@@ -3,9 +3,8 @@
 #ifndef J2KCUDA_CODESTREAM_BOXES_H
 #define J2KCUDA_CODESTREAM_BOXES_H
 
+#include "codestream/colour_boxes.h"
 #include "support/source.h"
-
-#include <j2kcuda/probe.h>
 
 #define MAPPING_BYTES 4U
 #define DEFINITION_BYTES 6U
@@ -13,17 +12,15 @@
 struct palette {
     uint32_t entry_count; /* 0 without a palette */
     uint32_t entry_bytes;
-    struct span depths; /* a byte for each column, as in SIZ */
+    struct span depths; /* a byte for each column, as in SIZ, but widened to hold the entries */
     struct span entries;
 };
 
 struct container {
     j2kcuda_container kind;
     struct range codestream;
-    j2kcuda_colour_space colour_space;
-    uint32_t colour_space_code;
-    bool has_colour_matrix; /* the colour box gives parameters, and they are not those of RGB */
-    struct span icc_profile;
+    bool has_more_codestreams; /* in boxes of their own */
+    struct colour_boxes colour;
     struct palette palette;
     struct span mappings;    /* the entries of cmap */
     struct span definitions; /* the entries of cdef */

@@ -5,7 +5,8 @@
 
 #define SOT_BODY_BYTES 8U
 #define SOD_BYTES 2U
-#define HOP_BYTES 256U /* to read at an SOT, of which only the segment is of use */
+#define MOST_PADDING_BYTES 8U /* between two codestreams */
+#define HOP_BYTES 256U        /* to read at an SOT, of which only the segment is of use */
 
 struct sot {
     uint32_t tile, length;
@@ -140,6 +141,36 @@ j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *re
     finish_table(stream, &walk->table);
     *table = walk->table;
     return J2KCUDA_OK;
+}
+
+static bool starts_second_codestream(struct span rest)
+{
+    if (!starts_with_marker(rest, MARKER_EOC))
+        return false;
+    (void)span_take(&rest, 2);
+    for (uint32_t padding = 0; padding < MOST_PADDING_BYTES && rest.length > 0 && rest.data[0] == 0;
+         padding++)
+        (void)span_byte(&rest);
+    return rest.length >= 4 && span_number(&rest, 2) == MARKER_SOC && starts_with_marker(rest, MARKER_SIZ);
+}
+
+bool j2kcuda_has_second_codestream(const struct codestream *stream, const uint8_t *file)
+{
+    struct span rest = {file + stream->tile_parts.start, (size_t)range_length(stream->tile_parts)};
+    while (rest.length >= SOT_BYTES && starts_with_marker(rest, MARKER_SOT)) {
+        const uint32_t length = parse_sot((struct span){rest.data + 4, SOT_BODY_BYTES}).length;
+        if (length < SOT_BYTES || length > rest.length)
+            break;
+        (void)span_take(&rest, length);
+    }
+    if (!starts_with_marker(rest, MARKER_SOT))
+        return starts_second_codestream(rest);
+    for (const uint8_t *next; (next = memchr(rest.data + 1, 0xFF, rest.length - 1U));) { /* an open part */
+        (void)span_take(&rest, (size_t)(next - rest.data));
+        if (starts_second_codestream(rest))
+            return true;
+    }
+    return false;
 }
 
 struct part_listing {

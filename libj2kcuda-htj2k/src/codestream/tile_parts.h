@@ -38,6 +38,9 @@ struct part_walk {
 j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *reader,
                                        struct part_table *table, j2kcuda_error *error);
 
+/* Whether another codestream follows the EOC that the parts lead to, in a file that is in memory. */
+bool j2kcuda_has_second_codestream(const struct codestream *stream, const uint8_t *file);
+
 /* Makes the table from TLM, without reading. There is none if TLM is absent or cannot be right. */
 j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct arena *arena,
                                        struct part_table *table, j2kcuda_error *error);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "decode/channels.h"
 
+#include "decode/colour_model.h"
+
 #include <j2kcuda/request.h>
 
 #define MAX_SYCC_DEPTH 24U
@@ -44,19 +46,39 @@ static j2kcuda_status mapped_channel(const struct codestream *stream, const uint
     return J2KCUDA_OK;
 }
 
+/* A map that is absent, or that shows bare indices beside one column at most, can only mean all columns. */
+static bool means_all_columns(const struct codestream *stream)
+{
+    const struct span mappings = stream->container.mappings;
+    const size_t columns = stream->container.palette.depths.length;
+    if (stream->parameters.component_count > 1)
+        return false;
+    if (mappings.length != columns * MAPPING_BYTES || columns == 1)
+        return mappings.length == 0;
+    for (size_t i = 1; i < columns; i++)
+        if (mappings.data[i * MAPPING_BYTES + 2U] != MAPPING_DIRECT)
+            return false;
+    return true;
+}
+
 static j2kcuda_status list_mapped(const struct codestream *stream, struct arena *arena,
                                   struct channel_list *list, j2kcuda_error *error)
 {
     const struct span mappings = stream->container.mappings;
-    if (mappings.length == 0 || mappings.length % MAPPING_BYTES != 0 ||
-        mappings.length / MAPPING_BYTES > MAX_CHANNELS)
+    const bool is_implied = means_all_columns(stream);
+    const size_t count =
+        is_implied ? stream->container.palette.depths.length : mappings.length / MAPPING_BYTES;
+    if (count == 0 || count > MAX_CHANNELS || mappings.length % MAPPING_BYTES != 0)
         return FAIL(error, CORRUPT, "the palette has no valid component mapping box");
-    list->count = (uint32_t)(mappings.length / MAPPING_BYTES);
+    list->count = (uint32_t)count;
     list->channels = ARENA_NEW(arena, struct channel, list->count);
     if (!list->channels)
         return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < list->count; i++)
-        TRY(mapped_channel(stream, mappings.data + i * MAPPING_BYTES, &list->channels[i], error));
+    for (size_t i = 0; i < list->count; i++) {
+        const uint8_t implied[MAPPING_BYTES] = {0, 0, MAPPING_PALETTE, (uint8_t)i};
+        TRY(mapped_channel(stream, is_implied ? implied : mappings.data + i * MAPPING_BYTES,
+                           &list->channels[i], error));
+    }
     return J2KCUDA_OK;
 }
 
@@ -87,6 +109,21 @@ static void assign_roles(struct span definitions, struct channel_list *list)
     }
 }
 
+/* Some writers call any fourth channel opacity. */
+static void keep_black(const struct codestream *stream, struct channel_list *list)
+{
+    if (list->count != 4 ||
+        j2kcuda_labelled_model(&stream->container.colour, list->count) != J2KCUDA_MODEL_CMYK)
+        return;
+    for (uint32_t i = 0; i < list->count; i++) {
+        struct channel *channel = &list->channels[i];
+        if (channel->role == J2KCUDA_ROLE_OPACITY || channel->role == J2KCUDA_ROLE_PREMULTIPLIED_OPACITY) {
+            channel->role = J2KCUDA_ROLE_COLOUR;
+            channel->colour = 4;
+        }
+    }
+}
+
 /* Colours go first, by their number. Everything else follows in the file's order. */
 static j2kcuda_status order_colours(struct channel_list *list, struct arena *arena, j2kcuda_error *error)
 {
@@ -110,31 +147,6 @@ static j2kcuda_status order_colours(struct channel_list *list, struct arena *are
     return J2KCUDA_OK;
 }
 
-static bool looks_like_sycc(const struct codestream *stream)
-{
-    const struct component *components = stream->components;
-    return stream->container.colour_space == J2KCUDA_COLOUR_UNSPECIFIED &&
-           stream->parameters.component_count == 3 && components[0].dx == stream->common_dx &&
-           components[0].dy == stream->common_dy && components[1].dx == components[2].dx &&
-           components[1].dy == components[2].dy &&
-           (components[1].dx != components[0].dx || components[1].dy != components[0].dy) &&
-           components[1].depth == components[0].depth && components[2].depth == components[0].depth;
-}
-
-/* Passing these on unconverted would show wrong colours. */
-static j2kcuda_status check_viewable(const struct container *container, j2kcuda_error *error)
-{
-    static const char *const names[] = {
-        [1] = "YCbCr(1)", [3] = "YCbCr(2)", [4] = "YCbCr(3)", [9] = "PhotoYCC", [11] = "CMY",   [13] = "YCCK",
-        [14] = "CIELab",  [19] = "CIEJab",  [22] = "YPbPr",   [23] = "YPbPr",   [24] = "e-sYCC"};
-    const uint32_t code = container->colour_space_code;
-    const char *name = container->has_colour_matrix          ? "YCbCr"
-                       : code < sizeof names / sizeof *names ? names[code]
-                                                             : NULL;
-    return name ? FAIL(error, UNSUPPORTED, "converting the colour space %s to RGB is not supported", name)
-                : J2KCUDA_OK;
-}
-
 static j2kcuda_status convert_sycc(struct channel_list *list, j2kcuda_error *error)
 {
     for (enum compose_mode mode = COMPOSE_RED; mode <= COMPOSE_BLUE; mode++) {
@@ -148,25 +160,39 @@ static j2kcuda_status convert_sycc(struct channel_list *list, j2kcuda_error *err
     return J2KCUDA_OK;
 }
 
+static j2kcuda_status list_with_roles(const struct codestream *stream, bool applies_palette,
+                                      struct arena *arena, struct channel_list *list, j2kcuda_error *error)
+{
+    const bool has_palette = stream->container.palette.entry_count > 0;
+    TRY(applies_palette && has_palette ? list_mapped(stream, arena, list, error)
+                                       : list_components(stream, arena, list, error));
+    if (applies_palette || !has_palette) { /* definitions count the channels that the palette gives */
+        assign_roles(stream->container.definitions, list);
+        keep_black(stream, list);
+    }
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status j2kcuda_list_colours(const struct codestream *stream, struct arena *arena,
+                                    struct channel_list *list, j2kcuda_error *error)
+{
+    TRY(list_with_roles(stream, true, arena, list, error));
+    return stream->container.definitions.length > 0 ? order_colours(list, arena, error) : J2KCUDA_OK;
+}
+
 j2kcuda_status j2kcuda_list_channels(const struct codestream *stream, uint32_t flags, struct arena *arena,
                                      struct channel_list *list, j2kcuda_error *error)
 {
-    const struct container *container = &stream->container;
-    const bool for_viewing = flags & J2KCUDA_RGB;
-    const bool has_palette = container->palette.entry_count > 0;
-    TRY(for_viewing && has_palette ? list_mapped(stream, arena, list, error)
-                                   : list_components(stream, arena, list, error));
-    if (for_viewing || !has_palette) /* definitions count the channels that the palette gives */
-        assign_roles(container->definitions, list);
-    if (!for_viewing)
-        return J2KCUDA_OK;
-    if (container->definitions.length > 0)
-        TRY(order_colours(list, arena, error));
-    const bool is_sycc = (flags & J2KCUDA_ASSUME_SYCC) || container->colour_space == J2KCUDA_COLOUR_SYCC ||
-                         looks_like_sycc(stream);
+    if (!(flags & J2KCUDA_RGB))
+        return list_with_roles(stream, false, arena, list, error);
+    TRY(j2kcuda_list_colours(stream, arena, list, error));
     if (list->count < 3) /* luma alone is grey */
         return J2KCUDA_OK;
-    return is_sycc ? convert_sycc(list, error) : check_viewable(container, error);
+    if ((flags & J2KCUDA_ASSUME_SYCC) || j2kcuda_colour_model_of(stream, list) == J2KCUDA_MODEL_YCC)
+        return convert_sycc(list, error);
+    const char *name = stream->container.colour.foreign_name;
+    return name ? FAIL(error, UNSUPPORTED, "converting the colour space %s to RGB is not supported", name)
+                : J2KCUDA_OK;
 }
 
 j2kcuda_channel j2kcuda_describe_channel(const struct channel *channel, struct rect area,

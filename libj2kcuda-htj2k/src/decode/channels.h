@@ -4,24 +4,11 @@
 #define J2KCUDA_DECODE_CHANNELS_H
 
 #include "codestream/main_header.h"
-#include "jobs/pixel_job.h"
+#include "decode/channel.h"
 
-#define NO_COLUMN UINT32_MAX
-
-struct channel {
-    uint32_t component;
-    uint32_t palette_column; /* or NO_COLUMN */
-    enum compose_mode mode;
-    j2kcuda_role role;
-    uint32_t colour;
-    uint8_t depth;
-    bool is_signed, has_nlt;
-};
-
-struct channel_list {
-    struct channel *channels;
-    uint32_t count;
-};
+/* The channels after any palette, with the colours first and in order, but not converted. */
+j2kcuda_status j2kcuda_list_colours(const struct codestream *stream, struct arena *arena,
+                                    struct channel_list *list, j2kcuda_error *error);
 
 /* `flags` are those of a request. */
 j2kcuda_status j2kcuda_list_channels(const struct codestream *stream, uint32_t flags, struct arena *arena,

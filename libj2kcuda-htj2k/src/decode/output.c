@@ -2,7 +2,8 @@
 #include "decode/output.h"
 
 #define KNOWN_FLAGS                                                                                          \
-    (J2KCUDA_ACCEPT_PARTIAL | J2KCUDA_UPSAMPLE | J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC | J2KCUDA_KEEPS_BYTES)
+    (J2KCUDA_ACCEPT_PARTIAL | J2KCUDA_UPSAMPLE | J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC | J2KCUDA_KEEPS_BYTES |   \
+     J2KCUDA_STRICT)
 #define MAX_STORED_CHANNELS 65535U
 
 static const struct sample_format {
