@@ -2,6 +2,7 @@
 /* `j2kcuda bench`: a row for each folder, of its name, median ms for one image, and images a second. */
 #include "commands.h"
 #include "device.h"
+#include "escape.h"
 #include "report.h"
 #include "trial.h"
 
@@ -15,7 +16,8 @@ static bool print_row(const struct trial *trial, j2kcuda_decoder *decoder, doubl
         !trial_throughput(trial, runner, seconds, &throughput) ||
         !trial_latency(trial, runner, seconds / 2, &latency))
         return false;
-    printf("%s\t%.3f\t%.1f\n", trial->workload->name, latency.value, throughput.value);
+    print_name(stdout, trial->workload->name);
+    printf("\t%.3f\t%.1f\n", latency.value, throughput.value);
     (void)fflush(stdout);
     return true;
 }

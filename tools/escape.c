@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "escape.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
-#include <stdio.h>
 
 /* Returns false, and prints nothing, unless `byte` is printable ASCII. */
 static bool print_ascii(uint8_t byte)
@@ -43,33 +43,66 @@ void print_json_latin(const uint8_t *bytes, size_t length)
     putchar('"');
 }
 
-/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
-static size_t utf8_length(const uint8_t *text)
+/* The length of the well-formed UTF-8 sequence at `text`, whose character goes to `code`; or 0. */
+static size_t read_utf8(const char *text, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
+    const uint8_t *bytes = (const uint8_t *)text;
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
         return 1;
-    if (text[0] < 0xC0 || text[0] >= 0xF8)
+    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
         return 0;
-    const size_t length = 2U + (text[0] >= 0xE0) + (text[0] >= 0xF0);
-    uint32_t code = text[0] & (0x7FU >> length);
+    const size_t length = 2U + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
+    *code &= 0x7FU >> length;
     for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
+        if ((bytes[i] & 0xC0) != 0x80)
             return 0;
-        code = code << 6 | (text[i] & 0x3FU);
+        *code = *code << 6 | (bytes[i] & 0x3FU);
     }
-    return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+    return *code >= least[length] && *code <= 0x10FFFF && (*code < 0xD800 || *code > 0xDFFF) ? length : 0;
 }
 
-void print_json_string(const char *string)
+/* C0, DEL and C1; and Unicode's line separators and direction overrides, which also rearrange a line. */
+static bool is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+/* How many bytes at the start of `text` are whole characters that only show themselves. */
+static size_t plain_length(const char *text)
+{
+    for (size_t plain = 0;;) {
+        uint32_t code = 0;
+        const size_t length = read_utf8(text + plain, &code);
+        if (length == 0 || is_control(code))
+            return plain;
+        plain += length;
+    }
+}
+
+void print_name(FILE *stream, const char *name)
+{
+    while (*name) {
+        const size_t length = plain_length(name);
+        (void)fwrite(name, 1, length, stream);
+        name += length;
+        if (*name)
+            (void)fprintf(stream, "\\x%02x", (uint8_t)*name++);
+    }
+}
+
+void print_json_string(const char *text)
 {
     putchar('"');
-    for (const uint8_t *text = (const uint8_t *)string; *text;) {
-        const size_t length = utf8_length(text);
-        if (length == 0 || *text < ' ')
-            printf("\\u%04x", length ? *text : 0xFFFDU);
+    while (*text) {
+        uint32_t code = 0;
+        const size_t length = read_utf8(text, &code);
+        if (length == 0 || is_control(code))
+            printf("\\u%04" PRIx32, length ? code : 0xFFFDU);
         else
-            printf("%s%.*s", *text == '"' || *text == '\\' ? "\\" : "", (int)length, (const char *)text);
+            printf("%s%.*s", code == '"' || code == '\\' ? "\\" : "", (int)length, text);
         text += length ? length : 1;
     }
     putchar('"');

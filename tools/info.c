@@ -68,7 +68,8 @@ static void print_boxes_text(const j2kcuda_image *image)
 
 static void print_text(const struct input *input, const j2kcuda_info *info, const j2kcuda_channel *components)
 {
-    printf("%s\n  size          %" PRIu32 "x%" PRIu32 "\n", input->path, info->width, info->height);
+    print_name(stdout, input->path);
+    printf("\n  size          %" PRIu32 "x%" PRIu32 "\n", info->width, info->height);
     printf("  container     %s\n", NAME_OF(containers, info->container));
     printf("  coder         %s, in %" PRIu32 "x%" PRIu32 " blocks\n", NAME_OF(coders, info->coder),
            info->block_width, info->block_height);

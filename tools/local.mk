@@ -6,6 +6,7 @@ if BUILD_TOOLS
 # What the command shares with the benchmark in tests/bench.
 noinst_LTLIBRARIES += tools/libcommon.la
 tools_libcommon_la_SOURCES = \
+	tools/escape.c tools/escape.h \
 	tools/input.c tools/input.h \
 	tools/names.c tools/names.h \
 	tools/parse.c tools/parse.h \
@@ -23,7 +24,6 @@ tools_j2kcuda_SOURCES = \
 	tools/commands.h \
 	tools/decode.c \
 	tools/device.c tools/device.h \
-	tools/escape.c tools/escape.h \
 	tools/format.c tools/format.h \
 	tools/format_plain.c \
 	tools/info.c \

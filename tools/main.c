@@ -84,6 +84,8 @@ int main(int argc, char **argv)
 {
     /* A file size limit is then an error to report and clean up after, like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* Each message is then one write, which stays whole beside those of other processes. */
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
 
     struct options options;
     int status = EXIT_USAGE;

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "report.h"
 
+#include "escape.h"
+
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,19 +13,28 @@ static bool progress_shown;
 
 static void erase_progress(void)
 {
-    if (progress_shown)
-        (void)fputs("\r\033[K", stderr);
+    if (!progress_shown)
+        return;
+    (void)fputs("\r\033[K", stderr);
+    (void)fflush(stderr);
     progress_shown = false;
 }
 
 void report(const char *subject, const char *format, ...)
 {
-    erase_progress();
-    (void)fprintf(stderr, "j2kcuda: %s%s", subject ? subject : "", subject ? ": " : "");
+    char message[3 * PATH_MAX]; /* it may name two files */
     va_list arguments;
     va_start(arguments, format);
-    (void)vfprintf(stderr, format, arguments);
+    (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+
+    erase_progress();
+    (void)fputs("j2kcuda: ", stderr);
+    if (subject) {
+        print_name(stderr, subject);
+        (void)fputs(": ", stderr);
+    }
+    print_name(stderr, message);
     (void)fputc('\n', stderr);
 }
 
@@ -45,6 +57,7 @@ void report_progress(size_t done, size_t total)
         erase_progress();
     } else if (total > 1 && isatty(STDERR_FILENO)) {
         (void)fprintf(stderr, "\r%zu of %zu files", done, total);
+        (void)fflush(stderr);
         progress_shown = true;
     }
 }

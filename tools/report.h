@@ -5,7 +5,8 @@
 
 #include <j2kcuda/error.h>
 
-/* Prints a line about `subject`, usually a file name, or about the whole run if that is NULL. */
+/* Prints a line about `subject`, usually a file name, or about the whole run if that is NULL. Control
+ * characters in either are escaped. */
 void report(const char *subject, const char *format, ...) J2KCUDA_PRINTF(2, 3);
 
 /* Reports, and is false. */

@@ -62,6 +62,21 @@ info_json() {
     expect_match out '"components": \[\{"width": 41, "height": 27, "depth": 12, "signed": true, [^{]*\}\]\}$'
 }
 
+# A line break, a tab, ESC, DEL, C1 in UTF-8 and alone, a direction override and a cut sequence, among letters.
+names_stay_text() {
+    local name=$'a\nb\tc\e[2Jd\x7fe\xc2\x9bf\x9bg\xe2\x80\xaeh\xc3 é€'
+    local shown='a\x0ab\x09c\x1b[2Jd\x7fe\xc2\x9bf\x9bg\xe2\x80\xaeh\xc3 é€'
+    cp "$data/ht-tiny.j2c" "$name"
+    expect_equal "$("$j2kcuda" info "$name" | sed -n 1p)" "$shown"
+    expect_equal "$("$j2kcuda" info --json "$name" | cut -d , -f 1)" \
+        '{"file": "a\u000ab\u0009c\u001b[2Jd\u007fe\u009bf\ufffdg\u202eh\ufffd é€"'
+    expect_equal "$("$j2kcuda" bench --device cpu --batch 1 --seconds 0 "$name" | cut -f 1)" "$shown"
+    exits 0 decode --verbose "$name" -o "$name.raw"
+    expect_equal "$(cut -d '(' -f 1 ../messages)" "j2kcuda: $shown: wrote $shown.raw "
+    exits 2 decode "--$name"
+    expect_equal "$(head -n 1 ../messages)" "j2kcuda: unknown option --$shown"
+}
+
 # annotated RSIZ: classic-tiny.j2c with that profile, and a text and a binary comment after its SIZ segment.
 annotated() {
     hex ff4f ff51 0029 "$1"
@@ -151,6 +166,7 @@ tap_case "completion of a format" completes "png pnm" decode --format pn
 
 tap_case "info describes good files and reports bad ones" info_text
 tap_case "info --json, with an awkward name" info_json
+tap_case "names are escaped in messages, info and bench" names_stay_text
 tap_case "info shows comments, escaped" info_comments
 tap_case "info lists the other boxes, nested and escaped" info_boxes
 for profile in '0000 unrestricted' '0004 4K cinema' '0008 unknown' '0536 4K IMF' '0A00 unknown' \
