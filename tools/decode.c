@@ -192,8 +192,7 @@ static bool write_picture(const struct run *run, const struct picture *picture)
                                  : name_in_directory(options->directory, picture->name, options->extension);
     if (!path)
         return false;
-    struct output output;
-    output_begin(&output, &run->inputs);
+    struct output output = {.inputs = &run->inputs};
     const bool ok = output_end(&output, options->format->write(picture, path, &output));
     if (ok && options->verbose)
         report_written(run, picture, path);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <tiffio.h>
-#include <unistd.h>
 
 /* Classic TIFF has 32-bit offsets. This leaves room for the strip tables. */
 #define LARGEST_CLASSIC_BYTES UINT64_C(4000000000)
@@ -107,7 +106,7 @@ static bool describe_colour(TIFF *tiff, const struct picture *picture)
             TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)info->icc_profile_length, info->icc_profile));
 }
 
-static bool encode(TIFF *tiff, struct rows *rows, const struct output *output)
+static bool encode(TIFF *tiff, struct rows *rows)
 {
     const struct picture *picture = rows->picture;
     bool ok = TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, picture->shape.width) &&
@@ -116,18 +115,14 @@ static bool encode(TIFF *tiff, struct rows *rows, const struct output *output)
               describe_samples(tiff, picture, &rows->encoding) && describe_colour(tiff, picture) &&
               TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff, 0));
     for (uint32_t y = 0; ok && y < picture->shape.height; y++)
-        ok = output_continues(output) &&
-             TIFFWriteScanline(tiff, rows_encode(rows, y * rows->samples), y, 0) == 1;
+        ok = TIFFWriteScanline(tiff, rows_encode(rows, y * rows->samples), y, 0) == 1;
     return ok && TIFFFlush(tiff);
 }
 
 static bool write_tiff(const struct picture *picture, const char *path, struct output *output)
 {
-    if (!output_next(output, path))
+    if (!output_next_seekable(output, path))
         return false;
-    const int file = fileno(output->stream);
-    if (lseek(file, 0, SEEK_CUR) < 0)
-        return FAIL(output->name, "TIFF cannot be written to a pipe");
 
     errno = 0;
     first_complaint[0] = '\0';
@@ -135,11 +130,12 @@ static bool write_tiff(const struct picture *picture, const char *path, struct o
     const struct row_encoding encoding = {.depth =
                                               8 * (uint32_t)bytes_for_depth(picture_greatest_depth(picture)),
                                           .stretch = !keeps_values(picture)};
-    TIFF *tiff = TIFFFdOpen(file, path, picture->shape.bytes > LARGEST_CLASSIC_BYTES ? "w8" : "w");
+    TIFF *tiff =
+        TIFFFdOpen(fileno(output->stream), "TIFF", picture->shape.bytes > LARGEST_CLASSIC_BYTES ? "w8" : "w");
     struct rows rows;
     const bool ok =
         rows_open(&rows, picture, (size_t)picture->shape.width * picture->shape.channel_count, encoding) &&
-        tiff && encode(tiff, &rows, output);
+        tiff && encode(tiff, &rows);
     rows_close(&rows);
     if (tiff)
         TIFFCleanup(tiff); /* unlike TIFFClose, leaves the file open for its owner */

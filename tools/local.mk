@@ -27,11 +27,13 @@ tools_j2kcuda_SOURCES = \
 	tools/format.c tools/format.h \
 	tools/format_plain.c \
 	tools/info.c \
+	tools/links.c tools/links.h \
 	tools/main.c \
 	tools/options.c tools/options.h \
 	tools/output.c tools/output.h \
 	tools/picture.c tools/picture.h \
-	tools/profile.c tools/profile.h
+	tools/profile.c tools/profile.h \
+	tools/temporary.c tools/temporary.h
 if HAVE_PNG
 tools_j2kcuda_SOURCES += tools/format_png.c
 endif

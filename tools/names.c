@@ -42,6 +42,11 @@ const char *name_extension(const char *path)
     return dot && dot != base ? dot : base + strlen(base);
 }
 
+char *name_beside(const char *path, const char *name)
+{
+    return name_format("%.*s%s", (int)(name_base(path) - path), path, name);
+}
+
 static struct stem stem_of(const char *path)
 {
     const char *base = is_standard_stream(path) ? "stdin" : name_base(path);

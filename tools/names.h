@@ -16,6 +16,9 @@ const char *name_base(const char *path);
 /* The dot that starts the extension, or the end of `path` if it has none. */
 const char *name_extension(const char *path);
 
+/* The path of `name` in the folder that holds `path`. The caller frees it. */
+char *name_beside(const char *path, const char *name);
+
 /* DIRECTORY/STEM.EXTENSION for `input`. The caller frees it. */
 char *name_in_directory(const char *directory, const char *input, const char *extension);
 

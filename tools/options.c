@@ -315,8 +315,9 @@ static bool check_decode(struct options *options)
         return FAIL(NULL, "-o takes one input; use --out-dir for several");
     if (!choose_format(options))
         return false;
-    if (options->format->kind == FORMAT_PLANES && options->output && is_standard_stream(options->output))
-        return FAIL(NULL, "pgx is a file for each component, so it cannot go to standard output");
+    if (options->format->kind == FORMAT_PLANES && options->output && output_is_direct(options->output))
+        return FAIL(
+            NULL, "pgx is a file for each component, so it cannot go to standard output, a pipe or a device");
     if (options->format->kind != FORMAT_RAW && (options->request.sample_type != J2KCUDA_SAMPLE_NATIVE ||
                                                 options->request.layout == J2KCUDA_LAYOUT_PLANAR))
         return FAIL(NULL, "--type and --planar are for raw output");

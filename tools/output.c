@@ -2,57 +2,48 @@
 #include "output.h"
 
 #include "input.h"
+#include "links.h"
 #include "report.h"
+#include "temporary.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct pending_file {
-    struct pending_file *next;
-    char *target;
-    char *temporary; /* NULL unless the file exists under that name */
-};
-
-static const int ending_signals[] = {SIGHUP, SIGINT, SIGTERM};
 enum {
-    SIGNAL_COUNT = sizeof ending_signals / sizeof *ending_signals,
-    PIECE_BYTES = 1 << 24 /* written between looks for a signal */
+    COPY_BYTES = 1 << 16,
+    PIECE_BYTES = 1 << 24 /* a signal's handler waits for a write to a regular file to end */
 };
-static struct sigaction former_actions[SIGNAL_COUNT];
-static atomic_int caught_signal;
-
-static void note_signal(int number)
-{
-    caught_signal = number;
-}
 
 static bool fail_with_errno(const char *name)
 {
     return FAIL(name, "cannot write: %s", strerror(errno));
 }
 
-void output_begin(struct output *output, const struct file_set *inputs)
+static bool copy_to_destination(const struct output *output)
 {
-    *output = (struct output){.inputs = inputs};
-    const struct sigaction action = {.sa_handler = note_signal};
-    for (size_t i = 0; i < SIGNAL_COUNT; i++)
-        if (sigaction(ending_signals[i], NULL, &former_actions[i]) == 0 &&
-            former_actions[i].sa_handler != SIG_IGN)
-            (void)sigaction(ending_signals[i], &action, NULL);
+    uint8_t bytes[COPY_BYTES];
+    bool ok = fseek(output->stream, 0, SEEK_SET) == 0;
+    while (ok && !feof(output->stream)) {
+        const size_t count = fread(bytes, 1, sizeof bytes, output->stream);
+        ok = !ferror(output->stream) && fwrite(bytes, 1, count, output->destination) == count;
+    }
+    return ok || fail_with_errno(output->name);
 }
 
-static bool close_stream(struct output *output, bool ok)
+static bool close_streams(struct output *output, bool ok)
 {
+    if (output->destination) {
+        ok = ok && copy_to_destination(output);
+        (void)fclose(output->stream);
+        output->stream = output->destination;
+    }
     if (output->stream && fclose(output->stream) != 0 && ok)
         ok = fail_with_errno(output->name);
-    free(output->name);
-    output->stream = NULL;
-    output->name = NULL;
+    output->stream = output->destination = NULL;
     return ok;
 }
 
@@ -76,67 +67,84 @@ static mode_t new_file_mode(void)
 }
 
 /* `existing` describes the file that will be replaced, if there is one. */
-static bool open_temporary(struct output *output, const struct stat *existing)
+static int open_temporary(const char *target, const struct stat *existing)
 {
-    struct pending_file *file = allocate(output->name, 1, sizeof *file);
-    if (!file)
-        return false;
-    file->next = output->pending;
-    output->pending = file;
-
-    /* Replace what a symbolic link points to, not the link. */
-    file->target = existing ? realpath(output->name, NULL) : strdup(output->name);
-    if (!file->target || (existing && access(file->target, W_OK) != 0))
-        return fail_with_errno(output->name);
-    char *temporary =
-        name_format("%.*s.j2kcuda-XXXXXX", (int)(name_base(file->target) - file->target), file->target);
-    if (!temporary)
-        return false;
-    const int descriptor = mkstemp(temporary);
-    if (descriptor < 0) {
-        (void)fail_with_errno(output->name);
-        free(temporary);
-        return false;
-    }
-    file->temporary = temporary;
+    if (existing && access(target, W_OK) != 0)
+        return -1;
+    const int file = temporary_create(target);
     /* Some file systems have no permissions to set. */
-    (void)fchmod(descriptor, existing ? existing->st_mode & 0777 : new_file_mode());
-    return open_stream(output, descriptor);
+    if (file >= 0)
+        (void)fchmod(file, existing ? existing->st_mode & 0777 : new_file_mode());
+    return file;
+}
+
+bool output_is_direct(const char *path)
+{
+    struct stat status;
+    if (is_standard_stream(path))
+        return true;
+    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
+        return false;
+    char *target = link_follow(path);
+    const bool is_direct = !S_ISREG(status.st_mode) || (target && link_is_descriptor(target));
+    free(target);
+    return is_direct;
+}
+
+/* What a symbolic link points to is written, and never the link. Returns a descriptor, or -1. */
+static int open_target(const char *path, const struct stat *existing)
+{
+    char *target = link_follow(path);
+    if (!target)
+        return -1;
+    int file = -1;
+    if (link_is_descriptor(target))
+        file = link_open_descriptor(target);
+    else if (existing && !S_ISREG(existing->st_mode))
+        file = open(target, O_WRONLY);
+    else
+        file = open_temporary(target, existing);
+    free(target);
+    return file;
 }
 
 bool output_next(struct output *output, const char *path)
 {
     const bool standard = is_standard_stream(path);
-    if (!close_stream(output, true))
+    if (!close_streams(output, true))
         return false;
+    free(output->name);
     output->name = name_format("%s", standard ? "standard output" : path);
     if (!output->name)
         return false;
 
     struct stat status;
-    if ((standard ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) != 0)
-        return errno == ENOENT ? open_temporary(output, NULL) : fail_with_errno(output->name);
-    if (file_set_has(output->inputs, &status))
+    const bool exists = (standard ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) == 0;
+    if (!exists && errno != ENOENT)
+        return fail_with_errno(output->name);
+    if (exists && file_set_has(output->inputs, &status))
         return FAIL(output->name, "this output is also an input");
-    if (standard)
-        return open_stream(output, dup(STDOUT_FILENO));
-    if (S_ISREG(status.st_mode))
-        return open_temporary(output, &status);
-    output->stream = fopen(path, "wb");
-    return output->stream || fail_with_errno(path);
+    return open_stream(output, standard ? dup(STDOUT_FILENO) : open_target(path, exists ? &status : NULL));
 }
 
-bool output_continues(const struct output *output)
+bool output_next_seekable(struct output *output, const char *path)
 {
-    return !caught_signal || FAIL(output->name, "interrupted");
+    if (!output_next(output, path))
+        return false;
+    if (!output_is_direct(path))
+        return true;
+    FILE *spool = tmpfile();
+    if (!spool)
+        return FAIL(output->name, "cannot make a temporary file for it: %s", strerror(errno));
+    output->destination = output->stream;
+    output->stream = spool;
+    return true;
 }
 
 bool output_write(struct output *output, const void *bytes, size_t count)
 {
     for (size_t done = 0; done < count;) {
         const size_t piece = count - done < PIECE_BYTES ? count - done : PIECE_BYTES;
-        if (!output_continues(output))
-            return false;
         if (fwrite((const uint8_t *)bytes + done, 1, piece, output->stream) != piece)
             return fail_with_errno(output->name);
         done += piece;
@@ -153,37 +161,12 @@ bool output_print(struct output *output, const char *format, ...)
     return result >= 0 || fail_with_errno(output->name);
 }
 
-static bool publish(struct pending_file *files)
-{
-    for (struct pending_file *file = files; file; file = file->next) {
-        if (rename(file->temporary, file->target) != 0) {
-            (void)fail_with_errno(file->target);
-            for (const struct pending_file *done = files; done != file; done = done->next)
-                (void)unlink(done->target);
-            return false;
-        }
-        free(file->temporary);
-        file->temporary = NULL;
-    }
-    return true;
-}
-
 bool output_end(struct output *output, bool keep)
 {
-    const bool published = close_stream(output, keep) && publish(output->pending);
-    while (output->pending) {
-        struct pending_file *file = output->pending;
-        output->pending = file->next;
-        if (file->temporary)
-            (void)unlink(file->temporary);
-        free(file->temporary);
-        free(file->target);
-        free(file);
-    }
-    for (size_t i = 0; i < SIGNAL_COUNT; i++)
-        (void)sigaction(ending_signals[i], &former_actions[i], NULL);
-    if (caught_signal)
-        (void)raise(caught_signal);
+    const bool published =
+        close_streams(output, keep) && (temporary_publish() || fail_with_errno(output->name));
+    temporary_clear();
+    free(output->name);
     return published;
 }
 

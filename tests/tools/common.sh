@@ -16,6 +16,11 @@ is_tiny() {
     samples u1 <"$1" | has_samples source_samples ht-tiny.j2c
 }
 
+# built_with PNG|TIFF|LCMS
+built_with() {
+    grep -q "^#define HAVE_$1 " "$J2KCUDA_TEST_BUILDDIR/config.h"
+}
+
 # exits STATUS COMMAND...: leaves the command's messages in ../messages.
 exits() {
     local status=0

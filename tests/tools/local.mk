@@ -4,7 +4,8 @@ tools_tests = \
 	tests/tools/test-commands.sh \
 	tests/tools/test-decode.sh \
 	tests/tools/test-formats.sh \
-	tests/tools/test-large-files.sh
+	tests/tools/test-large-files.sh \
+	tests/tools/test-outputs.sh
 EXTRA_DIST += $(tools_tests) tests/tools/common.sh
 
 if BUILD_TOOLS

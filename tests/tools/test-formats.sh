@@ -122,7 +122,7 @@ tap_case "PAM for four channels" pnm "$data/classic-rgba.j2c" \
 tap_case "PNM refuses 20 bits" refuses ht-20bit.j2c out.pgm "PNM cannot hold 20-bit"
 tap_case "PNM refuses floats" refuses ht-float-bits.j2c out.pgm "PNM cannot hold floating-point"
 
-if grep -q '^#define HAVE_PNG ' "$J2KCUDA_TEST_BUILDDIR/config.h"; then
+if built_with PNG; then
     tap_case "PNG of RGB" png "$data/ht-rgb.j2c" "67x45 channels=3 bits=8 significant=8" source_samples ht-rgb.j2c
     tap_case "PNG stretches 1 bit" png "$data/ht-1bit.j2c" "53x31 channels=1 bits=8 significant=1" \
         mapped '{ print $1 * 255 }' source_samples ht-1bit.j2c
@@ -140,7 +140,7 @@ else
     tap_case "a build without libpng says so" exits 2 decode "$data/ht-rgb.j2c" -o out.png
 fi
 
-if grep -q '^#define HAVE_TIFF ' "$J2KCUDA_TEST_BUILDDIR/config.h"; then
+if built_with TIFF; then
     tap_case "TIFF keeps 12-bit values" tiff "$data/ht-12bit.j2c" \
         "41x37 channels=1 bits=16 format=1 photometric=1 max=4095" u2 source_samples ht-12bit.j2c
     tap_case "TIFF keeps signed 24-bit values" tiff "$data/ht-signed-24bit.j2c" \
