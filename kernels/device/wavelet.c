@@ -5,7 +5,7 @@
  */
 #include "device/wavelet_store.h"
 
-#define RESIDENT_STRIP_BLOCKS 6 /* on a multiprocessor, to hide the loads */
+#define RESIDENT_STRIP_BLOCKS 8 /* on a multiprocessor, to hide the loads */
 
 INLINE uint64_t job_of_unit(const struct pixel_launch *launch, uint32_t unit)
 {
