@@ -75,6 +75,7 @@ INLINE bool decode_group(struct warp_block *block, enum pass_kind kind, uint32_t
     struct group_signs signs = block->memory->signs[group];
     struct plane_marks marks = block->memory->marks[group];
     uint32_t found = 0;
+    sync_warp(); /* every lane has read them before any writes */
     if (kind == PASS_REFINEMENT) {
         marks.ones |= refine_samples(&block->coder, &block->own, signs.significant, marks.due, marks.refined);
     } else {
