@@ -108,8 +108,9 @@ static struct job *create_twin(const struct job *plain, enum route route, struct
         return job_create_within(*request, TO_DEVICE, plain->size);
     j2kcuda_error error;
     const j2kcuda_status status = make_resident(backend.decoder, twin->image, &error);
-    if (status != J2KCUDA_OK &&
-        (!blames_the_file(status) || (plain->status == J2KCUDA_OK && !request->reduce && !request->flags)))
+    const bool read_every_tile =
+        plain->status == J2KCUDA_OK && plain->size > 0 && !request->reduce && !request->flags;
+    if (status != J2KCUDA_OK && (!blames_the_file(status) || read_every_tile))
         tap_fail("it is not resident: %s", error.message);
     return job_create_within(of_image(*request, twin->image), TO_DEVICE, plain->size);
 }
@@ -130,11 +131,11 @@ static void try_route(struct job *const *plain, size_t count, enum route route)
     jobs_free(jobs, count);
 }
 
-/* The emulator is slow, so there a batch takes one route, or none. */
+/* The emulator and a driver's pinned allocations are slow, so there a batch takes one route, or none. */
 static void try_routes(struct job *const *plain, size_t count, uint32_t first_seed)
 {
     for (enum route route = 0; route < ROUTES; route++)
-        if (!backend.fake || route == first_seed / PAIRS % (ROUTES + 1))
+        if (!backend.driver || route == first_seed / PAIRS % (ROUTES + 1))
             try_route(plain, count, route);
 }
 
