@@ -3,8 +3,8 @@
 #ifndef J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
 #define J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
 
+#include "common/coefficient.h"
 #include "device/primitives.h"
-#include "jobs/block_job.h"
 #include "jobs/tables.h"
 
 #define EACH_BYTE 0x01010101U
@@ -73,14 +73,36 @@ INLINE void copy_table(void *shared, uint64_t address, uint32_t bytes, uint32_t 
 INLINE void write_status(const struct block_launch *launch, const struct block_job *job, uint32_t code,
                          uint32_t faults)
 {
-    const struct block_status status = {faults ? (uint32_t)STATUS_MALFORMED : code, faults, {0, 0}};
+    const struct block_status status = {faults ? (uint32_t)STATUS_MALFORMED : code, faults, 0, 0};
     AT(struct block_status, launch->statuses)[job->status] = status;
+}
+
+/* Ends the passes of a classic block. */
+INLINE void write_verdict(const struct block_launch *launch, const struct block_job *job, uint32_t faults,
+                          uint32_t sound_passes)
+{
+    const struct block_status status = {(uint32_t)(faults ? STATUS_MALFORMED : STATUS_HALF_DONE), faults,
+                                        faults ? sound_passes : 0U, 0};
+    AT(struct block_status, launch->statuses)[job->status] = status;
+}
+
+INLINE const struct block_status *status_of(const struct block_launch *launch, const struct block_job *job)
+{
+    return AT(const struct block_status, launch->statuses) + job->status;
+}
+
+/* Each of `lanes` lanes clears its share of a block. */
+INLINE void clear_coefficients(const struct block_job *job, uint32_t lane, uint32_t lanes)
+{
+    NO_UNROLL
+    for (uint32_t i = lane; i < job->width * job->height; i += lanes)
+        store_coefficient(job, i % job->width, i / job->width, 0);
 }
 
 /* Ends a job that an earlier kernel began. If that one failed or never ran, its status stands. */
 INLINE void complete_status(const struct block_launch *launch, const struct block_job *job, uint32_t faults)
 {
-    if (AT(const struct block_status, launch->statuses)[job->status].code == STATUS_HALF_DONE)
+    if (status_of(launch, job)->code == STATUS_HALF_DONE)
         write_status(launch, job, STATUS_DONE, faults);
 }
 

@@ -78,12 +78,20 @@ KERNEL(j2kcuda_classic_gather, struct block_launch, BLOCK_KERNEL_THREADS)
     struct block_job job;
     if (!take_warp_job(&args, &job))
         return;
+    if ((job.format & FORMAT_CHECKED) && status_of(&args, &job)->code == STATUS_MALFORMED) {
+        job.passes = (uint8_t)status_of(&args, &job)->sound_passes;
+        if (job.passes == 0) {
+            clear_coefficients(&job, lane_index(), WARP_LANES);
+            return;
+        }
+    }
     NO_UNROLL
     for (uint32_t y = 0; y < job.height; y += 4U) {
         NO_UNROLL
         for (uint32_t x = lane_index(); x < job.width; x += WARP_LANES)
             gather_column(&job, AT(const struct group_record, job_state(&args, &job)), x, y);
     }
+    sync_warp(); /* all lanes have seen the status */
     if (lane_index() == 0)
         complete_status(&args, &job, 0);
 }

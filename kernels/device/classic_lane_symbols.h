@@ -6,6 +6,7 @@
 #ifndef J2KCUDA_KERNELS_DEVICE_CLASSIC_LANE_SYMBOLS_H
 #define J2KCUDA_KERNELS_DEVICE_CLASSIC_LANE_SYMBOLS_H
 
+#include "common/classic_checks.h"
 #include "common/classic_window.h"
 #include "device/mq_decision.h"
 
@@ -33,11 +34,13 @@ struct lane_coder {
     uint64_t dormant; /* those that a significance pass has found no reason to visit */
 };
 
+#define PAST_THE_END 0xFFFFFFFFU
+
 /* A codeword segment. */
 struct lane_source {
     const uint8_t *bytes; /* of the block */
-    uint32_t next, end;
-    uint32_t ahead; /* the byte at `next`, or 0xFF past the end */
+    uint32_t next, end;   /* `next` goes on counting past the end */
+    uint32_t ahead;       /* the byte at `next`, or PAST_THE_END */
     uint32_t last_byte;
     uint32_t stuffed_mask; /* what counts of a byte that follows 0xFF */
 };
@@ -51,12 +54,12 @@ INLINE void open_lane_segment(struct lane_coder *coder, struct lane_source *sour
     source->next = source->end;
     source->end += length;
     source->last_byte = 0;
-    source->stuffed_mask = is_raw ? 0x7FU : 0xFFU;
+    source->stuffed_mask = is_raw ? ~0x80U : ~0U;
 }
 
 INLINE void load_ahead(struct lane_source *source)
 {
-    source->ahead = 0xFF;
+    source->ahead = PAST_THE_END;
     if (source->next < source->end)
         source->ahead = source->bytes[source->next];
 }
@@ -68,7 +71,7 @@ INLINE void load_ahead(struct lane_source *source)
  */
 INLINE bool feed_byte(struct lane_coder *coder, struct lane_source *source)
 {
-    const uint32_t byte = source->ahead & (source->last_byte == 0xFF ? source->stuffed_mask : 0xFFU);
+    const uint32_t byte = source->ahead & (source->last_byte == 0xFF ? source->stuffed_mask : ~0U);
     const uint32_t pair = source->last_byte << 8 | byte;
     const bool is_marker = pair > 0xFF8F; /* or the end: ones from here on */
     const bool has_room = coder->spare <= (pair >> 4 == 0xFF8 ? -1 : 8);
@@ -76,7 +79,7 @@ INLINE bool feed_byte(struct lane_coder *coder, struct lane_source *source)
     coder->spare += !has_room ? 0 : is_in_range(pair, 0xFF00, 0x90) ? 7 : 8;
     coder->code += (!has_room ? 0U : is_marker ? 0xFFU : byte) << ((16 - coder->spare) & 31);
     source->last_byte = moves_on ? source->ahead : source->last_byte;
-    source->next += moves_on;
+    source->next += has_room && !is_in_range(pair, 0xFF90, 0x70);
     return moves_on;
 }
 
@@ -118,6 +121,24 @@ INLINE bool decode_lane_symbol(struct lane_coder *coder, const struct classic_ta
         *place = *(const uint32_t *)((const char *)tables->successors + ((state & MQ_OFFSET) | offset));
     renormalise_lane(coder);
     return one;
+}
+
+INLINE void wait_for_bits(struct lane_coder *coder, struct lane_source *source)
+{
+    NO_UNROLL
+    while (coder->spare < 0) {
+        load_ahead(source);
+        (void)feed_byte(coder, source);
+    }
+}
+
+INLINE struct segment_end lane_segment_end(struct lane_coder *coder, struct lane_source *source)
+{
+    wait_for_bits(coder, source);
+    const struct segment_end end = {source->next >= source->end,
+                                    CODE_BITS + coder->spare - (int32_t)(8U * (source->next - source->end)),
+                                    coder->code >> 16};
+    return end;
 }
 
 INLINE void expect_symbol(struct lane_coder *coder, const struct symbol_action *action)

@@ -19,6 +19,7 @@
 #include "device/classic_lane_symbols.h"
 
 #define STEPS_IN_A_TURN 8 /* symbols at most, before lanes that have run dry get new work */
+#define FAULTS_SHIFT 16U  /* a block's faults lie above its style and checks, to save a register */
 
 struct lane_block {
     struct lane_coder coder;
@@ -115,18 +116,28 @@ INLINE void enter_group(struct lane_block *block)
     }
 }
 
-/* These are not checked: encoders in wide use get them wrong when they limit the rate. */
-INLINE void skip_segmentation_symbols(struct lane_block *block, const struct classic_tables *tables)
+INLINE uint32_t decode_segmentation_symbols(struct lane_block *block, const struct classic_tables *tables)
 {
+    uint32_t symbols = 1; /* above those that are decoded */
     NO_UNROLL
-    for (uint32_t left = 4; left > 0;) {
-        load_ahead(&block->source);
-        (void)feed_byte(&block->coder, &block->source);
-        if (block->coder.spare >= 0) {
-            (void)decode_lane_symbol(&block->coder, tables, 2U * CONTEXT_UNIFORM);
-            left--;
-        }
+    while (symbols < 0x10) {
+        wait_for_bits(&block->coder, &block->source);
+        symbols = 2U * symbols + decode_lane_symbol(&block->coder, tables, 2U * CONTEXT_UNIFORM);
     }
+    return symbols & 0xFU;
+}
+
+/* A fault makes this pass the last. */
+INLINE void end_pass(struct lane_block *block, const struct classic_tables *tables)
+{
+    uint32_t faults = 0;
+    if (block->kind == PASS_CLEANUP && (block->style & STYLE_SEGMENTATION_SYMBOLS))
+        faults = symbol_faults(block->style, decode_segmentation_symbols(block, tables));
+    if (!faults && checks_end_after(block->style, block->pass, block->passes))
+        faults = termination_faults(lane_segment_end(&block->coder, &block->source),
+                                    classic_is_raw(block->style, block->pass));
+    block->style |= faults << FAULTS_SHIFT;
+    block->passes = faults ? block->pass + 1U : block->passes;
 }
 
 /* The contexts and the segment of a pass. Without a style, only the first has anything to do here. */
@@ -136,8 +147,6 @@ INLINE void prepare_coder(struct lane_block *block, const struct classic_tables 
     const bool is_raw = classic_is_raw(block->style, block->pass);
     if (classic_starts_segment(block->style, block->pass))
         open_lane_segment(coder, &block->source, *block->next_segment_length++, is_raw);
-    else if (block->kind == PASS_SIGNIFICANCE && (block->style & STYLE_SEGMENTATION_SYMBOLS))
-        skip_segmentation_symbols(block, tables);
     if (block->pass == 0 || (block->style & STYLE_RESET_CONTEXTS)) {
         NO_UNROLL
         for (uint32_t context = 0; context < CLASSIC_CONTEXTS; context++)
@@ -149,6 +158,8 @@ INLINE void prepare_coder(struct lane_block *block, const struct classic_tables 
 
 INLINE void move_to_next_pass(struct lane_block *block, const struct classic_tables *tables)
 {
+    if (block->style & (STYLE_SEGMENTATION_SYMBOLS | (uint32_t)CHECK_ENDS))
+        end_pass(block, tables);
     block->group = 0;
     block->pass++;
     block->kind = block->kind == PASS_REFINEMENT ? (uint32_t)PASS_CLEANUP : block->kind + 1U;
@@ -193,7 +204,7 @@ INLINE void open_lane_block(struct lane_block *block, const struct block_launch 
 {
     const struct group_record blank = {{0, 0}, {0, 0}};
     block->width = job->width;
-    block->style = job->style;
+    block->style = style_with_checks(job);
     block->orientation = job->orientation;
     block->next_segment_length = AT(const uint32_t, job->segment_lengths);
     block->across = classic_groups_across(job);
@@ -253,7 +264,7 @@ INLINE void decode_in_lanes(const struct block_launch *launch, uint32_t first,
             step_lane(coder, tables);
     }
     if (has_job)
-        write_status(launch, &job, STATUS_HALF_DONE, 0);
+        write_verdict(launch, &job, block.style >> FAULTS_SHIFT, sound_passes_before(block.pass - 1U));
 }
 
 #endif

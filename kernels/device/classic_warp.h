@@ -205,7 +205,8 @@ INLINE void open_warp_block(struct warp_block *block, const struct block_launch 
     turn_plane(block, job, 0, -1);
 }
 
-INLINE void decode_any_pass(struct warp_block *block, uint32_t kind, uint32_t style)
+/* Returns enum block_fault bits. */
+INLINE uint32_t decode_any_pass(struct warp_block *block, uint32_t kind, uint32_t style)
 {
     if (kind == PASS_SIGNIFICANCE) {
         decode_warp_pass(block, PASS_SIGNIFICANCE);
@@ -213,14 +214,14 @@ INLINE void decode_any_pass(struct warp_block *block, uint32_t kind, uint32_t st
         decode_warp_pass(block, PASS_REFINEMENT);
     } else {
         decode_warp_pass(block, PASS_CLEANUP);
-        /* These are not checked: encoders in wide use get them wrong when they limit the rate. */
         if (style & STYLE_SEGMENTATION_SYMBOLS) {
             refill(&block->coder, &block->source);
             block->coder.may_carry = true;
-            (void)decode_uniform_pair(&block->coder);
-            (void)decode_uniform_pair(&block->coder);
+            const uint32_t high = decode_uniform_pair(&block->coder);
+            return symbol_faults(style, high << 2 | decode_uniform_pair(&block->coder));
         }
     }
+    return 0;
 }
 
 INLINE void decode_in_warp(const struct block_launch *launch, uint32_t index, struct warp_memory *memory)
@@ -232,21 +233,28 @@ INLINE void decode_in_warp(const struct block_launch *launch, uint32_t index, st
     uint32_t state = first_state;
     struct warp_block block = ZEROED;
     open_warp_block(&block, launch, &job, memory);
+    const uint32_t style = style_with_checks(&job);
+    uint32_t faults = 0;
+    uint32_t pass = 0;
     NO_UNROLL
-    for (uint32_t pass = 0; pass < job.passes; pass++) {
-        const bool is_raw = classic_is_raw(job.style, pass);
-        if (classic_starts_segment(job.style, pass))
+    for (; pass < job.passes; pass++) {
+        const bool is_raw = classic_is_raw(style, pass);
+        if (classic_starts_segment(style, pass))
             open_warp_segment(&block.coder, &block.source, *segment_length++, is_raw);
         set_state(&block.coder, is_raw ? (uint32_t)MQ_RAW : state);
         block.own.inversion_mask = is_raw ? 0U : 1U;
-        decode_any_pass(&block, pass % 3U, job.style);
+        faults = decode_any_pass(&block, pass % 3U, style);
+        if (!faults && checks_end_after(style, pass, job.passes))
+            faults = termination_faults(warp_segment_end(&block.coder, &block.source), is_raw);
+        if (faults)
+            break;
         if (!is_raw)
-            state = job.style & STYLE_RESET_CONTEXTS ? first_state : block.coder.state;
+            state = style & STYLE_RESET_CONTEXTS ? first_state : block.coder.state;
         if (pass % 3U == PASS_CLEANUP || pass + 1U == job.passes)
             turn_plane(&block, &job, job_state(launch, &job), (int32_t)((pass + 2U) / 3U));
     }
     if (lane_index() == 0)
-        write_status(launch, &job, STATUS_HALF_DONE, 0);
+        write_verdict(launch, &job, faults, sound_passes_before(pass));
 }
 
 #endif

@@ -6,10 +6,12 @@
 #ifndef J2KCUDA_KERNELS_DEVICE_CLASSIC_WARP_SYMBOLS_H
 #define J2KCUDA_KERNELS_DEVICE_CLASSIC_WARP_SYMBOLS_H
 
+#include "common/classic_checks.h"
 #include "device/block_threads.h"
 #include "device/mq_decision.h"
 
 #define RING_WORDS 64U
+#define FIRST_SHIFT 31U /* brings a segment's first bit to the top of C */
 
 /* More than a pass over one group can use: 15 for each of 64 symbols, and a few. */
 #define GROUP_MOST_BITS 1152U
@@ -149,7 +151,7 @@ INLINE void open_warp_segment(struct warp_coder *coder, struct warp_source *sour
     clear_ring(coder->ring, 0, 2);
     coder->position = coder->code = 0;
     coder->interval = 1;
-    coder->shift = 31;
+    coder->shift = FIRST_SHIFT;
 }
 
 INLINE void set_state(struct warp_coder *coder, uint32_t state)
@@ -203,6 +205,27 @@ INLINE uint32_t decode_uniform_pair(struct warp_coder *coder)
 {
     const uint32_t high = decode_warp_symbol(coder, MQ_UNIFORM, CONTEXT_UNIFORM) ? 2U : 0U;
     return high + (decode_warp_symbol(coder, MQ_UNIFORM, CONTEXT_UNIFORM) ? 1U : 0U);
+}
+
+/* The ring does not tell where the segment's own bits end, so its stuffing is counted anew. */
+INLINE struct segment_end warp_segment_end(struct warp_coder *coder, struct warp_source *source)
+{
+    uint32_t stuffed = 0;
+    uint32_t markers = 0;
+    NO_UNROLL
+    for (uint32_t first = 1; first < source->length; first += WARP_LANES) {
+        const uint32_t at = first + lane_index();
+        const bool is_stuffed = at < source->length && source->bytes[at - 1U] == 0xFF;
+        stuffed += count_ones(ballot(is_stuffed));
+        markers |= ballot(is_stuffed && !source->is_raw && source->bytes[at] > 0x8F);
+    }
+    refill(coder, source);
+    coder->may_carry = true;
+    renormalise_warp(coder);
+    const struct segment_end end = {
+        markers == 0 && source->next >= source->length,
+        (int32_t)(8U * source->length - stuffed - (coder->position - FIRST_SHIFT)), coder->code >> 16};
+    return end;
 }
 
 #endif

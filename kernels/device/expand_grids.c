@@ -35,7 +35,7 @@ KERNEL(j2kcuda_expand_grids, struct grid_launch, BLOCK_KERNEL_THREADS)
     const bool has_block = block < args.block_count;
     const struct block_job job = job_of_block(&args, has_block ? block : 0U);
     const uint32_t place = take_place(&args, has_block ? job.block_class : (uint32_t)BLOCK_CLASSES);
-    const struct block_status not_run = {STATUS_NOT_RUN, 0, {0, 0}};
+    const struct block_status not_run = {STATUS_NOT_RUN, 0, 0, 0};
     if (!has_block)
         return;
     AT(struct block_job, args.jobs)[place] = job;

@@ -270,8 +270,12 @@ INLINE void decode_warp_of_class(const struct block_launch *launch, uint32_t blo
     else
         decode_block(&lane, block_class, true, shared);
     const uint32_t faults = gather_faults(&lane);
-    if (has_job && lane.group.lane == 0)
-        complete_status(launch, &lane.job, faults);
+    const uint32_t earlier = has_job ? status_of(launch, &lane.job)->code : STATUS_NOT_RUN;
+    sync_warp(); /* all lanes have stored their quads, and seen the status */
+    if (faults || earlier == STATUS_MALFORMED)
+        clear_coefficients(&lane.job, lane.group.lane, lane.group.lanes);
+    if (has_job && lane.group.lane == 0 && earlier == STATUS_HALF_DONE)
+        write_status(launch, &lane.job, STATUS_DONE, faults);
 }
 
 /*

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Clears the blocks that have no coded data: a warp to a block, lanes along its rows. */
-#include "common/coefficient.h"
 #include "device/block_threads.h"
 
 KERNEL(j2kcuda_zero_blocks, struct block_launch, BLOCK_KERNEL_THREADS)
@@ -16,8 +15,7 @@ KERNEL(j2kcuda_zero_blocks, struct block_launch, BLOCK_KERNEL_THREADS)
         for (uint32_t i = lane_index(); i < across * job.height; i += WARP_LANES)
             AT(struct words4, job.output + i / across * pitch)[i % across] = zeros;
     } else {
-        for (uint32_t i = lane_index(); i < (uint32_t)job.width * job.height; i += WARP_LANES)
-            store_coefficient(&job, i % job.width, i / job.width, 0);
+        clear_coefficients(&job, lane_index(), WARP_LANES);
     }
     if (lane_index() == 0)
         write_status(&args, &job, STATUS_DONE, 0);

@@ -16,8 +16,9 @@
 #define MAX_BLOCK_PLANES 31U
 
 enum block_format {
-    FORMAT_NARROW = 1,  /* coefficients take 16 bits, not 32 */
-    FORMAT_FRACTION = 2 /* coefficients have one bit after the point, for the middle of their interval */
+    FORMAT_NARROW = 1,    /* coefficients take 16 bits, not 32 */
+    FORMAT_FRACTION = 2,  /* coefficients have one bit after the point, for the middle of their interval */
+    FORMAT_CHECKED = 0x80 /* classic: wrong segmentation symbols and terminations are faults */
 };
 
 INLINE uint32_t coefficient_bytes(uint32_t format)
@@ -78,13 +79,17 @@ enum block_fault {
     FAULT_VLC_OVERRUN = 2,
     FAULT_MAGNITUDE = 4,
     FAULT_OUTSIDE_BLOCK = 8,
-    FAULT_MAGSGN_OVERRUN = 16
+    FAULT_MAGSGN_OVERRUN = 16,
+    FAULT_SEGMENTATION_SYMBOLS = 32,
+    FAULT_TERMINATION = 64
 };
 
+/* A malformed block's coefficients come from its sound passes alone, and so are zero if it has none. */
 struct ALIGNED(16) block_status {
-    uint32_t code;   /* enum block_status_code */
-    uint32_t detail; /* enum block_fault bits */
-    uint32_t reserved[2];
+    uint32_t code;         /* enum block_status_code */
+    uint32_t detail;       /* enum block_fault bits */
+    uint32_t sound_passes; /* of a malformed block */
+    uint32_t reserved;
 };
 
 #define STATUS_NOT_RUN 0xFFFFFFFFU

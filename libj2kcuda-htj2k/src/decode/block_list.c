@@ -6,6 +6,8 @@
 /* At least, for the bytes between a tile's parts to be worth sending. */
 #define BODY_BYTES_PER_OTHER_BYTE 4U
 
+#define SURPLUS_PASSES "a code-block has more passes than its bit planes allow"
+
 static const struct block_entry empty_entry = {.block_class = CLASS_ZERO};
 
 struct band_lister {
@@ -106,16 +108,20 @@ INLINE uint32_t add_bytes(const struct block_lister *lister, const struct contri
 /*
  * A cleanup pass replaces all before it, so only the last with bytes counts. With none, the block is empty.
  */
-INLINE j2kcuda_status describe_ht(struct band_lister *band, const struct contribution *history,
-                                  uint32_t count, int32_t first_plane, struct block_entry *entry)
+INLINE void describe_ht(struct band_lister *band, const struct contribution *history, uint32_t count,
+                        int32_t first_plane, struct block_entry *entry)
 {
     uint32_t next = count;
     while (next > 0 && (history[next - 1U].length == 0 || history[next - 1U].first_pass % 3 != 0))
         next--;
     if (next == 0)
-        return J2KCUDA_OK;
+        return;
     const struct contribution *cleanup = &history[next - 1U];
     const int32_t plane = first_plane - cleanup->first_pass / 3;
+    if (!ht_passes_fit(plane, 1)) {
+        band->tile->damage = SURPLUS_PASSES;
+        return;
+    }
     const uint32_t data = add_bytes(band->tile, cleanup);
     uint32_t refinement_length = 0;
     uint32_t passes = 1;
@@ -123,6 +129,10 @@ INLINE j2kcuda_status describe_ht(struct band_lister *band, const struct contrib
         (void)add_bytes(band->tile, &history[next]);
         refinement_length += history[next].length;
         passes += history[next].passes;
+    }
+    if (!ht_passes_fit(plane, ht_passes(passes, refinement_length))) {
+        band->tile->damage = SURPLUS_PASSES;
+        refinement_length = 0;
     }
     *entry = (struct block_entry){.data = data,
                                   .length = cleanup->length,
@@ -132,13 +142,10 @@ INLINE j2kcuda_status describe_ht(struct band_lister *band, const struct contrib
                                   .passes = ht_passes(passes, refinement_length)};
     band->has_ht = true;
     band->has_refinement |= entry->passes > 1;
-    if (!ht_passes_fit(plane, entry->passes))
-        return FAIL(band->tile->error, CORRUPT, "a code-block has a pass below its last bit plane");
-    return J2KCUDA_OK;
 }
 
-INLINE j2kcuda_status describe_classic(struct band_lister *band, const struct contribution *history,
-                                       uint32_t count, int32_t first_plane, struct block_entry *entry)
+INLINE void describe_classic(struct band_lister *band, const struct contribution *history, uint32_t count,
+                             int32_t first_plane, struct block_entry *entry)
 {
     struct block_table *table = band->tile->table;
     uint32_t length = 0;
@@ -149,7 +156,13 @@ INLINE j2kcuda_status describe_classic(struct band_lister *band, const struct co
     }
     if (count == 0 ||
         ((band->window->shape.style & STYLE_MIXED) && length == 0)) /* only a later layer told its coder */
-        return J2KCUDA_OK;
+        return;
+    if (!classic_passes_fit(first_plane, passes)) {
+        band->tile->damage = SURPLUS_PASSES;
+        if (first_plane < 0)
+            return;
+        passes = 3U * (uint32_t)first_plane + 1U;
+    }
     *entry = (struct block_entry){.length = length,
                                   .first_segment = (uint32_t)table->segment_count,
                                   .block_class = classic_class(&band->window->shape, length, passes),
@@ -163,19 +176,17 @@ INLINE j2kcuda_status describe_classic(struct band_lister *band, const struct co
         entry->data = i == 0 ? data : entry->data;
     }
     band->most_classic_passes = max_u32(band->most_classic_passes, passes);
-    if (!classic_passes_fit(first_plane, passes))
-        return FAIL(band->tile->error, CORRUPT, "a code-block has more passes than its bit planes allow");
-    return J2KCUDA_OK;
 }
 
 /* `history` is the block's usable contributions, oldest first. The entry stays empty if none has bytes. */
-INLINE j2kcuda_status describe_history(struct band_lister *band, const struct code_block *block,
-                                       const struct contribution *history, uint32_t count,
-                                       struct block_entry *entry)
+INLINE void describe_history(struct band_lister *band, const struct code_block *block,
+                             const struct contribution *history, uint32_t count, struct block_entry *entry)
 {
     const int32_t first_plane = band->window->planes - 1 - block->missing_planes;
-    return block->coder == CODER_CLASSIC ? describe_classic(band, history, count, first_plane, entry)
-                                         : describe_ht(band, history, count, first_plane, entry);
+    if (block->coder == CODER_CLASSIC)
+        describe_classic(band, history, count, first_plane, entry);
+    else
+        describe_ht(band, history, count, first_plane, entry);
 }
 
 static j2kcuda_status describe_listed_block(struct band_lister *band, const struct code_block *block,
@@ -187,7 +198,8 @@ static j2kcuda_status describe_listed_block(struct band_lister *band, const stru
         if (is_usable(next, band->tile->layers))
             history[--first] = *next;
     TRY(reserve_contributions(band->tile, MAX_PASSES - first + band->row_length));
-    return describe_history(band, block, history + first, MAX_PASSES - first, entry);
+    describe_history(band, block, history + first, MAX_PASSES - first, entry);
+    return J2KCUDA_OK;
 }
 
 static j2kcuda_status describe_block(struct band_lister *band, const struct code_block *block,
@@ -197,7 +209,9 @@ static j2kcuda_status describe_block(struct band_lister *band, const struct code
         return describe_listed_block(band, block, entry);
     const struct contribution sole = sole_contribution(band->precinct, block);
     TRY(reserve_contributions(band->tile, band->row_length));
-    return is_usable(&sole, band->tile->layers) ? describe_history(band, block, &sole, 1, entry) : J2KCUDA_OK;
+    if (is_usable(&sole, band->tile->layers))
+        describe_history(band, block, &sole, 1, entry);
+    return J2KCUDA_OK;
 }
 
 /*

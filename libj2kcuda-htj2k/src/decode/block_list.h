@@ -12,7 +12,8 @@ struct block_lister {
     struct block_table *table;
     struct arena *arena; /* for the table's arrays, which have room for this many: */
     size_t entry_capacity, segment_capacity, run_capacity;
-    bool is_verbatim; /* the table's bytes are one stretch of the file, packet headers and all */
+    bool is_verbatim;   /* the table's bytes are one stretch of the file, packet headers and all */
+    const char *damage; /* NULL, or why some block was listed without all of its passes */
     j2kcuda_error *error;
 };
 

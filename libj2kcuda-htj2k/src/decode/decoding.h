@@ -13,6 +13,7 @@
 struct tile_progress {
     atomic_bool is_seen;
     atomic_bool is_checked; /* every packet that the request wants of it has been read */
+    atomic_bool shuns_length_markers;
 };
 
 struct decoding {

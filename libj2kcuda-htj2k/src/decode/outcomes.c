@@ -21,12 +21,13 @@ static void note(struct outcomes *outcomes, size_t image, enum finding finding, 
 void j2kcuda_note_outcome(struct outcomes *outcomes, size_t image, j2kcuda_status status,
                           const j2kcuda_error *error)
 {
-    note(outcomes, image, is_failure(status) ? FOUND_IN_PLANNING : FOUND_PARTIAL, status, error);
+    note(outcomes, image, is_failure(status) ? FOUND_IN_PLANNING : FOUND_PARTIAL_IN_PLANNING, status, error);
 }
 
 static void job_failed(struct client *client, struct plan_tag tag, const j2kcuda_error *error)
 {
-    note((struct outcomes *)client, tag.image, FOUND_IN_A_PIECE, error->status, error);
+    note((struct outcomes *)client, tag.image,
+         is_failure(error->status) ? FOUND_IN_A_PIECE : FOUND_PARTIAL_IN_A_PIECE, error->status, error);
 }
 
 static void backend_failed(struct client *client, struct plan_tag tag, const j2kcuda_error *error)

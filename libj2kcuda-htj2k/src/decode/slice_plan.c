@@ -71,7 +71,8 @@ static struct tile_need need_of(const struct slice *slice, const struct aim *aim
                               .is_for_whole_image =
                                   omits_only_pixels && rect_equals(output->area, output->picture),
                               .covers_tile = omits_only_pixels && rect_contains(slice->area, tile_pixels),
-                              .accepts_partial = request->flags & J2KCUDA_ACCEPT_PARTIAL};
+                              .accepts_partial = request->flags & J2KCUDA_ACCEPT_PARTIAL,
+                              .is_strict = request->flags & J2KCUDA_STRICT};
 }
 
 /*
@@ -107,7 +108,10 @@ static j2kcuda_status plan_from_index(const struct visit *visit, const struct ti
                                             .error = planner->error};
     if (need->covers_tile)
         TRY(j2kcuda_expect_whole_tile(&planner->lister, !source->read));
-    return plan_jobs(planner, need);
+    TRY(plan_jobs(planner, need));
+    for (uint64_t i = 0; need->is_strict && i < planner->plan->size.grids; i++)
+        planner->plan->grids[i].format |= FORMAT_CHECKED;
+    return J2KCUDA_OK;
 }
 
 static j2kcuda_status plan_visit(struct visit *visit, const struct tile_need *need, struct planner *planner)
@@ -115,7 +119,11 @@ static j2kcuda_status plan_visit(struct visit *visit, const struct tile_need *ne
     const j2kcuda_status entered = j2kcuda_enter_tile(visit, planner->error);
     const j2kcuda_status status = is_failure(entered) ? entered : plan_from_index(visit, need, planner);
     j2kcuda_leave_tile(visit);
-    return status == J2KCUDA_OK ? entered : status;
+    TRY(status);
+    if (entered != J2KCUDA_OK || !planner->lister.damage)
+        return entered;
+    return j2kcuda_error_set(planner->error, need->accepts_partial ? J2KCUDA_PARTIAL : J2KCUDA_ERROR_CORRUPT,
+                             "%s", planner->lister.damage);
 }
 
 static j2kcuda_status plan_from_file(const struct slice *slice, struct rect tile_pixels,
@@ -142,8 +150,11 @@ static j2kcuda_status plan_from_file(const struct slice *slice, struct rect tile
                           .is_first = !atomic_exchange(&progress->is_seen, true),
                           .is_only =
                               rect_contains(slice->area, rect_intersect(decoding->output.area, tile_pixels)),
+                          .shuns_length_markers = atomic_load(&progress->shuns_length_markers),
                           .tools = {.reader = &reader, .scratch = tools->scratch}};
     const j2kcuda_status status = plan_visit(&visit, need, planner);
+    if (visit.shuns_length_markers)
+        atomic_store(&progress->shuns_length_markers, true);
     atomic_store_explicit(&progress->is_checked, !is_failure(status), memory_order_release);
     tools->packets_read += visit.tools.packets_read;
     if (is_failure(status))
@@ -182,13 +193,15 @@ static j2kcuda_status plan_tile(const struct slice *slice, uint32_t index, const
     const struct rect pixels =
         picture_area(stream, tile_area(stream, plan->tag.tile), decoding->request.reduce);
     const struct tile_need need = need_of(slice, aim, pixels);
+    plan->tag.accepts_partial = need.accepts_partial;
     struct planner planner = {.plan = plan,
                               .arena = tools->arena,
                               .aim = aim,
                               .shape = tools->shape,
                               .patterns = tools->patterns,
                               .error = error};
-    if (resident && wanted_layers(&resident->tile, &need) == resident->tile.parameters.layers)
+    if (resident && !need.is_strict &&
+        wanted_layers(&resident->tile, &need) == resident->tile.parameters.layers)
         return plan_from_residence(resident, &need, &planner);
     return plan_from_file(slice, pixels, &need, tools, &planner);
 }

@@ -119,6 +119,8 @@ static j2kcuda_status load_from_index(const struct tile_load *load, const struct
     TRY(j2kcuda_expect_whole_tile(&lister, true));
     for (uint32_t i = 0; i < index->tile.parameters.component_count; i++)
         TRY(list_component(&lister, &index->tile.components[i], bands));
+    if (lister.damage)
+        return FAIL(error, CORRUPT, "%s", lister.damage);
     struct resident_tile *tile = j2kcuda_resident_tile_create(load->image, &index->tile, bands, &table);
     if (!tile)
         return OUT_OF_MEMORY(error);

@@ -11,7 +11,7 @@ struct tile_need {
     const struct rect *samples; /* for each component, on its reduced grid; may be empty */
     bool is_for_whole_image;    /* the request leaves nothing out, so the tile is checked to its end */
     bool covers_tile;           /* most of the tile's bytes are wanted */
-    bool accepts_partial;
+    bool accepts_partial, is_strict;
 };
 
 struct wanted_resolution {

@@ -14,6 +14,9 @@ struct visit {
     bool is_first;   /* of its request to this tile, and so the one that is charged */
     bool is_only;    /* no later one is likely, so the request has no more use for the index */
     bool is_passing; /* it wants an index of its own, even if the image keeps them */
+    /* It wants the index that plain bytes would get. Entering sets this if the tile turns out to need that.
+     */
+    bool shuns_length_markers;
     struct index_tools tools;
 
     const struct tile_index *index; /* set by entering */

@@ -57,21 +57,30 @@ static void completion_task(void *shared, size_t index, uint32_t worker)
     j2kcuda_host_copy_fence();
 }
 
+/* A block that did not run has no coefficients at all, and so must not hide behind a malformed one. */
+static void report_failure(const struct completion *item, struct client *client)
+{
+    size_t index = item->first_failure;
+    while (index < item->status_count &&
+           (item->statuses[index].code == STATUS_DONE || item->statuses[index].code == STATUS_MALFORMED))
+        index++;
+    j2kcuda_status status = J2KCUDA_ERROR_INTERNAL;
+    if (index == item->status_count) {
+        index = item->first_failure;
+        status = item->tag.accepts_partial ? J2KCUDA_PARTIAL : J2KCUDA_ERROR_CORRUPT;
+    }
+    j2kcuda_error error;
+    j2kcuda_error_set(&error, status, "tile %u: code-block %zu %s", item->tag.tile, index,
+                      j2kcuda_describe_status(&item->statuses[index]));
+    client->job_failed(client, item->tag, &error);
+}
+
 void j2kcuda_complete(const struct completions *completions, struct workers *workers, struct client *client)
 {
     j2kcuda_workers_run(workers, completions->count, completion_task, completions->items);
-    for (size_t i = 0; i < completions->count; i++) {
-        const struct completion *item = &completions->items[i];
-        if (item->first_failure == item->status_count)
-            continue;
-        const struct block_status *status = &item->statuses[item->first_failure];
-        j2kcuda_error error;
-        j2kcuda_error_set(&error,
-                          status->code == STATUS_MALFORMED ? J2KCUDA_ERROR_CORRUPT : J2KCUDA_ERROR_INTERNAL,
-                          "tile %u: code-block %zu %s", item->tag.tile, item->first_failure,
-                          j2kcuda_describe_status(status));
-        client->job_failed(client, item->tag, &error);
-    }
+    for (size_t i = 0; i < completions->count; i++)
+        if (completions->items[i].first_failure < completions->items[i].status_count)
+            report_failure(&completions->items[i], client);
 }
 
 void j2kcuda_abandon(const struct completions *completions, struct client *client, const j2kcuda_error *error)

@@ -94,10 +94,11 @@ struct plan_extent {
     uint32_t stage_units[PIXEL_STAGES];
 };
 
-/* Whose result it is. The pipeline only hands this back. */
+/* Whose result it is, which the pipeline only hands back, and what a malformed block makes of it. */
 struct plan_tag {
     size_t image;
     uint32_t tile;
+    bool accepts_partial;
 };
 
 struct plan {

@@ -21,5 +21,9 @@ const char *j2kcuda_describe_status(const struct block_status *status)
         return "has a magnitude beyond its bit planes";
     if (status->detail & FAULT_OUTSIDE_BLOCK)
         return "has a sample outside its area";
+    if (status->detail & FAULT_SEGMENTATION_SYMBOLS)
+        return "has wrong segmentation symbols";
+    if (status->detail & FAULT_TERMINATION)
+        return "breaks the predictable termination of a pass";
     return "runs out of MagSgn data";
 }

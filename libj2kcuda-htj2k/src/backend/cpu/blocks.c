@@ -15,14 +15,15 @@ void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct blo
                               uint32_t index, struct cpu_scratch *scratch)
 {
     const struct block_job job = job_of_block(launch, index);
-    uint32_t faults = 0;
-    if (job.block_class == CLASS_ZERO)
+    struct block_status status = {.code = STATUS_DONE};
+    if (job.block_class < CLASS_CLASSIC)
+        status.detail =
+            j2kcuda_cpu_decode_ht(&job, AT(const uint8_t, job.data), &tables->ht, scratch->ht_state);
+    else if (job.block_class != CLASS_ZERO)
+        status = j2kcuda_cpu_decode_classic(job, &tables->classic, scratch->classic_state);
+    if (status.detail)
+        status.code = STATUS_MALFORMED;
+    if (job.block_class == CLASS_ZERO || (status.detail && status.sound_passes == 0))
         clear_block(&job);
-    else if (job.block_class < CLASS_CLASSIC)
-        faults = j2kcuda_cpu_decode_ht(&job, AT(const uint8_t, job.data), &tables->ht, scratch->ht_state);
-    else
-        j2kcuda_cpu_decode_classic(job, &tables->classic, scratch->classic_state);
-    struct block_status *statuses = AT(struct block_status, launch->statuses);
-    statuses[job.status] =
-        (struct block_status){.code = faults ? STATUS_MALFORMED : STATUS_DONE, .detail = faults};
+    AT(struct block_status, launch->statuses)[job.status] = status;
 }

@@ -184,11 +184,13 @@ INLINE void open_classic_block(struct classic_block *block, const struct block_j
     memset(state, 0, block->group_count * (sizeof *state + sizeof *block->plane));
 }
 
-INLINE void decode_passes(struct classic_block *block, const struct block_job *job)
+INLINE struct block_status decode_passes(struct classic_block *block, const struct block_job *job)
 {
+    const uint32_t style = style_with_checks(job);
     const uint8_t *bytes = AT(const uint8_t, job->data);
     const uint32_t *segment_lengths = AT(const uint32_t, job->segment_lengths);
     for (uint32_t pass = 0; pass < job->passes; pass++) {
+        uint32_t faults = 0;
         block->raw = classic_is_raw(job->style, pass);
         if (classic_starts_segment(job->style, pass)) {
             mq_open_segment(&block->mq, bytes, *segment_lengths, block->raw);
@@ -203,10 +205,15 @@ INLINE void decode_passes(struct classic_block *block, const struct block_job *j
             decode_pass(block, PASS_REFINEMENT);
         } else {
             decode_pass(block, PASS_CLEANUP);
-            /* These are not checked: encoders in wide use get them wrong when they limit the rate. */
-            (void)decode_uniform(block, job->style & STYLE_SEGMENTATION_SYMBOLS ? 4U : 0U);
+            if (style & STYLE_SEGMENTATION_SYMBOLS)
+                faults = symbol_faults(style, decode_uniform(block, 4));
         }
+        if (!faults && checks_end_after(style, pass, job->passes))
+            faults = termination_faults(mq_segment_end(&block->mq, block->raw), block->raw);
+        if (faults)
+            return (struct block_status){STATUS_MALFORMED, faults, sound_passes_before(pass), 0};
     }
+    return (struct block_status){.code = STATUS_DONE};
 }
 
 /* Gathers the bits that the passes have left for the sample at (x, y). */
@@ -224,14 +231,17 @@ INLINE uint32_t gather_coefficient(const struct classic_block *block, const stru
     return classic_coefficient(job, magnitude, (uint32_t)(block->groups[index].negative >> bit) & 1U);
 }
 
-void j2kcuda_cpu_decode_classic(struct block_job job, const struct classic_tables *tables,
-                                struct classic_group *state)
+struct block_status j2kcuda_cpu_decode_classic(struct block_job job, const struct classic_tables *tables,
+                                               struct classic_group *state)
 {
     uint32_t contexts[CLASSIC_CONTEXTS];
     struct classic_block block = {.mq = {.tables = tables, .contexts = contexts}};
     open_classic_block(&block, &job, tables, state);
-    decode_passes(&block, &job);
-    for (uint32_t y = 0; y < job.height; y++)
+    const struct block_status status = decode_passes(&block, &job);
+    if (status.code == STATUS_MALFORMED)
+        job.passes = (uint8_t)status.sound_passes;
+    for (uint32_t y = 0; y < job.height && job.passes > 0; y++)
         for (uint32_t x = 0; x < job.width; x++)
             store_coefficient(&job, x, y, gather_coefficient(&block, &job, x, y));
+    return status;
 }

@@ -3,6 +3,7 @@
 #ifndef J2KCUDA_BACKEND_CPU_MQ_H
 #define J2KCUDA_BACKEND_CPU_MQ_H
 
+#include "common/classic_checks.h"
 #include "jobs/tables.h"
 
 #include <string.h>
@@ -12,8 +13,9 @@ struct mq_decoder {
     uint32_t code;     /* C */
     uint32_t shifts;   /* CT: left before `code` needs another byte */
     uint32_t last_byte;
-    uint32_t ahead; /* the byte at `next`, loaded early; 0xFF past the end */
-    const uint8_t *next, *end;
+    uint32_t ahead;        /* the byte at `next`, loaded early; 0xFF past the end */
+    uint32_t next, length; /* `next` goes on counting past the end */
+    const uint8_t *bytes;
     const struct classic_tables *tables;
     uint32_t *contexts; /* each holds its state */
 };
@@ -26,8 +28,8 @@ INLINE void mq_reset_contexts(struct mq_decoder *mq)
 INLINE void mq_advance(struct mq_decoder *mq)
 {
     mq->last_byte = mq->ahead;
-    mq->next += mq->next < mq->end ? 1 : 0;
-    mq->ahead = mq->next < mq->end ? *mq->next : 0xFFU;
+    mq->next++;
+    mq->ahead = mq->next < mq->length ? mq->bytes[mq->next] : 0xFFU;
 }
 
 INLINE void mq_feed(struct mq_decoder *mq)
@@ -36,6 +38,7 @@ INLINE void mq_feed(struct mq_decoder *mq)
     if (stuffed && mq->ahead > 0x8F) { /* a marker or the end: ones from here on */
         mq->code += 0xFF00U;
         mq->shifts = 8;
+        mq->next += mq->next >= mq->length ? 1U : 0U;
         return;
     }
     mq->code += mq->ahead << (stuffed ? 9 : 8);
@@ -45,8 +48,9 @@ INLINE void mq_feed(struct mq_decoder *mq)
 
 INLINE void mq_open_segment(struct mq_decoder *mq, const uint8_t *start, uint32_t length, bool raw)
 {
-    mq->next = start;
-    mq->end = start + length;
+    mq->bytes = start;
+    mq->next = 0;
+    mq->length = length;
     mq->ahead = length ? *start : 0xFFU;
     mq->last_byte = 0;
     mq->shifts = 0;
@@ -90,13 +94,28 @@ INLINE uint32_t mq_decode(struct mq_decoder *mq, uint32_t context)
     return (state >> MQ_LIKELY_SHIFT & 1U) ^ (unlikely ? 1U : 0U);
 }
 
-INLINE uint32_t mq_raw_bit(struct mq_decoder *mq)
+INLINE void mq_feed_raw(struct mq_decoder *mq)
 {
     if (mq->shifts == 0) {
-        mq->shifts = mq->last_byte == 0xFF ? 7U : 8U;
+        mq->shifts = mq->last_byte == 0xFF && mq->next < mq->length ? 7U : 8U;
         mq_advance(mq);
     }
+}
+
+INLINE uint32_t mq_raw_bit(struct mq_decoder *mq)
+{
+    mq_feed_raw(mq);
     return mq->last_byte >> --mq->shifts & 1U;
+}
+
+INLINE struct segment_end mq_segment_end(struct mq_decoder *mq, bool raw)
+{
+    if (raw)
+        mq_feed_raw(mq);
+    const uint32_t held = raw ? mq->shifts : CODE_BITS + mq->shifts;
+    return (struct segment_end){mq->next >= mq->length, (int32_t)(held - 8U * (mq->next - mq->length)),
+                                raw ? (mq->last_byte & low_mask(held)) << (CODE_BITS - held)
+                                    : mq->code >> 16};
 }
 
 #endif

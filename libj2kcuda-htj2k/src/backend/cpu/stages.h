@@ -42,8 +42,9 @@ void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct blo
 uint32_t j2kcuda_cpu_decode_ht(const struct block_job *job, const uint8_t *bytes,
                                const struct ht_tables *tables, struct words4 *state);
 
-void j2kcuda_cpu_decode_classic(struct block_job job, const struct classic_tables *tables,
-                                struct classic_group *state);
+/* Stores nothing if no pass is sound. */
+struct block_status j2kcuda_cpu_decode_classic(struct block_job job, const struct classic_tables *tables,
+                                               struct classic_group *state);
 
 void j2kcuda_cpu_run_wavelet(const struct pixel_launch *launch, uint32_t unit, struct cpu_scratch *scratch);
 void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);
