@@ -48,6 +48,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/block_header.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
+	libj2kcuda-htj2k/src/codestream/coding_segments.c \
+	libj2kcuda-htj2k/src/codestream/coding_segments.h \
 	libj2kcuda-htj2k/src/codestream/colour_boxes.c \
 	libj2kcuda-htj2k/src/codestream/colour_boxes.h \
 	libj2kcuda-htj2k/src/codestream/geometry.c \
@@ -64,8 +66,16 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/packet.h \
 	libj2kcuda-htj2k/src/codestream/packet_header.c \
 	libj2kcuda-htj2k/src/codestream/packet_header.h \
+	libj2kcuda-htj2k/src/codestream/packet_lengths.c \
+	libj2kcuda-htj2k/src/codestream/packet_lengths.h \
 	libj2kcuda-htj2k/src/codestream/parameters.c \
 	libj2kcuda-htj2k/src/codestream/parameters.h \
+	libj2kcuda-htj2k/src/codestream/part_lengths.c \
+	libj2kcuda-htj2k/src/codestream/part_lengths.h \
+	libj2kcuda-htj2k/src/codestream/part_search.c \
+	libj2kcuda-htj2k/src/codestream/part_search.h \
+	libj2kcuda-htj2k/src/codestream/part_table.c \
+	libj2kcuda-htj2k/src/codestream/part_table.h \
 	libj2kcuda-htj2k/src/codestream/precinct.h \
 	libj2kcuda-htj2k/src/codestream/progression.c \
 	libj2kcuda-htj2k/src/codestream/progression.h \

@@ -27,6 +27,7 @@ static void choose_options(j2kcuda_request *request, const j2kcuda_info *info, u
     request->layers = random_between(random, 0, 2);
     request->flags = random_between(random, 0, 1) ? J2KCUDA_RGB : J2KCUDA_UPSAMPLE;
     request->flags |= random_between(random, 0, 1) ? J2KCUDA_ACCEPT_PARTIAL : 0;
+    request->flags |= random_between(random, 0, 3) ? 0 : J2KCUDA_STRICT;
     request->layout = random_between(random, 0, 1) ? J2KCUDA_LAYOUT_PLANAR : J2KCUDA_LAYOUT_INTERLEAVED;
     if (random_between(random, 0, 1))
         request->sample_type =
@@ -55,9 +56,26 @@ static j2kcuda_region choose_region(j2kcuda_request request, uint64_t *random)
 static void check_region(const struct job *part, const struct job *whole)
 {
     static const struct picture unsubsampled = {0};
-    if (whole->status == J2KCUDA_OK && part->request.region.width &&
-        whole->shape.sample_type < J2KCUDA_SAMPLE_F16)
+    if (has_pixels(whole) && part->request.region.width && whole->shape.sample_type < J2KCUDA_SAMPLE_F16)
         expect_crop(part, whole, &unsubsampled);
+}
+
+/* If a request that accepts partial pictures is refused for damage, so is the main header by itself. */
+static void check_partial_rule(const struct job *job)
+{
+    j2kcuda_request header = job->request;
+    j2kcuda_shape shape;
+    j2kcuda_shape_init(&shape);
+    if (!(header.flags & J2KCUDA_ACCEPT_PARTIAL) || job->shape.channel_count == 0 ||
+        (job->status != J2KCUDA_ERROR_CORRUPT && job->status != J2KCUDA_ERROR_TRUNCATED))
+        return;
+    for (header.length = 2; header.length < job->request.length; header.length++)
+        if (memcmp(header.bytes + header.length - 2, "\xFF\x90", 2) == 0 &&
+            j2kcuda_request_measure(&header, &shape, NULL, 0, NULL) == J2KCUDA_OK)
+            break;
+    struct job *alone = decode_small(header);
+    CHECK(!has_pixels(alone));
+    job_free(alone);
 }
 
 static j2kcuda_image_options choose_opening(struct served_file *served, uint64_t *random)
@@ -112,7 +130,8 @@ static void load_despite_fault(j2kcuda_image *image, bool is_sound)
 
 /*
  * An opened image gives what its bytes do. TLM and PLT can lead past damage, so with them that holds only for
- * a file that has none, whatever they claim. It may become resident before either request.
+ * a file that has none, whatever they claim, and for strict requests. It may become resident before either
+ * request.
  */
 static void check_opened(struct bytes file, bool is_sound, struct job *const *jobs, size_t count,
                          uint64_t *random)
@@ -125,7 +144,7 @@ static void check_opened(struct bytes file, bool is_sound, struct job *const *jo
         if (i == resident_from)
             load_despite_fault(image, is_sound);
         struct job *twin = decode_despite_fault(of_image(jobs[i]->request, image), &served);
-        if (is_sound || options.ignore_length_markers)
+        if (is_sound || options.ignore_length_markers || (twin->request.flags & J2KCUDA_STRICT))
             expect_same_outcome(twin, jobs[i]);
         job_free(twin);
     }
@@ -162,6 +181,7 @@ void fuzz_file(const uint8_t *data, size_t size)
         request.region = choose_region(request, &random);
         struct job *part = decode_small(request);
         check_region(part, whole);
+        check_partial_rule(part);
         struct job *const jobs[] = {part, whole};
         check_opened(file, is_sound, jobs, COUNT_OF(jobs), &random);
         if (backend.driver)

@@ -87,6 +87,14 @@ size_t tile_part_body(struct bytes stream, size_t part)
     return at + 2;
 }
 
+size_t find_in_packets(struct bytes stream, size_t part, size_t from, enum marker marker)
+{
+    for (size_t at = from; at + 2 <= tile_part_end(stream, part); at++)
+        if (bytes_get(stream, at, 2) == marker)
+            return at;
+    return 0;
+}
+
 void splice_tile_part(struct bytes *stream, size_t part, size_t at, size_t removed, const void *data,
                       size_t size)
 {

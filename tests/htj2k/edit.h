@@ -38,6 +38,7 @@ enum marker {
 
 /* Offsets of fields from their segment's marker. */
 enum {
+    SIZ_PROFILE = 4,
     SIZ_WIDTH = 6,
     SIZ_HEIGHT = 10,
     SIZ_X0 = 14,
@@ -61,7 +62,8 @@ enum {
     SOT_LENGTH = 6,
     SOT_PART = 10,
     SOT_PART_COUNT = 11,
-    SOT_SIZE = 12
+    SOT_SIZE = 12,
+    SOP_SIZE = 6
 };
 
 /* Where a segment of the main header is, or for SOT where that header ends. 0 if there is none. */
@@ -81,6 +83,9 @@ size_t next_tile_part(struct bytes stream, size_t part);
 size_t last_tile_part(struct bytes stream);
 size_t tile_part_body(struct bytes stream, size_t part);
 size_t tile_part_end(struct bytes stream, size_t part);
+
+/* Where the marker next comes among a part's packets, or 0. Nothing else there can look like SOP or EPH. */
+size_t find_in_packets(struct bytes stream, size_t part, size_t from, enum marker marker);
 
 /* These two keep the tile-part's length right. */
 void splice_tile_part(struct bytes *stream, size_t part, size_t at, size_t removed, const void *data,

@@ -40,6 +40,7 @@ decoder_tests = \
 	tests/htj2k/test-batches \
 	tests/htj2k/test-boxes \
 	tests/htj2k/test-classic \
+	tests/htj2k/test-colour-models \
 	tests/htj2k/test-damage \
 	tests/htj2k/test-destinations \
 	tests/htj2k/test-endurance \
@@ -55,6 +56,7 @@ decoder_tests = \
 	tests/htj2k/test-opened-faults \
 	tests/htj2k/test-opened-lies \
 	tests/htj2k/test-opened-work \
+	tests/htj2k/test-partial \
 	tests/htj2k/test-passes \
 	tests/htj2k/test-pinned \
 	tests/htj2k/test-properties \
@@ -63,6 +65,7 @@ decoder_tests = \
 	tests/htj2k/test-resident \
 	tests/htj2k/test-resident-bounds \
 	tests/htj2k/test-resident-lives \
+	tests/htj2k/test-strict \
 	tests/htj2k/test-truncation \
 	tests/htj2k/test-variants \
 	tests/htj2k/test-costly \
@@ -87,6 +90,11 @@ tests_htj2k_test_classic_SOURCES = tests/htj2k/test-classic.c tests/htj2k/split.
 tests_htj2k_test_classic_CPPFLAGS = $(decoder_test_cppflags) -I$(srcdir)/kernels
 tests_htj2k_test_classic_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_classic_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_colour_models_SOURCES = tests/htj2k/test-colour-models.c
+tests_htj2k_test_colour_models_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_colour_models_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_colour_models_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_damage_SOURCES = tests/htj2k/test-damage.c
 tests_htj2k_test_damage_CPPFLAGS = $(decoder_test_cppflags)
@@ -164,6 +172,11 @@ tests_htj2k_test_opened_work_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_opened_work_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_opened_work_LDFLAGS = $(test_ldflags)
 
+tests_htj2k_test_partial_SOURCES = tests/htj2k/test-partial.c
+tests_htj2k_test_partial_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_partial_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_partial_LDFLAGS = $(test_ldflags)
+
 tests_htj2k_test_passes_SOURCES = tests/htj2k/test-passes.c
 tests_htj2k_test_passes_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_passes_LDADD = $(decoder_test_ldadd)
@@ -203,6 +216,11 @@ tests_htj2k_test_resident_lives_SOURCES = tests/htj2k/test-resident-lives.c
 tests_htj2k_test_resident_lives_CPPFLAGS = $(decoder_test_cppflags)
 tests_htj2k_test_resident_lives_LDADD = $(decoder_test_ldadd)
 tests_htj2k_test_resident_lives_LDFLAGS = $(test_ldflags)
+
+tests_htj2k_test_strict_SOURCES = tests/htj2k/test-strict.c
+tests_htj2k_test_strict_CPPFLAGS = $(decoder_test_cppflags)
+tests_htj2k_test_strict_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_strict_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_truncation_SOURCES = tests/htj2k/test-truncation.c
 tests_htj2k_test_truncation_CPPFLAGS = $(decoder_test_cppflags)

@@ -105,6 +105,29 @@ bool expect_image_gives(j2kcuda_image *image, const struct job *job)
     return same;
 }
 
+struct job *expect_damage(j2kcuda_request request, j2kcuda_status status, const char *words)
+{
+    struct served_file served = {.bytes = bytes_copy(request.bytes, request.length)};
+    struct job *refused = decode(request);
+    request.flags |= J2KCUDA_ACCEPT_PARTIAL;
+    struct job *partial = decode(request);
+    if (expect_status(refused, status) && expect_status(partial, J2KCUDA_PARTIAL)) {
+        CHECK_CONTAINS(refused->error.message, words);
+        CHECK_CONTAINS(partial->error.message, refused->error.message);
+    }
+    for (uint32_t is_resident = 0; is_resident < 2; is_resident++) {
+        j2kcuda_image *image = open_image(served_options(&served, TINY_GAP));
+        if (is_resident) /* which succeeds only if the damage is in the blocks */
+            (void)make_resident(backend.decoder, image, NULL);
+        expect_image_gives(image, partial);
+        expect_image_gives(image, refused);
+        j2kcuda_image_release(image);
+    }
+    job_free(refused);
+    bytes_free(&served.bytes);
+    return partial;
+}
+
 struct placed_picture {
     const struct picture *picture;
     uint32_t x, y;

@@ -45,6 +45,12 @@ j2kcuda_request region_request(j2kcuda_image *image, j2kcuda_region region);
 /* Repeats a job's request on `image`, and expects the job's status and bytes. */
 bool expect_image_gives(j2kcuda_image *image, const struct job *job);
 
+/*
+ * Expects `status`, with `words` in its message, of a damaged file; and PARTIAL with the same message once
+ * the request accepts that. Opened and resident images must give the same. Returns the job with the picture.
+ */
+struct job *expect_damage(j2kcuda_request request, j2kcuda_status status, const char *words);
+
 /* Expects a region of a lossless picture with no subsampling. */
 bool expect_picture_region(const struct job *job, const struct picture *picture);
 

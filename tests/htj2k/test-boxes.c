@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* JP2 and JPH files: their boxes as they really come, and the colours that the boxes describe. */
 #include "htj2k/boxes.h"
+#include "htj2k/edit.h"
 #include "htj2k/expect.h"
 #include "htj2k/regions.h"
 #include "support/tap.h"
@@ -126,6 +127,97 @@ static void a_palette_is_applied_on_request(uint32_t depth)
     bytes_free(&boxes);
 }
 
+/* `boxes` come last in the header box, which then leaves out their last `outside` bytes. */
+static struct boxed wrap_with_strays(const char *name, struct bytes boxes, size_t outside)
+{
+    enum {
+        HEADER_BOX = 32
+    };
+    struct boxed boxed = wrap(name, boxes.data, boxes.size);
+    bytes_put(boxed.file, HEADER_BOX, 4, boxed.stream_box - HEADER_BOX - outside);
+    return boxed;
+}
+
+enum {
+    MAP_BOX_SIZE = 20,
+    PALETTE_DEPTHS = 11 /* from the start of its box */
+};
+
+static size_t map_box_of(struct bytes boxes)
+{
+    return bytes_get(boxes, 0, 4);
+}
+
+static double columns_in_order(const void *depth, uint32_t channel, uint32_t x, uint32_t y)
+{
+    return palette_value(depth, 2 - channel, x, y);
+}
+
+static void the_component_map_may_lie_outside_the_header_box(void)
+{
+    struct bytes boxes = palette_boxes(8);
+    struct boxed boxed = wrap_with_strays(PALETTE_FIXTURE, boxes, boxes.size - map_box_of(boxes));
+    expect_view(&boxed, J2KCUDA_RGB, 3, palette_value, &(uint32_t){8}, 0);
+
+    bytes_splice(&boxes, map_box_of(boxes) + 8, 12, LITERAL("\0\0\1\0\0\0\0\0\0\0\0\0"));
+    boxed = wrap_with_strays(PALETTE_FIXTURE, boxes, boxes.size - map_box_of(boxes));
+    expect_view(&boxed, J2KCUDA_RGB, 3, columns_in_order, &(uint32_t){8}, 0);
+    bytes_free(&boxes);
+}
+
+static void a_palette_without_a_map_gives_its_columns(void)
+{
+    struct bytes boxes = palette_boxes(8);
+    bytes_splice(&boxes, map_box_of(boxes), MAP_BOX_SIZE, NULL, 0);
+    struct boxed boxed = wrap(PALETTE_FIXTURE, boxes.data, boxes.size);
+    expect_view(&boxed, J2KCUDA_RGB, 3, columns_in_order, &(uint32_t){8}, 0);
+    bytes_free(&boxes);
+}
+
+static void palette_values_wider_than_declared_are_kept_whole(uint32_t depth)
+{
+    struct bytes boxes = palette_boxes(depth);
+    bytes_put(boxes, PALETTE_DEPTHS, 3, (depth - 5) * 0x010101);
+    struct boxed boxed = wrap(PALETTE_FIXTURE, boxes.data, boxes.size);
+    expect_view(&boxed, J2KCUDA_RGB, 3, palette_value, &depth, 0);
+    bytes_free(&boxes);
+}
+
+static void the_codestream_box_may_be_too_short(void)
+{
+    static const size_t shortfalls[] = {1, 2, 8, 9, 200};
+    for (size_t i = 0; i < 2 * COUNT_OF(shortfalls); i++) {
+        struct boxed boxed = wrap("ht-tiny.j2c", LITERAL(GREY_BOX));
+        bytes_put(boxed.file, boxed.stream_box, 4, boxed.file.size - boxed.stream_box - shortfalls[i / 2]);
+        if (i % 2)
+            append_box(&boxed.file, "xml ", LITERAL("<a/>"));
+        expect_source_picture(&boxed);
+    }
+}
+
+static void further_codestreams_are_reported(void)
+{
+    struct boxed boxed = wrap("ht-tiny.j2c", LITERAL(GREY_BOX));
+    struct bytes stream = fixture_load("ht-tiny.j2c");
+    append_box(&boxed.file, "xml ", LITERAL("<a/>"));
+    CHECK(!probe(boxed.file, NULL, 0).has_more_codestreams);
+    append_box(&boxed.file, "jp2c", stream.data, stream.size);
+    CHECK(probe(boxed.file, NULL, 0).has_more_codestreams);
+    expect_source_picture(&boxed);
+
+    for (uint32_t is_open = 0; is_open < 2; is_open++) {
+        boxed.file = bytes_copy(stream.data, stream.size);
+        if (is_open)
+            bytes_put(boxed.file, last_tile_part(stream) + SOT_LENGTH, 4, 0);
+        bytes_append(&boxed.file, NULL, is_open);
+        CHECK(!probe(boxed.file, NULL, 0).has_more_codestreams);
+        bytes_append(&boxed.file, stream.data, stream.size);
+        CHECK(probe(boxed.file, NULL, 0).has_more_codestreams);
+        expect_source_picture(&boxed);
+    }
+    bytes_free(&stream);
+}
+
 static double reversed(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
 {
     return picture_value(picture, 3 - channel, x, y);
@@ -158,6 +250,20 @@ static void sycc_is_guessed_from_subsampling_or_assumed_on_request(void)
     expect_view(&raw, J2KCUDA_RGB, 3, sycc_value, raw.picture, 0.51);
     struct boxed mislabelled = wrap("ht-rgb.j2c", LITERAL(SRGB_BOX));
     expect_view(&mislabelled, J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC, 3, sycc_value, mislabelled.picture, 0.51);
+}
+
+static void e_sycc_is_converted_and_stays_another_space(void)
+{
+    struct boxed boxed = wrap("ht-rgb.j2c", LITERAL(COLOUR_BOX("\30")));
+    const j2kcuda_info info = probe(boxed.file, NULL, 0);
+    CHECK(info.colour_space == J2KCUDA_COLOUR_OTHER && info.colour_space_code == 24);
+    expect_view(&boxed, J2KCUDA_RGB, 3, sycc_value, boxed.picture, 0.51);
+}
+
+static void subsampled_chroma_under_an_srgb_label_is_sycc(const char *name)
+{
+    struct boxed boxed = wrap(name, LITERAL(SRGB_BOX));
+    expect_view(&boxed, J2KCUDA_RGB, 3, sycc_value, boxed.picture, 0.51);
 }
 
 static void expect_no_conversion(const char *name, const void *box, size_t size)
@@ -219,10 +325,19 @@ static void run_cases(void)
     RUN(the_codestream_overrules_the_image_header_box);
     RUN_WITH(a_palette_is_applied_on_request, 8);
     RUN_WITH(a_palette_is_applied_on_request, 12);
+    RUN(the_component_map_may_lie_outside_the_header_box);
+    RUN(a_palette_without_a_map_gives_its_columns);
+    RUN_WITH(palette_values_wider_than_declared_are_kept_whole, 8);
+    RUN_WITH(palette_values_wider_than_declared_are_kept_whole, 16);
+    RUN(the_codestream_box_may_be_too_short);
+    RUN(further_codestreams_are_reported);
     RUN(channel_definitions_put_colours_in_order_and_opacity_last);
     RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-420.j2c");
     RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-422.j2c");
     RUN(sycc_is_guessed_from_subsampling_or_assumed_on_request);
+    RUN(e_sycc_is_converted_and_stays_another_space);
+    RUN_WITH(subsampled_chroma_under_an_srgb_label_is_sycc, "ht-420.j2c");
+    RUN_WITH(subsampled_chroma_under_an_srgb_label_is_sycc, "ht-422.j2c");
     RUN(other_colour_spaces_are_not_passed_off_as_rgb);
     RUN(the_header_box_may_end_in_padding);
     RUN(upsampling_alone_converts_nothing);

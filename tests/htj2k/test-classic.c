@@ -187,6 +187,33 @@ static void damaged_files_give_what_the_cpu_gives(enum path path)
     jobs_free(jobs, COUNT_OF(files));
 }
 
+/* The first file of each kind is sound. The pixels show in which plane a block was found at fault. */
+static void strict_verdicts_are_the_cpus(enum path path)
+{
+    static const char *const names[] = {"classic-predictable.j2c", "classic-segment-marks.j2c",
+                                        "classic-all-styles.j2c", "classic-predictable-bypass.j2c"};
+    struct bytes files[6 * COUNT_OF(names)];
+    struct sample samples[COUNT_OF(files)];
+    struct job *jobs[COUNT_OF(files)];
+    uint64_t seed = setting("J2KCUDA_TEST_SEED", 0);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *name = names[i % COUNT_OF(names)];
+        files[i] = i < COUNT_OF(names) ? fixture_load(name) : damaged_fixture(name, &seed);
+        samples[i] = (struct sample){planar_request(files[i]), 0};
+        samples[i].request.flags = J2KCUDA_STRICT | J2KCUDA_ACCEPT_PARTIAL;
+    }
+    decode_samples(path, samples, COUNT_OF(files), jobs);
+    size_t found = 0;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (i < COUNT_OF(names))
+            expect_fixture(jobs[i], names[i]);
+        found += jobs[i]->status == J2KCUDA_PARTIAL;
+        bytes_free(&files[i]);
+    }
+    CHECK(found >= COUNT_OF(files) / 2);
+    jobs_free(jobs, COUNT_OF(files));
+}
+
 /* After 0xFF come bytes on both sides of two limits: from 0x80 they carry, and from 0x90 they are markers. */
 static struct bytes noise(uint32_t size, uint64_t *seed)
 {
@@ -306,6 +333,7 @@ static void on_a_gpu(void)
     for (enum path path = IN_WARPS; path <= IN_LANES; path++) {
         RUN_ON(path, each_style_and_shape_gives_its_picture);
         RUN_ON(path, damaged_files_give_what_the_cpu_gives);
+        RUN_ON(path, strict_verdicts_are_the_cpus);
         RUN_ON(path, noise_in_each_style_gives_what_the_cpu_gives);
     }
     RUN_ON(IN_BOTH, each_style_and_shape_gives_its_picture);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
  * Damaged files in batches beside good ones. The GPU and the CPU must agree on each status and on any pixels,
- * and so must pinned memory and residence.
+ * and so must pinned memory, opened images and residence. Damage after the main header never costs a request
+ * that accepts partial pictures its picture.
  *
  *     [J2KCUDA_TEST_VARIANTS=N] [J2KCUDA_TEST_SEED=N] test-damage [FILE...]
  *
@@ -71,6 +72,7 @@ static struct job *create_variant(uint32_t seed, struct bytes *file)
     request.flags = random_between(&random, 0, 1) ? J2KCUDA_ACCEPT_PARTIAL : 0;
     request.flags |= random_between(&random, 0, 3) ? 0 : J2KCUDA_RGB;
     request.reduce = random_between(&random, 0, 7) == 0;
+    request.flags |= random_between(&random, 0, 3) ? 0 : J2KCUDA_STRICT;
     /* Room for the source's picture, but not for every size that a damaged header may claim. */
     const size_t most = source.size < MOST_OUTPUT / 256 ? source.size * 256 : MOST_OUTPUT;
     return job_create_within(request, seed % 4 ? TO_DEVICE : TO_HOST, most);
@@ -84,8 +86,34 @@ static bool blames_the_file(j2kcuda_status status)
            status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL;
 }
 
+/* Up to and with the first SOT marker. */
+static bool has_same_main_header(struct bytes file, struct bytes source)
+{
+    for (size_t end = 2; end + 2 <= source.size && end <= file.size; end++)
+        if (bytes_get(source, end - 2, 4) == 0xFF90000A)
+            return memcmp(file.data, source.data, end) == 0;
+    return false;
+}
+
+/* A request that cannot be measured does not fit even the sound file. */
+static void check_partial_rule(const struct job *variant, struct bytes file, struct bytes source)
+{
+    if (!(variant->request.flags & J2KCUDA_ACCEPT_PARTIAL) || variant->shape.channel_count == 0 ||
+        !has_same_main_header(file, source) || !CHECK(has_pixels(variant)))
+        return;
+    j2kcuda_request request = variant->request;
+    request.flags ^= J2KCUDA_ACCEPT_PARTIAL;
+    struct job *exact = decode_on_cpu(request);
+    if (variant->status == J2KCUDA_OK)
+        expect_same_outcome(exact, variant);
+    else
+        CHECK(!has_pixels(exact) && variant->error.message[0]);
+    job_free(exact);
+}
+
 enum route {
     PINNED,
+    OPENED,
     RESIDENT,
     ROUTES
 };
@@ -103,9 +131,13 @@ static struct job *create_twin(const struct job *plain, enum route route, struct
     if (route == PINNED)
         return job_create_within(of_kept_bytes(*request, twin->pinned), TO_PINNED, plain->size);
     j2kcuda_image_options options = memory_options(twin->pinned, 0);
-    options.ignore_length_markers = true;
+    /* They can lead any other request past the damage. */
+    options.ignore_length_markers = !(request->flags & J2KCUDA_STRICT) &&
+                                    (!(request->flags & J2KCUDA_ACCEPT_PARTIAL) || request->reduce > 0);
     if (j2kcuda_image_open(&options, &twin->image, NULL) != J2KCUDA_OK)
         return job_create_within(*request, TO_DEVICE, plain->size);
+    if (route == OPENED)
+        return job_create_within(of_image(*request, twin->image), TO_DEVICE, plain->size);
     j2kcuda_error error;
     const j2kcuda_status status = make_resident(backend.decoder, twin->image, &error);
     const bool read_every_tile =
@@ -124,7 +156,10 @@ static void try_route(struct job *const *plain, size_t count, enum route route)
     (void)jobs_run_with(backend.decoder, jobs, count);
     for (size_t i = 0; i < count; i++) {
         if (!expect_same_outcome(jobs[i], plain[i]))
-            tap_note("that was image %zu, %s", i, route == PINNED ? "in pinned memory" : "resident");
+            tap_note("that was image %zu, %s", i,
+                     route == PINNED   ? "in pinned memory"
+                     : route == OPENED ? "opened"
+                                       : "resident");
         j2kcuda_image_release(twins[i].image);
         pinned_free(&twins[i].pinned);
     }
@@ -157,6 +192,7 @@ static uint32_t try_batch(uint32_t first_seed, size_t pairs)
         if (!has_pixels(variant) && !(blames_the_file(variant->status) && variant->error.message[0]))
             tap_fail("image %zu: %s: %s", 2 * i, j2kcuda_status_name(variant->status),
                      variant->error.message);
+        check_partial_rule(variant, files[i], sources[(first_seed + i) % source_count]);
         decoded += has_pixels(variant);
         expect_fixture(jobs[2 * i + 1], fixtures[(first_seed + i) * 5 % fixture_count].name);
         bytes_free(&files[i]);

@@ -147,6 +147,8 @@ static void a_length_of_0_or_a_cut_or_damage_costs_one_scan(struct bytes file)
     expect_one_scan((struct bytes){stream.data, stream.size - 50000}, J2KCUDA_ERROR_TRUNCATED);
     bytes_put(stream, last + SOT_LENGTH, 4, 0);
     expect_one_scan(stream, J2KCUDA_OK);
+    for (size_t part = find_segment(stream, SOT); part < last; part = tile_part_end(stream, part))
+        stream.data[part + SOT_PART] = 9;
     stream.data[last + SOT_PART] = 9;
     expect_one_scan(stream, J2KCUDA_ERROR_CORRUPT);
     bytes_free(&stream);

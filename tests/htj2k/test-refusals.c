@@ -50,7 +50,6 @@ static void impossible_header_fields_are_corrupt(void)
         {COD, 0, 2, COM},
         {QCD, 0, 2, COM},
         {SOT, SOT_TILE, 2, 2},
-        {SOT, SOT_LENGTH, 4, 5},
     };
     for (size_t i = 0; i < COUNT_OF(edits) && !tap_failures(); i++) {
         struct bytes stream = fixture_load("ht-tiny.j2c");
@@ -233,7 +232,7 @@ static void a_lost_tile_part_is_noticed_though_its_order_is_lost_with_it(void)
     stream = with_an_order_for_each_part();
     set_field(stream, SOT, SOT_PART_COUNT, 1, 0);
     bytes_put(stream, last, 2, UNASSIGNED_MARKER);
-    expect_file_refused(stream, J2KCUDA_ERROR_TRUNCATED, "progression");
+    expect_file_refused(stream, J2KCUDA_ERROR_CORRUPT, "SOT");
 }
 
 static void expect_misuse(struct job *job, const char *what, j2kcuda_status status, j2kcuda_request request)

@@ -203,7 +203,7 @@ static void expect_to_decode_as_before(j2kcuda_image *image, struct bytes file, 
     for (request.flags = 0; request.flags <= J2KCUDA_ACCEPT_PARTIAL;
          request.flags += J2KCUDA_ACCEPT_PARTIAL) {
         struct job *plain = decode_on_cpu(request);
-        expect_status(plain, request.flags && status == J2KCUDA_ERROR_TRUNCATED ? J2KCUDA_PARTIAL : status);
+        expect_status(plain, request.flags ? J2KCUDA_PARTIAL : status);
         expect_image_gives(image, plain);
         job_free(plain);
     }

@@ -5,10 +5,6 @@
 #include "htj2k/synthetic.h"
 #include "support/tap.h"
 
-enum {
-    SOP_SIZE = 6
-};
-
 static void pad_byte_after_the_end(struct bytes *stream)
 {
     bytes_append(stream, NULL, 1);
@@ -151,15 +147,6 @@ static void order_given_by_a_progression_change(struct bytes *stream)
     add_to_main_header(stream, POC, changes, sizeof changes);
 }
 
-/* Neither packet headers nor coded bytes can hold these markers. */
-static size_t find_in_packets(struct bytes stream, size_t part, size_t from, enum marker marker)
-{
-    for (size_t at = from; at + 2 <= tile_part_end(stream, part); at++)
-        if (bytes_get(stream, at, 2) == marker)
-            return at;
-    return 0;
-}
-
 static struct bytes take_packet_headers(struct bytes *stream, size_t part)
 {
     struct bytes headers = {0};
@@ -218,6 +205,98 @@ static void start_markers_on_only_some_packets(struct bytes *stream)
 static void causal_style_without_refinement(struct bytes *stream)
 {
     set_field(*stream, COD, COD_STYLE, 1, STYLE_HT | STYLE_CAUSAL);
+}
+
+static void repeat_coding_from(struct bytes *stream, uint8_t first_number)
+{
+    static const enum marker markers[] = {COD, QCD, COC, QCC};
+    for (size_t i = 0; i < COUNT_OF(markers) && find_segment(*stream, markers[i]); i++) {
+        struct bytes body = segment_body(*stream, markers[i]);
+        for (size_t part = find_segment(*stream, SOT); part; part = next_tile_part(*stream, part))
+            if (stream->data[part + SOT_PART] >= first_number)
+                add_to_tile_header(stream, part, markers[i], body.data, body.size);
+        bytes_free(&body);
+    }
+}
+
+static void coding_repeated_in_every_part(struct bytes *stream)
+{
+    repeat_coding_from(stream, 0);
+    spoil_main_parameters(stream);
+}
+
+static void main_header_repeated_in_later_parts(struct bytes *stream)
+{
+    components_override_the_defaults(stream);
+    repeat_coding_from(stream, 1);
+}
+
+static void tile_parts_in_reverse(struct bytes *stream)
+{
+    const size_t first = find_segment(*stream, SOT);
+    struct bytes reversed = bytes_copy(stream->data, first);
+    bytes_append_number(&reversed, 2, EOC);
+    for (size_t part = first; part; part = next_tile_part(*stream, part))
+        bytes_splice(&reversed, first, 0, stream->data + part, tile_part_end(*stream, part) - part);
+    bytes_free(stream);
+    *stream = reversed;
+}
+
+static void packed_headers_of_parts_in_reverse(struct bytes *stream)
+{
+    tile_parts_in_reverse(stream);
+    packet_headers_in_the_main_header(stream);
+}
+
+/* Too long, too short, past the file's end, unknown and impossible, in turn. */
+static void every_length_wrong(struct bytes *stream)
+{
+    size_t count = 0;
+    for (size_t part = find_segment(*stream, SOT), next; part; part = next) {
+        const size_t length = tile_part_end(*stream, part) - part;
+        const size_t lies[] = {length + 3, length - 1, stream->size, 0, 5};
+        next = next_tile_part(*stream, part);
+        bytes_put(*stream, part + SOT_LENGTH, 4, lies[count++ % COUNT_OF(lies)]);
+    }
+}
+
+static void last_length_past_the_end(struct bytes *stream)
+{
+    bytes_put(*stream, last_tile_part(*stream) + SOT_LENGTH, 4, stream->size);
+}
+
+static void last_length_without_its_header(struct bytes *stream)
+{
+    const size_t last = last_tile_part(*stream);
+    bytes_put(*stream, last + SOT_LENGTH, 4, tile_part_end(*stream, last) - tile_part_body(*stream, last));
+}
+
+static void junk_before_the_end_marker(struct bytes *stream)
+{
+    bytes_splice(stream, stream->size - 2, 0, LITERAL("junk"));
+}
+
+static void a_sector_of_zeros_after_the_end(struct bytes *stream)
+{
+    last_tile_part_of_length_zero(stream);
+    bytes_append(stream, NULL, 16384);
+}
+
+static void end_markers_declared_and_never_written(struct bytes *stream)
+{
+    stream->data[find_segment(*stream, COD) + COD_FLAGS] |= 4;
+}
+
+static void more_layers_declared_than_written(struct bytes *stream)
+{
+    stream->data[find_segment(*stream, COD) + COD_LAYERS + 1] += 2;
+}
+
+static void empty_packets_left_over(struct bytes *stream)
+{
+    const size_t last = last_tile_part(*stream);
+    splice_tile_part(stream, last, tile_part_end(*stream, last), 0,
+                     LITERAL("\x80\0\x80\xFF\x91\0\4\0\x63\x80\xFF\x92"));
 }
 
 /* The edit leaves TLM and PLT true or makes them stale, as a careless tool would. */
@@ -302,6 +381,27 @@ static void a_region_of_interest_keeps_the_midpoint_up_to_the_last_bit_plane(voi
     job_free(plain);
 }
 
+static void try_faults_of_writers(void)
+{
+    static const char *const names[] = {"ht-tiles.j2c", "classic-tiles.j2c", "classic-packet-lengths.j2c"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        TRY_VARIANT(names[i], coding_repeated_in_every_part);
+        TRY_VARIANT(names[i], tile_parts_in_reverse);
+        TRY_VARIANT(names[i], every_length_wrong);
+        TRY_VARIANT(names[i], last_length_past_the_end);
+        TRY_VARIANT(names[i], last_length_without_its_header);
+        TRY_VARIANT(names[i], junk_before_the_end_marker);
+        TRY_VARIANT(names[i], a_sector_of_zeros_after_the_end);
+        TRY_VARIANT(names[i], end_markers_declared_and_never_written);
+        TRY_VARIANT(names[i], empty_packets_left_over);
+    }
+    TRY_VARIANT("ht-tiles.j2c", main_header_repeated_in_later_parts);
+    TRY_VARIANT("classic-tiles.j2c", packed_headers_of_parts_in_reverse);
+    TRY_VARIANT("classic-layers.j2c", more_layers_declared_than_written);
+    TRY_VARIANT("classic-length-markers.j2c", more_layers_declared_than_written);
+    TRY_VARIANT("ht-lrcp.j2c", more_layers_declared_than_written);
+}
+
 static void try_variants(void)
 {
     static const char *const names[] = {"ht-tiles.j2c", "classic-tiles.j2c"};
@@ -329,6 +429,8 @@ static void try_variants(void)
     TRY_VARIANT("classic-tiles.j2c", empty_tile_part_without_packed_headers);
     TRY_VARIANT("classic-tiles.j2c", start_markers_on_only_some_packets);
     TRY_VARIANT("ht-tiles.j2c", causal_style_without_refinement);
+    if (!backend.driver) /* these differ only in where the packets are */
+        try_faults_of_writers();
     RUN(a_region_of_interest_keeps_the_midpoint_up_to_the_last_bit_plane);
     RUN(derived_steps_equal_the_table_that_the_standard_derives);
 }

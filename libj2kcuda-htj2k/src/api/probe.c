@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* The calls that only read headers. */
 #include "api/sizes.h"
+#include "codestream/part_search.h"
 #include "decode/colour_model.h"
 #include "decode/decoding.h"
 #include "image/opened.h"

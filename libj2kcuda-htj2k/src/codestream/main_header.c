@@ -126,36 +126,82 @@ static j2kcuda_status apply_nlt(const struct nlt_segments *nlt, struct codestrea
     return J2KCUDA_OK;
 }
 
+struct main_reader {
+    struct reader *reader;
+    struct arena *arena;
+    struct codestream *stream;
+    struct packed_headers packed;
+    struct nlt_segments nlt;
+    uint64_t
+        sot_likeness; /* 0, or the offset of the first segment that may be an SOT with a damaged marker */
+};
+
+static bool has_cod_and_qcd(const struct parameters *parameters)
+{
+    return parameters->general.coding_source != FROM_NOWHERE &&
+           parameters->general.quantisation_source != FROM_NOWHERE;
+}
+
+static j2kcuda_status note_sot_likeness(struct main_reader *from, struct range rest, j2kcuda_error *error)
+{
+    struct span bytes;
+    if (from->sot_likeness || !has_cod_and_qcd(&from->stream->parameters))
+        return J2KCUDA_OK;
+    TRY(reader_look(from->reader, rest, SOT_BYTES, from->reader->source->gap_bytes, &bytes, error));
+    const bool is_first_part = resembles_sot(bytes) && bytes.data[SOT_BYTES - 2U] == 0;
+    if (is_first_part && span_peek((struct span){bytes.data + 4, 2}, 2) < tile_count(from->stream))
+        from->sot_likeness = rest.start;
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status read_main_segment(struct main_reader *from, struct range *rest, j2kcuda_error *error)
+{
+    struct codestream *stream = from->stream;
+    struct arena *arena = from->arena;
+    const uint32_t count = stream->parameters.component_count;
+    struct segment segment;
+    TRY(note_sot_likeness(from, *rest, error));
+    TRY(j2kcuda_take_segment(from->reader, rest, arena, &segment, error));
+    if (segment.marker == MARKER_PPM)
+        return j2kcuda_packed_headers_add(&from->packed, &segment, arena, error);
+    if (segment.marker == MARKER_NLT)
+        return note_nlt(&from->nlt, &segment, count, arena, error);
+    if (segment.marker == MARKER_COM)
+        return j2kcuda_segment_list_add(&stream->comments, &segment, arena, error);
+    if (segment.marker == MARKER_TLM)
+        return j2kcuda_segment_list_add(&stream->part_lengths, &segment, arena, error);
+    TRY(j2kcuda_apply_segment(&stream->parameters, &segment, FROM_MAIN_HEADER, arena, error));
+    return j2kcuda_note_coding_segment(&stream->coding_segments, &segment, count, arena, error);
+}
+
+/* If the first SOT has lost its marker, the header seems to go on into that part, and to be damaged there. */
+static j2kcuda_status read_up_to_sot(struct main_reader *from, struct range *rest, j2kcuda_error *error)
+{
+    for (;;) {
+        uint32_t marker;
+        TRY(j2kcuda_peek_marker(from->reader, *rest, &marker, error));
+        if (marker == MARKER_SOT)
+            return J2KCUDA_OK;
+        const j2kcuda_status status = read_main_segment(from, rest, error);
+        if (status == J2KCUDA_ERROR_CORRUPT && from->sot_likeness) {
+            rest->start = from->sot_likeness;
+            return J2KCUDA_OK;
+        }
+        TRY(status);
+    }
+}
+
 static j2kcuda_status read_main_segments(struct reader *reader, struct range rest, struct arena *arena,
                                          struct codestream *stream, j2kcuda_error *error)
 {
-    struct parameters *parameters = &stream->parameters;
-    struct packed_headers packed = {NULL, 0};
-    struct nlt_segments nlt = {NULL};
-    for (;;) {
-        struct segment segment;
-        TRY(j2kcuda_peek_marker(reader, rest, &segment.marker, error));
-        if (segment.marker == MARKER_SOT)
-            break;
-        TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
-        if (segment.marker == MARKER_PPM)
-            TRY(j2kcuda_packed_headers_add(&packed, &segment, arena, error));
-        else if (segment.marker == MARKER_NLT)
-            TRY(note_nlt(&nlt, &segment, parameters->component_count, arena, error));
-        else if (segment.marker == MARKER_COM)
-            TRY(j2kcuda_segment_list_add(&stream->comments, &segment, arena, error));
-        else if (segment.marker == MARKER_TLM)
-            TRY(j2kcuda_segment_list_add(&stream->part_lengths, &segment, arena, error));
-        else
-            TRY(j2kcuda_apply_segment(parameters, &segment, FROM_MAIN_HEADER, arena, error));
-    }
-    if (parameters->general.coding_source == FROM_NOWHERE ||
-        parameters->general.quantisation_source == FROM_NOWHERE)
+    struct main_reader from = {.reader = reader, .arena = arena, .stream = stream};
+    TRY(read_up_to_sot(&from, &rest, error));
+    if (!has_cod_and_qcd(&stream->parameters))
         return FAIL(error, CORRUPT, "the main header lacks a COD or a QCD segment");
     stream->tile_parts = rest;
     j2kcuda_segment_list_sort(&stream->part_lengths);
-    TRY(apply_nlt(&nlt, stream, error));
-    return j2kcuda_packed_headers_join(&packed, arena, &stream->packed_headers, error);
+    TRY(apply_nlt(&from.nlt, stream, error));
+    return j2kcuda_packed_headers_join(&from.packed, arena, &stream->packed_headers, error);
 }
 
 j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, struct codestream *stream,

@@ -4,6 +4,7 @@
 #define J2KCUDA_CODESTREAM_MAIN_HEADER_H
 
 #include "codestream/boxes.h"
+#include "codestream/coding_segments.h"
 #include "codestream/parameters.h"
 
 struct component {
@@ -13,6 +14,9 @@ struct component {
     uint8_t dx, dy;
 };
 
+#define PROFILE_HAS_CAP 0x4000U
+#define PROFILE_HAS_PART_2 0x8000U
+
 struct codestream {
     struct container container;
     uint32_t profile; /* Rsiz */
@@ -21,6 +25,7 @@ struct codestream {
     struct component *components;
     uint32_t common_dx, common_dy; /* the subsampling that all components share */
     struct parameters parameters;
+    struct coding_segments coding_segments;
     struct span packed_headers;
     struct segment_list comments, part_lengths; /* COM and TLM */
     struct range tile_parts;                    /* from the first SOT on */
@@ -29,6 +34,12 @@ struct codestream {
 /* Reads everything before the first tile-part. What it allocates lives in `arena`. */
 j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, struct codestream *stream,
                                     j2kcuda_error *error);
+
+/* Whether these bytes would be an SOT segment, if they had its marker. */
+static inline bool resembles_sot(struct span bytes)
+{
+    return bytes.length >= SOT_BYTES && (uint16_t)span_peek(bytes, 4) == SOT_BYTES - 2U;
+}
 
 static inline uint32_t tile_count(const struct codestream *stream)
 {

@@ -29,6 +29,7 @@ enum marker {
     MARKER_EOC = 0xFFD9
 };
 
+#define SOT_BYTES 12U
 #define SOP_BYTES 6U
 
 struct segment {
@@ -41,6 +42,11 @@ struct segment {
 static inline bool starts_with_marker(struct span span, enum marker marker)
 {
     return span.length >= 2 && span_peek(span, 2) == marker;
+}
+
+static inline bool starts_with_sop(struct span span)
+{
+    return span.length >= SOP_BYTES && span_peek(span, 4) == ((uint32_t)MARKER_SOP << 16 | (SOP_BYTES - 2U));
 }
 
 static inline bool ends_header(uint32_t marker)

@@ -17,7 +17,7 @@ struct packet_cursor j2kcuda_first_packet(const struct part_data *parts)
 {
     if (!parts)
         return (struct packet_cursor){.part = NULL};
-    return (struct packet_cursor){parts, parts->body.start, parts, parts->packed_headers, 0};
+    return (struct packet_cursor){parts, parts->body.start, parts, parts->packed_headers, 0, EPH_UNSEEN};
 }
 
 static struct range rest_of_part(const struct packet_cursor *cursor)
@@ -100,7 +100,7 @@ static j2kcuda_status pass_sop(const struct framing *packet)
     if (bytes.length < SOP_BYTES)
         return body_ran_out(packet, "SOP segment");
     span_take(&bytes, SOP_BYTES - 2U);
-    if (packet->reader->is_strict && span_peek(bytes, 2) != (uint16_t)packet->cursor->number)
+    if (packet->reader->checks_counters && span_peek(bytes, 2) != (uint16_t)packet->cursor->number)
         return FAIL(packet->error, CORRUPT, "the SOP segment at byte %" PRIu64 " has the wrong counter",
                     packet->cursor->offset);
     packet->cursor->offset += SOP_BYTES;
@@ -109,15 +109,20 @@ static j2kcuda_status pass_sop(const struct framing *packet)
 
 static j2kcuda_status pass_eph(const struct framing *packet)
 {
+    struct packet_cursor *cursor = packet->cursor;
     struct span bytes;
     TRY(look_at_header(packet, 2, &bytes));
-    if (bytes.length < 2)
+    const enum eph_use use = starts_with_marker(bytes, MARKER_EPH) ? EPH_WRITTEN : EPH_OMITTED;
+    const bool may_be_cut = cursor->eph == EPH_UNSEEN && bytes.length == 1 && bytes.data[0] == 0xFF;
+    if (bytes.length < 2 && (cursor->eph == EPH_WRITTEN || may_be_cut))
         return header_ran_out(packet);
-    pass_header_bytes(packet, 2);
-    if (!starts_with_marker(bytes, MARKER_EPH))
+    if (cursor->eph != EPH_UNSEEN && cursor->eph != use)
         return FAIL(packet->error, CORRUPT,
-                    "the header of packet %" PRIu64 ", at byte %" PRIu64 ", does not end in an EPH marker",
-                    packet->cursor->number, packet->cursor->offset);
+                    "the header of packet %" PRIu64 ", at byte %" PRIu64
+                    ", %s an EPH marker, unlike the first",
+                    cursor->number, cursor->offset, use == EPH_WRITTEN ? "ends in" : "does not end in");
+    cursor->eph = use;
+    pass_header_bytes(packet, use == EPH_WRITTEN ? 2 : 0);
     return J2KCUDA_OK;
 }
 
@@ -143,7 +148,7 @@ INLINE j2kcuda_status read_header(const struct framing *packet, const struct pac
         j2kcuda_error_prefix(packet->error, "packet %" PRIu64 ", at byte %" PRIu64 ": ", cursor->number,
                              cursor->offset);
     TRY(status);
-    if (reader->is_strict && !header->is_padded_with_zeros)
+    if (reader->checks_padding && !header->is_padded_with_zeros)
         return FAIL(packet->error, CORRUPT, "the header at byte %" PRIu64 " ends in stray bits",
                     cursor->offset);
     pass_header_bytes(packet, header->length);
@@ -176,20 +181,38 @@ j2kcuda_status j2kcuda_read_packet(struct packet_reader *reader, struct packet_c
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status skip_zeros(struct reader *reader, struct range *rest, j2kcuda_error *error)
+bool j2kcuda_is_out_of_packets(const struct tile *tile, struct packet_cursor *cursor)
+{
+    if (!cursor->part)
+        return true;
+    skip_spent_bodies(cursor);
+    if (tile->has_packed_headers)
+        skip_spent_packed_headers(cursor);
+    return range_length(rest_of_part(cursor)) == 0 && cursor->packed_headers.length == 0;
+}
+
+/* An empty packet is zeros, which may follow the bit that calls it not empty, between its markers. */
+static size_t empty_packet_bytes(struct span bytes)
+{
+    if ((bytes.data[0] & 0x7FU) == 0)
+        return 1;
+    return starts_with_sop(bytes) ? SOP_BYTES : starts_with_marker(bytes, MARKER_EPH) ? 2U : 0U;
+}
+
+static j2kcuda_status skip_empty_packets(struct reader *reader, struct range *rest, j2kcuda_error *error)
 {
     struct span bytes = {NULL, 0};
-    for (; rest->start < rest->end; rest->start++) {
-        if (bytes.length == 0)
-            TRY(reader_look(reader, *rest, 1, reader_stride(reader, rest->start, reader->source->gap_bytes),
-                            &bytes, error));
-        if (span_byte(&bytes) != 0)
-            break;
+    for (size_t length = 1; length > 0 && rest->start < rest->end; rest->start += length) {
+        if (bytes.length < SOP_BYTES)
+            TRY(reader_look(reader, *rest, SOP_BYTES,
+                            reader_stride(reader, rest->start, reader->source->gap_bytes), &bytes, error));
+        length = empty_packet_bytes(bytes);
+        (void)span_take(&bytes, length);
     }
     return J2KCUDA_OK;
 }
 
-/* Padding is zeros, and then EOC. A part of unknown length may also end in a comment, or in half of EOC. */
+/* Padding may end in EOC. A part of unknown length may also end in a comment, or in half of EOC. */
 static bool ends_padding(struct span rest, bool is_open)
 {
     if (is_open && (starts_with_marker(rest, MARKER_COM) || (rest.length == 1 && rest.data[0] == 0xFF)))
@@ -204,10 +227,10 @@ j2kcuda_status j2kcuda_check_nothing_left(struct reader *bytes, struct packet_cu
         return J2KCUDA_OK;
     for (skip_spent_bodies(cursor); cursor->offset < cursor->part->body.end; skip_spent_bodies(cursor)) {
         struct range rest = rest_of_part(cursor);
-        struct span after_zeros;
-        TRY(skip_zeros(bytes, &rest, error));
-        TRY(reader_look(bytes, rest, 2, 0, &after_zeros, error));
-        if (!ends_padding(after_zeros, cursor->part->is_open))
+        struct span after;
+        TRY(skip_empty_packets(bytes, &rest, error));
+        TRY(reader_look(bytes, rest, 2, 0, &after, error));
+        if (!ends_padding(after, cursor->part->is_open) && cursor->offset != cursor->part->declared_end)
             return FAIL(error, CORRUPT, "%" PRIu64 " bytes are left after the last packet, at byte %" PRIu64,
                         rest.end - cursor->offset, cursor->offset);
         cursor->offset = rest.end;

@@ -10,6 +10,7 @@
 struct part_data {
     struct part_data *next;
     struct range body;
+    uint64_t declared_end; /* 0, or where its length says that it ends, if that is earlier */
     struct span packed_headers;
     struct segment_list packet_lengths; /* PLT */
     bool is_open;
@@ -48,8 +49,10 @@ struct tile {
     /* From the headers. */
     struct parameters parameters;
     struct part_data *parts;
-    bool has_packed_headers;
+    bool has_packed_headers, has_packet_lengths;
     bool may_lack_parts;
+    const j2kcuda_error *damage; /* NULL, or what is wrong with its headers. `parts` are those before that. */
+    const j2kcuda_error *loss;   /* NULL, or what has probably cost it any data that it lacks */
 
     /* From the geometry. */
     struct tile_component *components;

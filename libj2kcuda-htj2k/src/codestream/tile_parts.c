@@ -1,242 +1,245 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* Each step reads all that it needs before it changes the walk, so that it can be repeated after READ. */
 #include "codestream/tile_parts.h"
+
+#include "codestream/part_search.h"
 
 #include <inttypes.h>
 
-#define SOT_BODY_BYTES 8U
-#define SOD_BYTES 2U
-#define MOST_PADDING_BYTES 8U /* between two codestreams */
-#define HOP_BYTES 256U        /* to read at an SOT, of which only the segment is of use */
+#define MARKER_BYTES 2U
+#define HOP_BYTES 256U /* to read at an SOT, of which only the segment is of use */
+#define LONG_ZERO_TAIL                                                                                       \
+    16U /* bytes, which are more than a stream that just lacks its EOC is likely to end in */
 
-struct sot {
-    uint32_t tile, length;
-    uint8_t number, declared_count;
-};
-
-static struct sot parse_sot(struct span body)
+/* The first cause stays. */
+static j2kcuda_status note_loss(struct part_walk *walk, j2kcuda_status status, const char *cause,
+                                uint64_t offset, j2kcuda_error *error)
 {
-    struct sot sot;
-    sot.tile = span_number(&body, 2);
-    sot.length = span_number(&body, 4);
-    sot.number = span_byte(&body);
-    sot.declared_count = span_byte(&body);
-    return sot;
+    j2kcuda_error loss;
+    if (walk->table.loss)
+        return J2KCUDA_OK;
+    j2kcuda_error_set(&loss, status, "%s at byte %" PRIu64, cause, offset);
+    walk->table.loss = keep_error(walk->arena, status, &loss);
+    return walk->table.loss ? J2KCUDA_OK : OUT_OF_MEMORY(error);
 }
 
-/* Until a table is finished, each tile's list has its newest part first. */
-static uint8_t next_number(const struct part_table *table, uint32_t tile)
+static void note_unlisted(struct part_walk *walk, uint64_t offset)
 {
-    return table->tiles[tile] ? (uint8_t)(table->tiles[tile]->number + 1U) : 0;
-}
-
-static struct tile_part *add_part(struct part_table *table, uint32_t tile, struct range bytes,
-                                  struct arena *arena)
-{
-    struct tile_part *part = ARENA_NEW(arena, struct tile_part, 1);
-    if (!part)
-        return NULL;
-    *part =
-        (struct tile_part){.next = table->tiles[tile], .bytes = bytes, .number = next_number(table, tile)};
-    table->tiles[tile] = part;
-    return part;
-}
-
-static void finish_table(const struct codestream *stream, struct part_table *table)
-{
-    for (uint32_t tile = 0; tile < tile_count(stream); tile++) {
-        struct tile_part *first = NULL;
-        for (struct tile_part *part = table->tiles[tile], *older; part; part = older) {
-            older = part->next;
-            part->next = first;
-            first = part;
-        }
-        table->tiles[tile] = first;
-    }
+    if (walk->stream->part_lengths.first && walk->table.unlisted_offset == 0)
+        walk->table.unlisted_offset = offset;
 }
 
 /* PPM has a length and that many bytes for each tile-part, in file order. Empty last parts may lack one. */
-static j2kcuda_status take_packed_headers(struct span *packed, struct tile_part *part, j2kcuda_error *error)
+static bool take_packed_headers(struct span *packed, bool is_empty, struct span *taken)
 {
-    if (!packed->data || (packed->length == 0 && range_length(part->bytes) <= SOD_BYTES))
-        return J2KCUDA_OK;
+    *taken = (struct span){NULL, 0};
+    if (!packed->data || (packed->length == 0 && is_empty))
+        return true;
     if (packed->length < 4 || packed->length - 4 < span_peek(*packed, 4))
-        return FAIL(error, CORRUPT, "the PPM segments end before the last tile-part's headers");
+        return false;
     const size_t length = span_number(packed, 4);
-    part->packed_headers = span_take(packed, length);
-    return J2KCUDA_OK;
+    *taken = span_take(packed, length);
+    return true;
 }
 
-static j2kcuda_status read_sot(const struct part_walk *walk, struct reader *reader,
-                               const struct segment *segment, struct sot *sot, j2kcuda_error *error)
+static uint32_t lacking_parts(const struct tile_part *newest)
 {
-    struct span body;
-    if (range_length(segment->place) != SOT_BODY_BYTES)
-        return FAIL(error, CORRUPT, "the SOT segment at byte %" PRIu64 " has the wrong length",
-                    segment->offset);
-    TRY(reader_look(reader, segment->place, SOT_BODY_BYTES, 0, &body, error));
-    *sot = parse_sot(body);
-    if (sot->tile >= tile_count(walk->stream) || (sot->length != 0 && sot->length < SOT_BYTES))
-        return FAIL(error, CORRUPT, "the SOT segment at byte %" PRIu64 " has an impossible tile or length",
-                    segment->offset);
-    if (sot->number != next_number(&walk->table, sot->tile))
-        return FAIL(error, CORRUPT, "tile %u: part %u, at byte %" PRIu64 ", is out of sequence", sot->tile,
-                    sot->number, segment->offset);
+    return newest ? max_u32(newest->expected, newest->found) - newest->found : 1U;
+}
+
+/* Even a few zeros are missing data if they cover both the end of a part and the place of EOC. */
+static struct range bytes_of_part(struct part_walk *walk, uint32_t length, bool *is_open)
+{
+    const uint64_t start = walk->rest.start + SOT_BYTES;
+    const uint64_t end = walk->rest.start + length;
+    if (length >= SOT_BYTES && end > walk->zeros_start && end + MARKER_BYTES <= walk->rest.end)
+        walk->rest.end = max_u64(walk->zeros_start, start);
+    *is_open = length < SOT_BYTES || end > walk->rest.end;
+    return (struct range){start, *is_open ? walk->rest.end : end};
+}
+
+static j2kcuda_status pass_part(struct part_walk *walk, struct sot sot, j2kcuda_error *error)
+{
+    const uint64_t offset = walk->rest.start;
+    struct sot listed;
+    struct span packed_headers;
+    bool is_open;
+    if (!j2kcuda_next_tlm_entry(&walk->tlm, &listed) || listed.tile != sot.tile ||
+        (listed.length != sot.length && sot.length != 0))
+        note_unlisted(walk, offset);
+    const struct range bytes = bytes_of_part(walk, sot.length, &is_open);
+    walk->rest.start = bytes.end;
+    walk->has_wrong_length |= is_open && sot.length != 0;
+    walk->last = NULL;
+    if (!take_packed_headers(&walk->packed_headers, range_length(bytes) <= MARKER_BYTES, &packed_headers))
+        return note_loss(walk, J2KCUDA_ERROR_CORRUPT, "the PPM segments have no headers for the tile-part",
+                         offset, error);
+    walk->lacking_parts -= lacking_parts(walk->table.tiles[sot.tile]);
+    walk->last = j2kcuda_add_part(&walk->table, sot, bytes, walk->arena);
+    if (!walk->last)
+        return OUT_OF_MEMORY(error);
+    walk->lacking_parts += lacking_parts(walk->last);
+    walk->last->packed_headers = packed_headers;
+    walk->last->is_open = is_open;
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status pass_part(struct part_walk *walk, struct reader *reader, const struct segment *segment,
+/* A part's header may hold any bytes, so the search starts after as much of it as is sound. */
+static j2kcuda_status find_end_of_last(const struct part_walk *walk, struct reader *reader,
+                                       struct part_boundary *boundary, j2kcuda_error *error)
+{
+    struct range rest = {walk->last->bytes.start, walk->rest.end};
+    for (struct range after = rest;; rest = after) {
+        struct segment segment;
+        const j2kcuda_status status = j2kcuda_find_segment(reader, &after, HOP_BYTES, &segment, error);
+        if (is_damage(status) ||
+            (status == J2KCUDA_OK && (segment.marker == MARKER_SOT || ends_header(segment.marker))))
+            return j2kcuda_find_part_boundary(walk->stream, reader, rest, boundary, error);
+        TRY(status);
+    }
+}
+
+static void end_last_at(struct part_walk *walk, uint64_t end)
+{
+    struct tile_part *part = walk->last;
+    part->declared_end = end > part->bytes.end ? part->bytes.end : 0U;
+    part->bytes.end = walk->rest.start = end;
+    part->is_open = false;
+    walk->last = NULL;
+    walk->has_wrong_length = true;
+}
+
+/* The walk has come to a part that it cannot use, or to nothing that it knows. */
+static j2kcuda_status pass_lost_part(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
+{
+    const uint64_t offset = walk->rest.start;
+    struct part_boundary next;
+    struct span packed_headers;
+    TRY(j2kcuda_find_part_boundary(walk->stream, reader, (struct range){offset + 1U, walk->rest.end}, &next,
+                                   error));
+    (void)take_packed_headers(&walk->packed_headers, false, &packed_headers);
+    walk->rest.start = next.offset;
+    walk->last = NULL;
+    return note_loss(walk, J2KCUDA_ERROR_CORRUPT, "a tile-part is lost with the damaged SOT segment", offset,
+                     error);
+}
+
+/* Either the last part's length is wrong, or what follows the part is damaged. */
+static j2kcuda_status find_way_back(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
+{
+    struct part_boundary end;
+    walk->astray_offset = max_u64(walk->astray_offset, walk->rest.start);
+    if (!walk->last)
+        return pass_lost_part(walk, reader, error);
+    struct range after = {walk->last->bytes.end, walk->rest.end};
+    struct span bytes;
+    TRY(reader_look(reader, after, SOT_BYTES, 0, &bytes, error));
+    const bool is_at_sot = starts_with_marker(bytes, MARKER_SOT) || resembles_sot(bytes);
+    if (is_at_sot) {
+        walk->rest = after;
+        walk->last = NULL;
+        return pass_lost_part(walk, reader, error);
+    }
+    TRY(find_end_of_last(walk, reader, &end, error));
+    if (end.marker != 0)
+        end_last_at(walk, end.offset);
+    else
+        walk->rest.start = walk->rest.end;
+    return end.offset < after.start
+               ? J2KCUDA_OK
+               : note_loss(walk, J2KCUDA_ERROR_CORRUPT,
+                           "no SOT or EOC marker follows the tile-part that ends", after.start, error);
+}
+
+/* Only the last part may be of unknown length, so one is searched if there is a sign of others. */
+static j2kcuda_status pass_end_of_data(struct part_walk *walk, struct reader *reader, bool *is_over,
+                                       j2kcuda_error *error)
+{
+    struct part_boundary end = {0, 0};
+    uint32_t last_marker; /* which a part of unknown length has taken for its own */
+    TRY(j2kcuda_peek_marker(reader, (struct range){walk->rest.end - MARKER_BYTES, walk->rest.end},
+                            &last_marker, error));
+    const bool has_eoc = last_marker == MARKER_EOC;
+    if (walk->last && (walk->last->is_open || has_eoc) &&
+        (walk->lacking_parts > 0 || (has_eoc && walk->has_wrong_length)))
+        TRY(find_end_of_last(walk, reader, &end, error));
+    *is_over = end.marker != MARKER_SOT;
+    if (!*is_over)
+        end_last_at(walk, end.offset);
+    walk->table.is_complete = has_eoc;
+    if (!*is_over || has_eoc || walk->rest.end == walk->stream->tile_parts.end)
+        return J2KCUDA_OK;
+    return note_loss(walk, J2KCUDA_ERROR_TRUNCATED, "the data gives way to a tail of zeros", walk->rest.end,
+                     error);
+}
+
+/* Segments between parts are passed over, but only once, so that the work stays within the file's length. */
+static j2kcuda_status pass_segment(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
+{
+    struct range rest = walk->rest;
+    struct segment segment;
+    const j2kcuda_status status = j2kcuda_find_segment(reader, &rest, HOP_BYTES, &segment, error);
+    if (!is_damage(status))
+        TRY(status);
+    if (status != J2KCUDA_OK || (segment.marker >= MARKER_SOT && segment.marker <= MARKER_SOD) ||
+        walk->rest.start < walk->astray_offset)
+        return find_way_back(walk, reader, error);
+    walk->rest = rest;
+    return J2KCUDA_OK;
+}
+
+static j2kcuda_status take_step(struct part_walk *walk, struct reader *reader, bool *is_over,
                                 j2kcuda_error *error)
 {
-    struct sot sot;
-    TRY(read_sot(walk, reader, segment, &sot, error));
-    walk->rest.start = segment->place.end;
-    walk->is_cut = sot.length != 0 && sot.length - SOT_BYTES > range_length(walk->rest);
-    const bool is_open = sot.length == 0 || walk->is_cut;
-    const struct range bytes = {walk->rest.start, is_open ? walk->rest.end : segment->offset + sot.length};
-    struct tile_part *part = add_part(&walk->table, sot.tile, bytes, walk->arena);
-    if (!part)
-        return OUT_OF_MEMORY(error);
-    part->declared_count = sot.declared_count;
-    part->is_open = is_open;
-    walk->rest.start = bytes.end;
-    return take_packed_headers(&walk->packed_headers, part, error);
+    struct span bytes;
+    if (range_length(walk->rest) == 0)
+        return pass_end_of_data(walk, reader, is_over, error);
+    TRY(reader_look(reader, walk->rest, SOT_BYTES, reader_stride(reader, walk->rest.start, HOP_BYTES), &bytes,
+                    error));
+    if (starts_with_sot(bytes) && parse_sot(bytes.data).tile < tile_count(walk->stream))
+        return pass_part(walk, parse_sot(bytes.data), error);
+    const bool is_cut = bytes.length < SOT_BYTES && bytes.data[0] == 0xFF &&
+                        (bytes.length == 1 || starts_with_marker(bytes, MARKER_SOT));
+    walk->table.is_complete = starts_with_marker(bytes, MARKER_EOC);
+    *is_over = walk->table.is_complete || is_cut;
+    return *is_over ? J2KCUDA_OK : pass_segment(walk, reader, error);
 }
 
-/* EOC or anything out of place ends the walk. If a tile then lacks packets, it says so itself. */
-static j2kcuda_status pass_parts(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
+static j2kcuda_status begin(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
 {
-    while (range_length(walk->rest) > 0) {
-        struct range rest = walk->rest;
-        struct segment segment;
-        const j2kcuda_status status = j2kcuda_find_segment(reader, &rest, HOP_BYTES, &segment, error);
-        if (is_damage(status) || (status == J2KCUDA_OK && ends_header(segment.marker))) {
-            walk->table.is_complete = segment.marker == MARKER_EOC;
-            return J2KCUDA_OK;
-        }
-        TRY(status);
-        if (segment.marker == MARKER_SOT)
-            TRY(pass_part(walk, reader, &segment, error));
-        else
-            walk->rest = rest;
-    }
-    uint32_t last_marker; /* which a part of unknown length has taken for its own */
-    TRY(j2kcuda_peek_marker(reader, (struct range){walk->rest.end - 2U, walk->rest.end}, &last_marker,
-                            error));
-    walk->table.is_complete = !walk->is_cut && last_marker == MARKER_EOC;
-    return J2KCUDA_OK;
+    const struct codestream *stream = walk->stream;
+    TRY(j2kcuda_find_zero_tail(stream, reader, &walk->zeros_start, error));
+    walk->rest = stream->tile_parts;
+    if (walk->rest.end - walk->zeros_start >= LONG_ZERO_TAIL)
+        walk->rest.end = walk->zeros_start;
+    walk->packed_headers = stream->packed_headers;
+    walk->tlm.next_segment = stream->part_lengths.first;
+    walk->lacking_parts = tile_count(stream);
+    walk->table.tiles = ARENA_ZEROED(walk->arena, struct tile_part *, tile_count(stream));
+    return walk->table.tiles ? J2KCUDA_OK : OUT_OF_MEMORY(error);
+}
+
+/* If parts are lacking, the bytes after a declared end are more likely theirs than the part's before. */
+static void restore_declared_ends(struct part_walk *walk)
+{
+    for (uint32_t tile = 0; tile < tile_count(walk->stream); tile++)
+        for (struct tile_part *part = walk->table.tiles[tile]; part; part = part->next)
+            part->bytes.end = or_default(part->declared_end, part->bytes.end);
 }
 
 j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *reader,
                                        struct part_table *table, j2kcuda_error *error)
 {
-    const struct codestream *stream = walk->stream;
-    if (!walk->table.tiles) {
-        walk->table.tiles = ARENA_ZEROED(walk->arena, struct tile_part *, tile_count(stream));
-        walk->rest = stream->tile_parts;
-        walk->packed_headers = stream->packed_headers;
-    }
     if (!walk->table.tiles)
-        return OUT_OF_MEMORY(error);
-    TRY(pass_parts(walk, reader, error));
-    finish_table(stream, &walk->table);
+        TRY(begin(walk, reader, error));
+    for (bool is_over = false; !is_over;)
+        TRY(take_step(walk, reader, &is_over, error));
+    if (walk->table.is_complete && j2kcuda_next_tlm_entry(&walk->tlm, &(struct sot){0}))
+        note_unlisted(walk, walk->rest.start);
+    walk->table.is_complete &= !walk->has_wrong_length && !walk->table.loss;
+    if (walk->has_wrong_length && walk->lacking_parts > 0)
+        restore_declared_ends(walk);
+    j2kcuda_finish_part_table(walk->stream, &walk->table);
     *table = walk->table;
-    return J2KCUDA_OK;
-}
-
-static bool starts_second_codestream(struct span rest)
-{
-    if (!starts_with_marker(rest, MARKER_EOC))
-        return false;
-    (void)span_take(&rest, 2);
-    for (uint32_t padding = 0; padding < MOST_PADDING_BYTES && rest.length > 0 && rest.data[0] == 0;
-         padding++)
-        (void)span_byte(&rest);
-    return rest.length >= 4 && span_number(&rest, 2) == MARKER_SOC && starts_with_marker(rest, MARKER_SIZ);
-}
-
-bool j2kcuda_has_second_codestream(const struct codestream *stream, const uint8_t *file)
-{
-    struct span rest = {file + stream->tile_parts.start, (size_t)range_length(stream->tile_parts)};
-    while (rest.length >= SOT_BYTES && starts_with_marker(rest, MARKER_SOT)) {
-        const uint32_t length = parse_sot((struct span){rest.data + 4, SOT_BODY_BYTES}).length;
-        if (length < SOT_BYTES || length > rest.length)
-            break;
-        (void)span_take(&rest, length);
-    }
-    if (!starts_with_marker(rest, MARKER_SOT))
-        return starts_second_codestream(rest);
-    for (const uint8_t *next; (next = memchr(rest.data + 1, 0xFF, rest.length - 1U));) { /* an open part */
-        (void)span_take(&rest, (size_t)(next - rest.data));
-        if (starts_second_codestream(rest))
-            return true;
-    }
-    return false;
-}
-
-struct part_listing {
-    const struct codestream *stream;
-    struct arena *arena;
-    struct part_table table;
-    struct range rest;
-    uint32_t count;
-};
-
-/* After Ztlm, Stlm says how many bytes each entry has for its tile, if any, and for its length. */
-static j2kcuda_status list_entries(struct part_listing *listing, struct span body, j2kcuda_error *error)
-{
-    if (body.length < 2)
-        return J2KCUDA_ERROR_CORRUPT;
-    const uint32_t sizes = span_number(&body, 2);
-    const size_t tile_bytes = sizes >> 4 & 3U;
-    const size_t length_bytes = sizes & 0x40U ? 4 : 2;
-    for (; body.length >= tile_bytes + length_bytes; listing->count++) {
-        const uint32_t tile = tile_bytes > 0 ? span_number(&body, tile_bytes) : listing->count;
-        const uint32_t length = span_number(&body, length_bytes);
-        if (tile >= tile_count(listing->stream) || length < SOT_BYTES || length > range_length(listing->rest))
-            return J2KCUDA_ERROR_CORRUPT;
-        const struct range bytes = {listing->rest.start + SOT_BYTES, listing->rest.start + length};
-        if (!add_part(&listing->table, tile, bytes, listing->arena))
-            return OUT_OF_MEMORY(error);
-        listing->rest.start = bytes.end;
-    }
-    return J2KCUDA_OK;
-}
-
-j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct arena *arena,
-                                       struct part_table *table, j2kcuda_error *error)
-{
-    if (!stream->part_lengths.first || stream->packed_headers.data) /* PPM goes by the true order of parts */
-        return J2KCUDA_OK;
-    struct part_listing listing = {
-        .stream = stream,
-        .arena = arena,
-        .table = {.tiles = ARENA_ZEROED(arena, struct tile_part *, tile_count(stream)), .is_listed = true},
-        .rest = stream->tile_parts};
-    if (!listing.table.tiles)
-        return OUT_OF_MEMORY(error);
-    for (const struct listed_segment *tlm = stream->part_lengths.first; tlm; tlm = tlm->next) {
-        const j2kcuda_status status = list_entries(&listing, tlm->body, error);
-        if (status != J2KCUDA_OK)
-            return is_damage(status) ? J2KCUDA_OK : status;
-    }
-    finish_table(stream, &listing.table);
-    *table = listing.table;
-    return J2KCUDA_OK;
-}
-
-j2kcuda_status j2kcuda_check_listed_part(const struct codestream *stream, struct reader *reader,
-                                         uint32_t tile, const struct tile_part *part, j2kcuda_error *error)
-{
-    const struct range whole = {part->bytes.start - SOT_BYTES, part->bytes.end};
-    struct span bytes;
-    TRY(reader_look(reader, whole, SOT_BYTES, reader->source->gap_bytes, &bytes, error));
-    const bool has_marker = span_number(&bytes, 2) == MARKER_SOT;
-    const bool is_sot = span_number(&bytes, 2) == 2U + SOT_BODY_BYTES && has_marker;
-    const struct sot sot = parse_sot(bytes);
-    /* A length of 0 means that the part is the last, and that only EOC may follow. */
-    const bool has_length =
-        sot.length == range_length(whole) || (sot.length == 0 && stream->tile_parts.end - whole.end <= 2U);
-    if (!is_sot || sot.tile != tile || sot.number != part->number || !has_length)
-        return FAIL(error, CORRUPT, "part %u is not where the TLM segments say", part->number);
     return J2KCUDA_OK;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "decode/colour_model.h"
 
-#define PROFILE_HAS_CAP 0x4000U
 #define FIRST_CINEMA_PROFILE 3U /* 2K, 4K, and their scalable forms */
 #define LAST_CINEMA_PROFILE 6U
 #define CINEMA_DEPTH 12U

@@ -143,6 +143,9 @@ static j2kcuda_status plan_from_file(const struct slice *slice, struct rect tile
                             .buffers = tools->buffers,
                             .capacity = tools->reader_capacity,
                             .earlier = decoding->walk_reader};
+    /* A request that reads all of a file gains nothing from markers, which might lead it past damage. */
+    const bool shuns_length_markers =
+        (need->is_for_whole_image && need->accepts_partial) || atomic_load(&progress->shuns_length_markers);
     struct visit visit = {.image = image,
                           .tile = plan->tag.tile,
                           .need = &indexed,
@@ -150,7 +153,7 @@ static j2kcuda_status plan_from_file(const struct slice *slice, struct rect tile
                           .is_first = !atomic_exchange(&progress->is_seen, true),
                           .is_only =
                               rect_contains(slice->area, rect_intersect(decoding->output.area, tile_pixels)),
-                          .shuns_length_markers = atomic_load(&progress->shuns_length_markers),
+                          .shuns_length_markers = shuns_length_markers,
                           .tools = {.reader = &reader, .scratch = tools->scratch}};
     const j2kcuda_status status = plan_visit(&visit, need, planner);
     if (visit.shuns_length_markers)

@@ -79,10 +79,6 @@ static j2kcuda_status walk_once(struct image *image, struct reader *reader, j2kc
 {
     if (image->walked_parts.tiles)
         return J2KCUDA_OK;
-    if (image->walk_damage) {
-        *error = *image->walk_damage;
-        return error->status;
-    }
     if (!image->walk)
         image->walk = begin_walk(image);
     if (!image->walk)
@@ -92,8 +88,6 @@ static j2kcuda_status walk_once(struct image *image, struct reader *reader, j2kc
         return status;
     j2kcuda_arena_free(&image->walk_arena);
     image->walk = NULL;
-    if (is_damage(status))
-        image->walk_damage = keep_error(&image->walk_arena, status, error);
     return status;
 }
 

@@ -31,8 +31,7 @@ struct image {
     struct part_table listed_parts;
     pthread_mutex_t walk_lock;
     struct part_table walked_parts;
-    struct part_walk *walk;           /* that a failed read may have interrupted, or NULL */
-    const j2kcuda_error *walk_damage; /* that the walk has stopped at, or NULL */
+    struct part_walk *walk; /* that a failed read may have interrupted, or NULL */
     struct arena walk_arena;
 
     struct heap *heap;            /* for indexes that are kept */

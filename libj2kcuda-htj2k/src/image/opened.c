@@ -31,7 +31,7 @@ static j2kcuda_status read_facts(j2kcuda_image *opened, struct reader *reader, j
     TRY(j2kcuda_list_other_boxes(reader, &image->stream.container, &opened->arena, &opened->boxes, error));
     TRY(list_comments(opened, error));
     if (image->trusts_length_markers)
-        TRY(j2kcuda_list_tile_parts(&image->stream, &opened->arena, &image->listed_parts, error));
+        TRY(j2kcuda_list_tile_parts(&image->stream, reader, &opened->arena, &image->listed_parts, error));
     return j2kcuda_image_keep_indexes(image, &opened->arena, error);
 }
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "image/places.h"
 
+#include "codestream/packet_lengths.h"
 #include "support/sort.h"
 
 #include <inttypes.h>
 
-#define MORE_FOLLOWS 0x80U /* a length is in groups of seven bits, highest first */
 #define LONGEST_WHOLE_PACKET ((uint32_t)256 << 10)
 
 struct packet_place {
@@ -91,7 +91,8 @@ j2kcuda_status j2kcuda_place_packets(const struct tile *tile, struct arena *aren
                                      struct place_table *table, j2kcuda_error *error)
 {
     struct placing placing = {.number = 0};
-    if (tile->has_packed_headers || tile->packet_count == 0 || count_lengths(tile) != tile->packet_count)
+    if (tile->damage || tile->has_packed_headers || tile->packet_count == 0 ||
+        count_lengths(tile) != tile->packet_count)
         return J2KCUDA_OK;
     if (!allocate_places(tile, arena, &placing.table))
         return OUT_OF_MEMORY(error);
@@ -188,7 +189,7 @@ static j2kcuda_status read_queue(struct packet_reader *reader, const struct pack
                                  uint64_t *packets, j2kcuda_error *error)
 {
     uint64_t end = 0;
-    reader->is_strict = true;
+    reader->checks_counters = reader->checks_padding = true;
     for (size_t i = 0; i < queue->count; i++, ++*packets) {
         const struct unread_packet *packet = &queue->packets[queue->order[i].value];
         const uint64_t offset = packet->place->offset;

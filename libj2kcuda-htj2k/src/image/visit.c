@@ -68,16 +68,35 @@ static j2kcuda_status read_ahead(const struct visit *visit, const struct tile_pa
     return J2KCUDA_OK;
 }
 
+static enum index_kind kind_of(const struct visit *visit)
+{
+    if (visit->need->is_strict)
+        return INDEX_STRICT;
+    return visit->shuns_length_markers ? INDEX_PLAIN : INDEX_QUICK;
+}
+
+/* Without length markers, a quick index is a plain one. */
+static bool suits(const struct visit *visit, const struct tile_index *index)
+{
+    const struct image *image = visit->image;
+    const enum index_kind kind = kind_of(visit);
+    const bool has_markers =
+        image->trusts_length_markers && (image->listed_parts.tiles || index->tile.has_packet_lengths);
+    return index->kind == kind || (!has_markers && index->kind != INDEX_STRICT && kind != INDEX_STRICT);
+}
+
 static j2kcuda_status create_index(struct visit *visit, bool trusts_part_lengths, struct arena *arena,
                                    struct tile_index **index, j2kcuda_error *error)
 {
     struct image *image = visit->image;
     const struct part_table *parts = &image->listed_parts;
-    if (!trusts_part_lengths || !parts->tiles[visit->tile]) /* TLM may have left the tile out */
+    /* TLM may have left the tile out. */
+    if (!trusts_part_lengths || kind_of(visit) != INDEX_QUICK || !parts->tiles[visit->tile])
         TRY(j2kcuda_image_walked_parts(image, visit->tools.reader, &parts, error));
     TRY(confine_reads(visit, parts->tiles[visit->tile], error));
     TRY(read_ahead(visit, parts->tiles[visit->tile], error));
-    return j2kcuda_index_create(&image->stream, parts, visit->tile, visit->tools.reader, arena, index, error);
+    return j2kcuda_index_create(&image->stream, parts, visit->tile, kind_of(visit), visit->tools.reader,
+                                arena, index, error);
 }
 
 static j2kcuda_status admit(struct visit *visit, const struct tile_index *index, j2kcuda_error *error)
@@ -129,15 +148,10 @@ static bool is_led_by_plt(const struct kept_tile *kept)
 static j2kcuda_status compare_with_walk(struct visit *visit, bool *is_as_good, j2kcuda_error *error)
 {
     const struct part_table *walked;
-    j2kcuda_error own;
-    const j2kcuda_status status =
-        j2kcuda_image_walked_parts(visit->image, visit->tools.reader, &walked, &own);
-    *is_as_good = status == J2KCUDA_OK && count_parts(walked->tiles[visit->tile]) >=
-                                              count_parts(visit->image->listed_parts.tiles[visit->tile]);
-    if (status == J2KCUDA_OK || is_damage(status))
-        return J2KCUDA_OK;
-    *error = own;
-    return status;
+    TRY(j2kcuda_image_walked_parts(visit->image, visit->tools.reader, &walked, error));
+    *is_as_good =
+        count_parts(walked->tiles[visit->tile]) >= count_parts(visit->image->listed_parts.tiles[visit->tile]);
+    return J2KCUDA_OK;
 }
 
 /*
@@ -150,10 +164,13 @@ static j2kcuda_status extend_despite_tlm(struct visit *visit, j2kcuda_error *err
     if (!is_damage(status) || kept->doubts_part_lengths || is_led_by_plt(kept))
         return status;
     bool is_as_good = true;
+    const j2kcuda_error damage = *error;
     if (kept->index)
         TRY(compare_with_walk(visit, &is_as_good, error));
-    if (!is_as_good)
+    if (!is_as_good) {
+        *error = damage;
         return status;
+    }
     drop_index(visit);
     kept->doubts_part_lengths = true;
     status = extend_kept_index(visit, error);
@@ -197,10 +214,27 @@ static j2kcuda_status extend_despite_plt(struct visit *visit, j2kcuda_error *err
     return error->status = J2KCUDA_ERROR_CORRUPT; /* the lengths add up, so nothing is cut off */
 }
 
+/* A partial picture of a damaged tile is the one that plain bytes give. */
+static j2kcuda_status extend_suitable_index(struct visit *visit, j2kcuda_error *error)
+{
+    struct kept_tile *kept = visit->held;
+    if (kind_of(visit) == INDEX_QUICK) {
+        if (kept->index && !suits(visit, kept->index))
+            drop_index(visit);
+        const j2kcuda_status status = extend_despite_plt(visit, error);
+        if (!visit->need->accepts_partial || !is_damage(status) || (kept->index && kept->doubts_part_lengths))
+            return status;
+        visit->shuns_length_markers = true;
+    }
+    if (kept->index && !suits(visit, kept->index))
+        drop_index(visit);
+    return extend_kept_index(visit, error);
+}
+
 static j2kcuda_status extend_with_tile_alone(struct visit *visit, j2kcuda_error *error)
 {
     pthread_rwlock_wrlock(&visit->held->lock);
-    const j2kcuda_status status = extend_despite_plt(visit, error);
+    const j2kcuda_status status = extend_suitable_index(visit, error);
     if (!visit->held->index || visit->held->index->is_spoiled)
         drop_index(visit);
     return status;
@@ -235,7 +269,7 @@ static j2kcuda_status enter_kept_tile(struct visit *visit, j2kcuda_error *error)
     struct image *image = visit->image;
     struct kept_tile *kept = visit->held = &image->tiles[visit->tile];
     pthread_rwlock_rdlock(&kept->lock);
-    if (kept->index) {
+    if (kept->index && suits(visit, kept->index)) {
         TRY(admit(visit, kept->index, error));
         TRY(confine_reads(visit, kept->index->first_part, error));
         if (j2kcuda_index_serves(kept->index, visit->need, visit->tools.scratch)) {
@@ -255,9 +289,8 @@ j2kcuda_status j2kcuda_enter_tile(struct visit *visit, j2kcuda_error *error)
         !visit->is_passing && (visit->image->is_opened || (visit->image->tiles && !visit->is_only));
     const j2kcuda_status status =
         is_kept ? enter_kept_tile(visit, error) : extend_passing_index(visit, error);
-    if (status == J2KCUDA_ERROR_TRUNCATED && visit->index && visit->need->accepts_partial)
-        return j2kcuda_error_set(error, J2KCUDA_PARTIAL, "some of its data is missing");
-    return status;
+    const bool has_picture = visit->index && (is_damage(status) || status == J2KCUDA_ERROR_UNSUPPORTED);
+    return has_picture && visit->need->accepts_partial ? (error->status = J2KCUDA_PARTIAL) : status;
 }
 
 void j2kcuda_leave_tile(struct visit *visit)
