@@ -27,8 +27,9 @@ J2KCUDA_COMPILER_FLAGS
 J2KCUDA_KERNEL_COMPILER
 J2KCUDA_DOXYGEN
 
-J2KCUDA_OPTIONAL_LIBRARY([PNG], [libpng], [libpng >= 1.6])
-J2KCUDA_OPTIONAL_LIBRARY([TIFF], [libtiff], [libtiff-4])
+J2KCUDA_OPTIONAL_LIBRARY([PNG], [libpng], [libpng >= 1.6], [PNG output])
+J2KCUDA_OPTIONAL_LIBRARY([TIFF], [libtiff], [libtiff-4], [TIFF output])
+J2KCUDA_OPTIONAL_LIBRARY([LCMS], [lcms2], [lcms2], [colour management])
 AC_ARG_WITH([bash-completion-dir],
     [AS_HELP_STRING([--with-bash-completion-dir=DIR],
         [where completions go @<:@DATADIR/bash-completion/completions@:>@])],
@@ -54,7 +55,7 @@ AC_MSG_NOTICE([
   libj2kcuda-htj2k     $j2kcuda_htj2k
   kernels              $j2kcuda_kernels
   oldest CUDA driver   $j2kcuda_oldest_driver
-  j2kcuda command      $j2kcuda_tools (PNG: $with_libpng, TIFF: $with_libtiff)
+  j2kcuda command      $j2kcuda_tools (PNG: $with_libpng, TIFF: $with_libtiff, Little CMS: $with_lcms2)
   API man pages        $j2kcuda_man_pages
   libraries            shared: $enable_shared, static: $enable_static
   C compiler           $CC $CFLAGS

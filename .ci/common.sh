@@ -4,8 +4,8 @@
 
 packages=(
     abigail-tools autoconf automake autopkgtest build-essential clang clang-format clang-tidy debhelper doxygen fakeroot
-    gcc-aarch64-linux-gnu git libc6-dev-arm64-cross libclang-rt-dev libopenjp2-tools libpng-dev libtiff-dev libtool
-    lintian man-db openjph-tools pkgconf python3 python3-venv qemu-user shellcheck
+    gcc-aarch64-linux-gnu git libc6-dev-arm64-cross libclang-rt-dev liblcms2-dev libopenjp2-tools libpng-dev
+    libtiff-dev libtool lintian man-db openjph-tools pkgconf python3 python3-venv qemu-user shellcheck
 )
 
 # A virtual environment for requirements.txt, since Debian 12 has no ruff.

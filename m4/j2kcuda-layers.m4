@@ -45,14 +45,14 @@ _J2KCUDA_SEARCH([MATH_LIBS], [exp], [m])
 _J2KCUDA_SEARCH([PTHREAD_LIBS], [pthread_create], [pthread])
 ])
 
-dnl J2KCUDA_OPTIONAL_LIBRARY(NAME, name, pkg-config module): a picture format of the command.
+dnl J2KCUDA_OPTIONAL_LIBRARY(NAME, name, pkg-config module, what it gives): a library of the command alone.
 AC_DEFUN([J2KCUDA_OPTIONAL_LIBRARY], [
-AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [build the command without $1 output])], [], [with_$2=auto])
+AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [build the command without $4])], [], [with_$2=auto])
 AS_IF([test "$enable_tools" = no], [with_$2=no])
 AS_IF([test "$with_$2" != no], [
     PKG_CHECK_MODULES([$1], [$3],
         [with_$2=yes
-         AC_DEFINE([HAVE_$1], [1], [Define if the command writes $1 files.])],
+         AC_DEFINE([HAVE_$1], [1], [Define if the command has $4.])],
         [AS_IF([test "$with_$2" = yes], [AC_MSG_ERROR([--with-$2 was given, but pkg-config finds no $3])])
          with_$2=no])
 ])

@@ -3,8 +3,9 @@
 #include "canvas.h"
 #include "commands.h"
 #include "device.h"
-#include "input.h"
+#include "plan.h"
 #include "report.h"
+#include "save.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,16 +24,17 @@ enum {
 };
 
 struct image {
+    const struct source *source;
     struct input input;
-    struct picture picture;
+    struct plan plan;
     uint64_t ration; /* 0 for a small file, and for a large one that has all the memory it may have */
-    bool is_on_canvas;
 };
 
 struct run {
     const struct options *options;
     j2kcuda_decoder *decoder;
-    struct file_set inputs;
+    struct sources sources;
+    struct saver saver;
     struct canvas canvas;
     size_t batches, done, failed;
 
@@ -58,11 +60,12 @@ static j2kcuda_status open_without_ration(const struct options *options, struct 
     return input_open_image(&image->input, options->decoder.planning_bytes, error);
 }
 
-static bool open_large_file(const struct options *options, struct image *image)
+static bool open_large_file(const struct run *run, struct image *image)
 {
+    const struct options *options = run->options;
     j2kcuda_error error;
     image->input.ignore_length_markers = options->ignore_length_markers;
-    image->ration = options->operand_count > 1 ? ration_for(options, &image->input) : 0;
+    image->ration = run->sources.count > 1 ? ration_for(options, &image->input) : 0;
     j2kcuda_status status =
         image->ration ? input_open_image(&image->input, image->ration, &error) : J2KCUDA_ERROR_LIMIT;
     if (status == J2KCUDA_ERROR_LIMIT)
@@ -78,63 +81,9 @@ static uint64_t input_bytes(const struct image *image)
     return image->ration ? image->ration : BATCH_BYTES;
 }
 
-static j2kcuda_status probe(const j2kcuda_request *request, j2kcuda_info *info, j2kcuda_error *error)
+static bool allocate_pixels(struct run *run, struct plan *plan)
 {
-    j2kcuda_info_init(info);
-    return request->image ? j2kcuda_image_probe(request->image, info, NULL, 0, error)
-                          : j2kcuda_probe(request->bytes, request->length, info, NULL, 0, error);
-}
-
-static bool measure(struct picture *picture, const j2kcuda_request *request)
-{
-    j2kcuda_error error;
-    j2kcuda_shape_init(&picture->shape);
-    j2kcuda_status status = probe(request, &picture->info, &error);
-    if (status == J2KCUDA_OK)
-        status = j2kcuda_request_measure(request, &picture->shape, NULL, 0, &error);
-    if (!succeeded(picture->name, status, &error))
-        return false;
-
-    const uint32_t count = picture->shape.channel_count;
-    picture->channels = allocate(picture->name, count, sizeof *picture->channels);
-    return picture->channels &&
-           succeeded(picture->name,
-                     j2kcuda_request_measure(request, &picture->shape, picture->channels, count, &error),
-                     &error);
-}
-
-static bool can_interleave(const struct picture *picture)
-{
-    const j2kcuda_channel *channels = picture->channels;
-    for (uint32_t c = 1; c < picture->shape.channel_count; c++)
-        if (channels[c].step_x != channels[0].step_x || channels[c].step_y != channels[0].step_y)
-            return false;
-    return true;
-}
-
-/* Works out the request that the format needs, and what it will store. */
-static bool plan(const struct options *options, struct image *image, j2kcuda_request *request)
-{
-    const enum format_kind kind = options->format->kind;
-    *request = options->request;
-    request->bytes = image->input.bytes;
-    request->length = image->input.length;
-    request->image = image->input.image;
-    if (kind == FORMAT_PICTURE)
-        request->flags |= J2KCUDA_RGB;
-    else
-        request->layout = J2KCUDA_LAYOUT_PLANAR;
-    if (!measure(&image->picture, request))
-        return false;
-    /* With no gaps, both layouts take the same bytes. */
-    if (kind == FORMAT_RAW && can_interleave(&image->picture))
-        request->layout = options->request.layout;
-    return !options->format->accepts || options->format->accepts(&image->picture);
-}
-
-static bool allocate_pixels(struct run *run, struct image *image, j2kcuda_request *request)
-{
-    struct picture *picture = &image->picture;
+    struct picture *picture = &plan->picture;
     const uint64_t max_samples = run->options->decoder.max_samples;
     const size_t samples = picture->shape.bytes / picture->shape.sample_bytes;
     if (samples > max_samples)
@@ -142,98 +91,98 @@ static bool allocate_pixels(struct run *run, struct image *image, j2kcuda_reques
                     "%zu samples are over the limit of %" PRIu64 "; use --region, --reduce or --max-samples",
                     samples, max_samples);
     picture->pixels = canvas_take(&run->canvas, picture->shape.bytes);
-    image->is_on_canvas = picture->pixels != NULL;
-    if (!image->is_on_canvas)
+    picture->borrows_pixels = picture->pixels != NULL;
+    if (!picture->borrows_pixels)
         picture->pixels = allocate(picture->name, picture->shape.bytes, 1);
-    request->host_pixels = picture->pixels;
-    request->capacity = picture->shape.bytes;
+    plan->request.host_pixels = picture->pixels;
+    plan->request.capacity = picture->shape.bytes;
     return picture->pixels != NULL;
+}
+
+static bool plan_image(struct run *run, struct image *image, uint32_t most_reduce)
+{
+    plan_free(&image->plan);
+    return plan_make(&image->plan, run->options, &image->input, most_reduce) &&
+           allocate_pixels(run, &image->plan);
 }
 
 static void retire(struct run *run, struct image *image, bool ok)
 {
     input_close(&image->input);
-    free(image->picture.channels);
-    if (!image->is_on_canvas)
-        free(image->picture.pixels);
+    plan_free(&image->plan);
     run->failed += !ok;
-    report_progress(++run->done, run->options->operand_count);
+    report_progress(++run->done, run->sources.count);
 }
 
-static void gather(struct run *run, const char *path)
+static void gather(struct run *run, const struct source *source)
 {
-    const struct options *options = run->options;
     struct image *image = &run->images[run->count];
-    j2kcuda_request *request = &run->requests[run->count];
-    *image = (struct image){.picture = {.name = path, .rearranged = options->channels != NULL}};
-    if (input_open(&image->input, path) && (!image->input.is_large || open_large_file(options, image)) &&
-        plan(options, image, request) && allocate_pixels(run, image, request)) {
-        run->count++;
-        run->bytes += input_bytes(image) + request->capacity;
+    *image = (struct image){.source = source};
+    if (input_open(&image->input, source->path) && (!image->input.is_large || open_large_file(run, image)) &&
+        plan_image(run, image, UINT32_MAX)) {
+        run->requests[run->count++] = image->plan.request;
+        run->bytes += input_bytes(image) + image->plan.request.capacity;
     } else {
         retire(run, image, false);
     }
 }
 
-static void report_written(const struct run *run, const struct picture *picture, const char *path)
+static bool is_usable(const struct image *image, j2kcuda_status status, const j2kcuda_error *error)
 {
-    const uint32_t channels = picture->shape.channel_count;
-    const char *dot = name_extension(path);
-    report(picture->name, "wrote %.*s%s (%" PRIu32 "x%" PRIu32 ", %" PRIu32 " channel%s), decoded on %s",
-           (int)(dot - path), path, run->options->format->kind == FORMAT_PLANES ? "_*.pgx" : dot,
-           picture->shape.width, picture->shape.height, channels, channels == 1 ? "" : "s",
-           device_name(run->decoder));
-}
-
-static bool write_picture(const struct run *run, const struct picture *picture)
-{
-    const struct options *options = run->options;
-    char *path = options->output ? name_format("%s", options->output)
-                                 : name_in_directory(options->directory, picture->name, options->extension);
-    if (!path)
-        return false;
-    struct output output = {.inputs = &run->inputs};
-    const bool ok = output_end(&output, options->format->write(picture, path, &output));
-    if (ok && options->verbose)
-        report_written(run, picture, path);
-    free(path);
-    return ok;
-}
-
-static bool is_usable(const struct input *input, j2kcuda_status status, const j2kcuda_error *error)
-{
+    const char *path = image->input.path;
     if (status == J2KCUDA_PARTIAL) {
-        report(input->path, "warning: the file is truncated, so the picture is incomplete");
+        report(path, "warning: the file is truncated or damaged, so the picture may be incomplete: %s",
+               error->message);
         return true;
     }
-    if (status == J2KCUDA_ERROR_TRUNCATED)
-        return FAIL(input->path, "%s (--partial decodes what there is)", error->message);
-    return input_succeeded(input, status, error);
+    const bool is_damage = status == J2KCUDA_ERROR_TRUNCATED || status == J2KCUDA_ERROR_CORRUPT;
+    if (is_damage && !(image->plan.request.flags & J2KCUDA_ACCEPT_PARTIAL))
+        return FAIL(path, "%s (--partial decodes what there is)", error->message);
+    return input_succeeded(&image->input, status, error);
 }
 
-static j2kcuda_status decode_without_ration(struct run *run, size_t i)
+/* Plans anew, since the earlier plan may point into an image that is gone. False if that fails. */
+static bool decode_alone(struct run *run, size_t i, uint32_t most_reduce)
 {
     struct image *image = &run->images[i];
-    j2kcuda_request *request = &run->requests[i];
+    if (!plan_image(run, image, most_reduce))
+        return false;
+    run->statuses[i] = j2kcuda_decoder_decode(run->decoder, &image->plan.request, NULL, &run->errors[i]);
+    if (run->statuses[i] != J2KCUDA_OK)
+        canvas_note_failure(&run->canvas, &run->errors[i]);
+    return true;
+}
+
+/* Gets round the failures that the command's own choices cause. False if it has reported one. */
+static bool try_again(struct run *run, size_t i)
+{
+    struct image *image = &run->images[i];
+    const j2kcuda_request *request = &image->plan.request;
     j2kcuda_error *error = &run->errors[i];
-    j2kcuda_status status = open_without_ration(run->options, image, error);
-    request->image = image->input.image;
-    /* The ICC profile was in the earlier image's memory. */
-    if (status == J2KCUDA_OK)
-        status = probe(request, &image->picture.info, error);
-    if (status == J2KCUDA_OK)
-        status = j2kcuda_decoder_decode(run->decoder, request, NULL, error);
-    if (status != J2KCUDA_OK)
-        canvas_note_failure(&run->canvas, error);
-    return status;
+    for (bool ok = true; ok;) {
+        if (run->statuses[i] == J2KCUDA_ERROR_LIMIT && image->ration)
+            ok = input_succeeded(&image->input, open_without_ration(run->options, image, error), error) &&
+                 decode_alone(run, i, request->reduce);
+        /* A tile may have fewer levels than the main header, which is all that --fit saw. */
+        else if (run->statuses[i] == J2KCUDA_ERROR_INVALID_ARGUMENT && run->options->fit &&
+                 request->reduce > 0)
+            ok = decode_alone(run, i, request->reduce - 1);
+        else
+            return true;
+    }
+    return false;
 }
 
 static bool finish_image(struct run *run, size_t i)
 {
-    const struct image *image = &run->images[i];
-    if (run->statuses[i] == J2KCUDA_ERROR_LIMIT && image->ration)
-        run->statuses[i] = decode_without_ration(run, i);
-    return is_usable(&image->input, run->statuses[i], &run->errors[i]) && write_picture(run, &image->picture);
+    struct image *image = &run->images[i];
+    if (!try_again(run, i) || !is_usable(image, run->statuses[i], &run->errors[i]))
+        return false;
+    plan_restore_signs(&image->plan);
+    if (!save_picture(&run->saver, image->source, &image->plan.picture))
+        return false;
+    warn_of_losses(&image->input, &image->plan);
+    return true;
 }
 
 /*
@@ -243,8 +192,7 @@ static bool finish_image(struct run *run, size_t i)
 static void open_canvas(struct run *run)
 {
     j2kcuda_context *context = j2kcuda_decoder_context(run->decoder);
-    if (!context || run->options->decoder.staging_bytes ||
-        run->options->operand_count - run->done < run->count)
+    if (!context || run->options->decoder.staging_bytes || run->sources.count - run->done < run->count)
         return;
     size_t room = 0;
     for (size_t i = 0; i < run->count; i++)
@@ -266,7 +214,7 @@ static void decode_batch(struct run *run)
 
     for (size_t i = 0; i < run->count; i++) {
         struct image *image = &run->images[i];
-        retire(run, image, succeeded(image->picture.name, submitted, &error) && finish_image(run, i));
+        retire(run, image, succeeded(image->input.path, submitted, &error) && finish_image(run, i));
     }
     canvas_clear(&run->canvas);
     if (run->batches++ == 0)
@@ -277,16 +225,28 @@ static void decode_batch(struct run *run)
 
 static bool decode_all(struct run *run)
 {
-    const size_t total = run->options->operand_count;
+    const size_t total = run->sources.count;
     report_progress(0, total);
     for (size_t i = 0; i < total; i++) {
-        gather(run, run->options->operands[i]);
+        gather(run, &run->sources.items[i]);
         if (run->count == BATCH_FILES || run->bytes >= BATCH_BYTES || (i + 1 == total && run->count > 0))
             decode_batch(run);
     }
     if (run->failed > 0 && total > 1)
         report(NULL, "%zu of %zu files failed", run->failed, total);
-    return run->failed == 0;
+    return run->failed == 0 && !run->sources.is_incomplete;
+}
+
+static bool start(struct run *run, const struct options *options)
+{
+    run->options = run->saver.options = options;
+    run->decoder = device_open(&options->decoder);
+    if (!run->decoder)
+        return false;
+    run->saver.device = device_name(run->decoder);
+    /* All inputs are listed before anything is written, so the outputs may go among them. */
+    return options_list_sources(options, &run->sources) && file_set_open(&run->saver.inputs, &run->sources) &&
+           (!options->directory || output_make_directory(options->directory));
 }
 
 bool run_decode(const struct options *options)
@@ -294,12 +254,10 @@ bool run_decode(const struct options *options)
     struct run *run = allocate(NULL, 1, sizeof *run);
     if (!run)
         return false;
-    run->options = options;
-    run->decoder = device_open(&options->decoder);
-    const bool ok = run->decoder && file_set_open(&run->inputs, options->operands, options->operand_count) &&
-                    (!options->directory || output_make_directory(options->directory)) && decode_all(run);
+    const bool ok = start(run, options) && decode_all(run);
     canvas_close(&run->canvas);
-    file_set_close(&run->inputs);
+    file_set_close(&run->saver.inputs);
+    sources_close(&run->sources);
     j2kcuda_decoder_release(run->decoder);
     free(run);
     return ok;

@@ -20,7 +20,7 @@ const struct format *format_find(const char *name)
         const char *name;
         const struct format *format;
     } names[] = {{"pgx", &format_pgx}, {"png", &format_png},  {"pnm", &format_pnm},
-                 {"pgm", &format_pnm}, {"ppm", &format_pnm},  {"pam", &format_pnm},
+                 {"pgm", &format_pnm}, {"ppm", &format_pnm},  {"pam", &format_pam},
                  {"raw", &format_raw}, {"tif", &format_tiff}, {"tiff", &format_tiff}};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcasecmp(name, names[i].name) == 0)
@@ -32,9 +32,11 @@ bool format_accepts_integers(const struct picture *picture, const char *title)
 {
     const uint32_t depth = picture_greatest_depth(picture);
     if (picture_float_channels(picture) > 0)
-        return FAIL(picture->name, "%s cannot hold floating-point samples; use tiff, pgx or raw", title);
+        return FAIL(picture->name,
+                    "%s cannot hold floating-point samples; use --stretch, or tiff, pgx or raw", title);
     if (depth > 16)
-        return FAIL(picture->name, "%s cannot hold %" PRIu32 "-bit samples; use tiff, pgx or raw", title,
+        return FAIL(picture->name,
+                    "%s cannot hold %" PRIu32 "-bit samples; use --stretch, or tiff, pgx or raw", title,
                     depth);
     return true;
 }

@@ -4,7 +4,7 @@
 #define J2KCUDA_TOOLS_FORMAT_H
 
 #include "output.h"
-#include "picture.h"
+#include "rows.h"
 
 enum format_kind {
     FORMAT_PICTURE, /* what a viewer should show, interleaved */
@@ -12,12 +12,16 @@ enum format_kind {
     FORMAT_RAW      /* the decoder's output as it is */
 };
 
-/* Both functions report their failures. */
+/* `accepts_*` and `write` report their failures. */
 struct format {
     const char *name;
     enum format_kind kind;
-    /* Whether the format can hold a picture, asked before it is decoded. NULL if it holds any. */
-    bool (*accepts)(const struct picture *picture);
+    bool guesses_alpha; /* a lone channel after the colours is opacity, whatever the file says */
+    /* Asked before a picture is decoded. Each is NULL if the format holds any. */
+    bool (*accepts_shape)(const struct picture *picture);
+    bool (*accepts_samples)(const struct picture *picture);
+    /* Whether it takes this picture without a conversion to sRGB. NULL if it has only grey and RGB. */
+    bool (*keeps_model)(const struct picture *picture);
     /* NULL if the command was built without the format's library. */
     bool (*write)(const struct picture *picture, const char *path, struct output *output);
 };
@@ -28,6 +32,7 @@ const struct format *format_find(const char *name);
 /* The test shared by formats of unsigned samples of at most 16 bits. */
 bool format_accepts_integers(const struct picture *picture, const char *title);
 
+extern const struct format format_pam;
 extern const struct format format_pgx;
 extern const struct format format_png;
 extern const struct format format_pnm;

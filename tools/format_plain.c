@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* The formats that need no library: PGX, PNM and raw samples. */
 #include "format.h"
+#include "report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -41,14 +42,19 @@ static bool accepts_pnm(const struct picture *picture)
     return format_accepts_integers(picture, "PNM");
 }
 
+/* PAM has a tuple type for CMYK, but none for CMYK with more channels. */
+static bool is_plain_cmyk(const struct picture *picture)
+{
+    return picture->model == J2KCUDA_MODEL_CMYK && picture->shape.channel_count == 4;
+}
+
 static const char *pam_tuple_type(const struct picture *picture)
 {
-    const uint32_t colours = picture_colours(picture);
-    if (colours == 4)
-        return picture->shape.channel_count == 4 ? "TUPLTYPE CMYK\n" : "";
+    if (is_plain_cmyk(picture))
+        return "TUPLTYPE CMYK\n";
     if (!picture_has_alpha(picture))
         return "";
-    return colours == 1 ? "TUPLTYPE GRAYSCALE_ALPHA\n" : "TUPLTYPE RGB_ALPHA\n";
+    return picture->model == J2KCUDA_MODEL_GREY ? "TUPLTYPE GRAYSCALE_ALPHA\n" : "TUPLTYPE RGB_ALPHA\n";
 }
 
 static bool write_pnm_header(const struct picture *picture, uint32_t depth, struct output *output)
@@ -68,9 +74,11 @@ static bool write_pnm(const struct picture *picture, const char *path, struct ou
 {
     const j2kcuda_shape *shape = &picture->shape;
     const struct row_encoding encoding = {.depth = picture_greatest_depth(picture),
-                                          .stretch = true,
+                                          .full_range = true,
                                           .straight_alpha = true,
                                           .big_endian = true};
+    if (picture->info.icc_profile)
+        report(picture->name, "warning: PNM cannot carry the ICC profile, so it is dropped");
     return output_next(output, path) && write_pnm_header(picture, encoding.depth, output) &&
            write_rows(picture, 0, (size_t)shape->width * shape->channel_count, shape->height, encoding,
                       output);
@@ -82,6 +90,15 @@ static bool write_raw(const struct picture *picture, const char *path, struct ou
 }
 
 const struct format format_pgx = {.name = "pgx", .kind = FORMAT_PLANES, .write = write_pgx};
-const struct format format_pnm = {
-    .name = "pnm", .kind = FORMAT_PICTURE, .accepts = accepts_pnm, .write = write_pnm};
+const struct format format_pnm = {.name = "pnm",
+                                  .kind = FORMAT_PICTURE,
+                                  .guesses_alpha = true,
+                                  .accepts_samples = accepts_pnm,
+                                  .write = write_pnm};
+const struct format format_pam = {.name = "pam",
+                                  .kind = FORMAT_PICTURE,
+                                  .guesses_alpha = true,
+                                  .accepts_samples = accepts_pnm,
+                                  .keeps_model = is_plain_cmyk,
+                                  .write = write_pnm};
 const struct format format_raw = {.name = "raw", .kind = FORMAT_RAW, .write = write_raw};

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "format.h"
+#include "icc.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -10,15 +11,20 @@ enum {
     COMPRESSION_LEVEL = 2
 };
 
-static bool accepts_png(const struct picture *picture)
+/* libpng refuses to read a profile that deflates to very few bytes, so those up to this size are stored. */
+enum {
+    STORED_PROFILE_BYTES = 1024
+};
+
+static bool accepts_png_samples(const struct picture *picture)
+{
+    return format_accepts_integers(picture, "PNG");
+}
+
+static bool accepts_png_shape(const struct picture *picture)
 {
     const j2kcuda_shape *shape = &picture->shape;
-    const uint32_t colours = picture_colours(picture);
-    if (!format_accepts_integers(picture, "PNG"))
-        return false;
-    if (colours == 4)
-        return FAIL(picture->name, "PNG cannot hold CMYK; use tiff");
-    if (shape->channel_count > colours + 1)
+    if (shape->channel_count > picture_colours(picture) + 1)
         return FAIL(picture->name, "PNG cannot hold these %" PRIu32 " channels; use --channels, or tiff",
                     shape->channel_count);
     if (shape->width > PNG_UINT_31_MAX || shape->height > PNG_UINT_31_MAX)
@@ -65,13 +71,21 @@ static void describe(png_structp png, png_infop info, const struct picture *pict
                                      .blue = (png_byte)channels[colour ? 2 : 0].depth,
                                      .alpha = (png_byte)channels[picture->shape.channel_count - 1].depth};
     png_set_sBIT(png, info, &significant);
+}
 
-    /* A profile that libpng rejects costs a warning, not the picture. */
+static void add_profile(png_structp png, png_infop info, const struct picture *picture)
+{
+    const uint8_t *profile = picture->info.icc_profile;
+    const size_t length = picture->info.icc_profile_length;
+    if (icc_lacks_padding(profile, length)) {
+        report(picture->name, "warning: the ICC profile's length is not valid in PNG, so it is dropped");
+        return;
+    }
+    if (length <= STORED_PROFILE_BYTES)
+        png_set_text_compression_level(png, 0);
+    /* Whatever else libpng dislikes in it then costs a warning, and not the picture. */
     png_set_benign_errors(png, 1);
-    if (picture->info.icc_profile && !picture->rearranged &&
-        picture->info.icc_profile_length <= PNG_UINT_31_MAX)
-        png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, picture->info.icc_profile,
-                     (png_uint_32)picture->info.icc_profile_length);
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, profile, (png_uint_32)length);
 }
 
 static bool encode(png_structp png, png_infop info, struct rows *rows, struct output *output)
@@ -81,6 +95,8 @@ static bool encode(png_structp png, png_infop info, struct rows *rows, struct ou
     png_set_write_fn(png, output, on_write, on_flush);
     png_set_compression_level(png, COMPRESSION_LEVEL);
     describe(png, info, rows->picture, rows->encoding.depth);
+    if (rows->picture->info.icc_profile)
+        add_profile(png, info, rows->picture);
     png_write_info(png, info);
     for (uint32_t y = 0; y < rows->picture->shape.height; y++)
         png_write_row(png, rows_encode(rows, y * rows->samples));
@@ -93,7 +109,7 @@ static bool write_png(const struct picture *picture, const char *path, struct ou
     if (!output_next(output, path))
         return false;
     const struct row_encoding encoding = {.depth = picture_greatest_depth(picture) <= 8 ? 8 : 16,
-                                          .stretch = true,
+                                          .full_range = true,
                                           .straight_alpha = true,
                                           .big_endian = true};
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, output, on_error, on_warning);
@@ -107,5 +123,9 @@ static bool write_png(const struct picture *picture, const char *path, struct ou
     return ok;
 }
 
-const struct format format_png = {
-    .name = "png", .kind = FORMAT_PICTURE, .accepts = accepts_png, .write = write_png};
+const struct format format_png = {.name = "png",
+                                  .kind = FORMAT_PICTURE,
+                                  .guesses_alpha = true,
+                                  .accepts_shape = accepts_png_shape,
+                                  .accepts_samples = accepts_png_samples,
+                                  .write = write_png};

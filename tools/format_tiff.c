@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "format.h"
 #include "report.h"
+#include "tiff_colour.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <tiffio.h>
 
 /* Classic TIFF has 32-bit offsets. This leaves room for the strip tables. */
@@ -23,11 +23,6 @@ static void on_error(const char *module, const char *format, va_list arguments)
         (void)vsnprintf(first_complaint, sizeof first_complaint, format, arguments);
 }
 
-static bool is_opacity(const j2kcuda_channel *channel)
-{
-    return channel->role == J2KCUDA_ROLE_OPACITY || channel->role == J2KCUDA_ROLE_PREMULTIPLIED_OPACITY;
-}
-
 static bool channels_are_alike(const struct picture *picture)
 {
     const j2kcuda_channel *channels = picture->channels;
@@ -38,72 +33,67 @@ static bool channels_are_alike(const struct picture *picture)
     return true;
 }
 
-/* Values are kept unless a viewer could then not relate the channels to each other, or to full opacity. */
-static bool keeps_values(const struct picture *picture)
+static bool has_32_bit_integers(const struct picture *picture, bool is_signed)
 {
-    for (uint32_t c = 0; c < picture->shape.channel_count; c++)
-        if (is_opacity(&picture->channels[c]) && !picture->channels[c].is_float)
-            return false;
-    return channels_are_alike(picture);
+    for (uint32_t c = 0; c < picture->shape.channel_count; c++) {
+        const j2kcuda_channel *channel = &picture->channels[c];
+        if (channel->depth == 32 && !channel->is_float && channel->is_signed == is_signed)
+            return true;
+    }
+    return false;
 }
 
-static bool accepts_tiff(const struct picture *picture)
+/*
+ * Values are kept unless a viewer could then not relate the channels to each other, or to full opacity.
+ * Floats and 32-bit integers are data, and always kept; unsigned ones have the full range as they are.
+ */
+static bool keeps_values(const struct picture *picture)
 {
-    const uint32_t depth = picture_greatest_depth(picture);
-    if (picture->shape.channel_count > UINT16_MAX)
-        return FAIL(picture->name, "TIFF cannot hold so many channels");
-    if (picture_float_channels(picture) > 0 && (!channels_are_alike(picture) || (depth != 16 && depth != 32)))
-        return FAIL(picture->name, "TIFF needs all channels to be half floats, floats or integers; use "
-                                   "--channels, or pgx");
+    if (picture_float_channels(picture) > 0 || has_32_bit_integers(picture, true))
+        return true;
+    for (uint32_t c = 0; c < picture->shape.channel_count; c++)
+        if (channel_is_opacity(&picture->channels[c]))
+            return false;
+    /* The labels for CIELab are of unsigned samples. */
+    return channels_are_alike(picture) &&
+           !(picture->model == J2KCUDA_MODEL_CIELAB && picture->channels[0].is_signed);
+}
+
+static bool accepts_tiff_samples(const struct picture *picture)
+{
+    const uint32_t floats = picture_float_channels(picture);
+    if (floats > 0 && floats < picture->shape.channel_count)
+        return FAIL(picture->name, "TIFF cannot mix floats and integers; use --channels, or pgx");
+    if (has_32_bit_integers(picture, true) && has_32_bit_integers(picture, false))
+        return FAIL(picture->name,
+                    "TIFF cannot mix signed and unsigned 32-bit samples; use --channels, or pgx");
     return true;
+}
+
+static bool keeps_every_model(const struct picture *picture)
+{
+    (void)picture;
+    return true;
+}
+
+static int sample_format(const struct picture *picture, const struct row_encoding *encoding)
+{
+    if (picture->channels[0].is_float)
+        return SAMPLEFORMAT_IEEEFP;
+    const bool is_signed = picture->channels[0].is_signed || has_32_bit_integers(picture, true);
+    return is_signed && !encoding->full_range ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
 static bool describe_samples(TIFF *tiff, const struct picture *picture, const struct row_encoding *encoding)
 {
-    const j2kcuda_channel *channel = &picture->channels[0];
-    int format = SAMPLEFORMAT_UINT;
-    if (channel->is_float)
-        format = SAMPLEFORMAT_IEEEFP;
-    else if (channel->is_signed && !encoding->stretch)
-        format = SAMPLEFORMAT_INT;
-    const bool narrow = format == SAMPLEFORMAT_UINT && !encoding->stretch &&
-                        channel->depth < encoding->depth && encoding->depth <= 16;
+    const uint32_t depth = picture->channels[0].depth;
+    const int format = sample_format(picture, encoding);
+    const bool narrow = format == SAMPLEFORMAT_UINT && !encoding->full_range && depth < encoding->depth &&
+                        encoding->depth <= 16;
     return TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, (int)picture->shape.channel_count) &&
            TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, (int)encoding->depth) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
-           (!narrow || TIFFSetField(tiff, TIFFTAG_MAXSAMPLEVALUE, (1 << channel->depth) - 1));
-}
-
-static bool describe_extra_channels(TIFF *tiff, const struct picture *picture, uint32_t colours)
-{
-    const uint32_t count = picture->shape.channel_count - colours;
-    if (count == 0)
-        return true;
-    uint16_t *kinds = allocate(picture->name, count, sizeof *kinds);
-    if (!kinds)
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        const j2kcuda_channel *channel = &picture->channels[colours + i];
-        if (is_opacity(channel))
-            kinds[i] =
-                channel->role == J2KCUDA_ROLE_OPACITY ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_ASSOCALPHA;
-    }
-    const bool ok = TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, (int)count, kinds);
-    free(kinds);
-    return ok;
-}
-
-static bool describe_colour(TIFF *tiff, const struct picture *picture)
-{
-    static const int photometric[] = {
-        [1] = PHOTOMETRIC_MINISBLACK, [3] = PHOTOMETRIC_RGB, [4] = PHOTOMETRIC_SEPARATED};
-    const j2kcuda_info *info = &picture->info;
-    const uint32_t colours = picture_colours(picture);
-    const bool profile = info->icc_profile && !picture->rearranged && info->icc_profile_length <= INT32_MAX;
-    return TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric[colours]) &&
-           describe_extra_channels(tiff, picture, colours) &&
-           (!profile ||
-            TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)info->icc_profile_length, info->icc_profile));
+           (!narrow || TIFFSetField(tiff, TIFFTAG_MAXSAMPLEVALUE, (1 << depth) - 1));
 }
 
 static bool encode(TIFF *tiff, struct rows *rows)
@@ -112,7 +102,8 @@ static bool encode(TIFF *tiff, struct rows *rows)
     bool ok = TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, picture->shape.width) &&
               TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, picture->shape.height) &&
               TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-              describe_samples(tiff, picture, &rows->encoding) && describe_colour(tiff, picture) &&
+              describe_samples(tiff, picture, &rows->encoding) &&
+              tiff_describe_colour(tiff, picture, &rows->encoding) &&
               TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff, 0));
     for (uint32_t y = 0; ok && y < picture->shape.height; y++)
         ok = TIFFWriteScanline(tiff, rows_encode(rows, y * rows->samples), y, 0) == 1;
@@ -127,9 +118,11 @@ static bool write_tiff(const struct picture *picture, const char *path, struct o
     errno = 0;
     first_complaint[0] = '\0';
     (void)TIFFSetErrorHandler(on_error);
-    const struct row_encoding encoding = {.depth =
-                                              8 * (uint32_t)bytes_for_depth(picture_greatest_depth(picture)),
-                                          .stretch = !keeps_values(picture)};
+    const uint32_t depth = 8 * (uint32_t)bytes_for_depth(picture_greatest_depth(picture));
+    const struct row_encoding encoding = {.depth = depth,
+                                          .full_range = !keeps_values(picture),
+                                          .widens_halves =
+                                              picture_float_channels(picture) > 0 && depth == 32};
     TIFF *tiff =
         TIFFFdOpen(fileno(output->stream), "TIFF", picture->shape.bytes > LARGEST_CLASSIC_BYTES ? "w8" : "w");
     struct rows rows;
@@ -142,5 +135,8 @@ static bool write_tiff(const struct picture *picture, const char *path, struct o
     return first_complaint[0] ? FAIL(output->name, "cannot write: %s", first_complaint) : ok;
 }
 
-const struct format format_tiff = {
-    .name = "tiff", .kind = FORMAT_PICTURE, .accepts = accepts_tiff, .write = write_tiff};
+const struct format format_tiff = {.name = "tiff",
+                                   .kind = FORMAT_PICTURE,
+                                   .accepts_samples = accepts_tiff_samples,
+                                   .keeps_model = keeps_every_model,
+                                   .write = write_tiff};

@@ -2,9 +2,12 @@
 /* `j2kcuda info`: what files say about themselves, as text or as a line of JSON each. */
 #include "commands.h"
 #include "escape.h"
+#include "georeferencing.h"
 #include "input.h"
+#include "lab.h"
 #include "profile.h"
 #include "report.h"
+#include "sequel.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,13 +15,15 @@
 #define NAME_OF(names, value) ((size_t)(value) < sizeof(names) / sizeof *(names) ? (names)[value] : "unknown")
 
 enum {
-    BOX_TYPE_BYTES = 4
+    BOX_TYPE_BYTES = 4,
+    ILLUMINANT_NAME_BYTES = 16
 };
 
 static const char *const containers[] = {"codestream", "jp2", "jph"};
 static const char *const coders[] = {"classic", "ht", "mixed"};
 static const char *const progressions[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
 static const char *const colour_spaces[] = {"unspecified", "sRGB", "grey", "sYCC", "CMYK", "ICC", "other"};
+static const char *const models[] = {"unknown", "grey", "RGB", "YCC", "CMYK", "CIELab", "X'Y'Z'"};
 static const char *const roles[] = {"unspecified", "colour", "opacity", "premultiplied opacity"};
 
 static const char *number_kind(const j2kcuda_channel *component)
@@ -66,6 +71,21 @@ static void print_boxes_text(const j2kcuda_image *image)
     }
 }
 
+static void print_model_text(const j2kcuda_info *info)
+{
+    static const char *const axes[LAB_AXES] = {"L*", "a*", "b*"};
+    printf("  colour model  %s", NAME_OF(models, info->colour_model));
+    if (info->colour_model == J2KCUDA_MODEL_CIELAB) {
+        char illuminant[ILLUMINANT_NAME_BYTES];
+        lab_name_illuminant(info->lab_illuminant, illuminant, sizeof illuminant);
+        printf(" under %s", illuminant);
+        for (size_t i = 0; i < LAB_AXES; i++)
+            printf(", %s range %" PRIu32 " offset %" PRIu32, axes[i], info->lab_ranges[i],
+                   info->lab_offsets[i]);
+    }
+    putchar('\n');
+}
+
 static void print_text(const struct input *input, const j2kcuda_info *info, const j2kcuda_channel *components)
 {
     print_name(stdout, input->path);
@@ -87,9 +107,15 @@ static void print_text(const struct input *input, const j2kcuda_info *info, cons
     if (info->palette_entries)
         printf(", a palette of %" PRIu32, info->palette_entries);
     putchar('\n');
+    print_model_text(info);
     for (uint32_t c = 0; c < info->component_count; c++)
         print_component_text(c, &components[c]);
     printf("  profile       0x%04" PRIX32 ", %s\n", info->profile, profile_name(info->profile));
+    if (sequel_exists(input, info, false))
+        puts("  codestreams   more than one; this is the first");
+    const char *georeferencing = georeferencing_kind(input);
+    if (georeferencing)
+        printf("  georeference  %s\n", georeferencing);
     print_comments_text(input->image);
     print_boxes_text(input->image);
 }
@@ -101,7 +127,10 @@ static void print_number(const char *key, uint64_t value)
 
 static void print_word(const char *key, const char *value)
 {
-    printf(", \"%s\": \"%s\"", key, value);
+    if (value)
+        printf(", \"%s\": \"%s\"", key, value);
+    else
+        printf(", \"%s\": null", key);
 }
 
 static void print_truth(const char *key, bool value)
@@ -155,6 +184,23 @@ static void print_boxes_json(const j2kcuda_image *image)
     putchar(']');
 }
 
+static void print_axes(const char *key, const uint32_t *values)
+{
+    printf(", \"%s\": [%" PRIu32 ", %" PRIu32 ", %" PRIu32 "]", key, values[0], values[1], values[2]);
+}
+
+static void print_model_json(const j2kcuda_info *info)
+{
+    print_word("colour_model", NAME_OF(models, info->colour_model));
+    if (info->colour_model != J2KCUDA_MODEL_CIELAB)
+        return;
+    char illuminant[ILLUMINANT_NAME_BYTES];
+    lab_name_illuminant(info->lab_illuminant, illuminant, sizeof illuminant);
+    print_axes("lab_ranges", info->lab_ranges);
+    print_axes("lab_offsets", info->lab_offsets);
+    print_word("lab_illuminant", illuminant);
+}
+
 static void print_json(const struct input *input, const j2kcuda_info *info, const j2kcuda_channel *components)
 {
     printf("{\"file\": ");
@@ -180,6 +226,9 @@ static void print_json(const struct input *input, const j2kcuda_info *info, cons
     print_number("palette_entries", info->palette_entries);
     print_number("profile", info->profile);
     print_word("profile_name", profile_name(info->profile));
+    print_model_json(info);
+    print_truth("more_codestreams", sequel_exists(input, info, false));
+    print_word("georeferencing", georeferencing_kind(input));
     print_comments_json(input->image);
     print_boxes_json(input->image);
     printf(", \"components\": [");
@@ -212,11 +261,14 @@ static bool describe(const struct options *options, struct input *input)
 
 bool run_info(const struct options *options)
 {
-    bool ok = true;
-    for (size_t i = 0; i < options->operand_count; i++) {
+    struct sources sources;
+    const bool is_listed = options_list_sources(options, &sources);
+    bool ok = is_listed && !sources.is_incomplete;
+    for (size_t i = 0; is_listed && i < sources.count; i++) {
         struct input input;
-        ok &= input_open(&input, options->operands[i]) && describe(options, &input);
+        ok &= input_open(&input, sources.items[i].path) && describe(options, &input);
         input_close(&input);
     }
+    sources_close(&sources);
     return ok;
 }

@@ -79,9 +79,8 @@ bool input_open(struct input *input, const char *path)
     return open_or_read(input, path, true);
 }
 
-static int64_t read_range(void *user, uint64_t offset, uint8_t *target, size_t length)
+static int64_t read_at(const struct input *input, uint64_t offset, uint8_t *target, size_t length)
 {
-    const struct input *input = user;
     size_t done = 0;
     while (done < length) {
         const ssize_t count = pread(input->file, target + done, length - done, (off_t)(offset + done));
@@ -93,6 +92,24 @@ static int64_t read_range(void *user, uint64_t offset, uint8_t *target, size_t l
             return -errno;
     }
     return (int64_t)done;
+}
+
+static int64_t read_range(void *user, uint64_t offset, uint8_t *target, size_t length)
+{
+    return read_at(user, offset, target, length);
+}
+
+size_t input_peek(const struct input *input, uint64_t offset, uint8_t *target, size_t length)
+{
+    if (input->is_large) {
+        const int64_t count = read_at(input, offset, target, length);
+        return count > 0 ? (size_t)count : 0;
+    }
+    if (offset >= input->length)
+        return 0;
+    const size_t count = length < input->length - offset ? length : input->length - (size_t)offset;
+    memcpy(target, input->bytes + offset, count);
+    return count;
 }
 
 j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kcuda_error *error)

@@ -32,6 +32,9 @@ bool input_open(struct input *input, const char *path);
 /* Sets `image`, in place of any earlier one, with this bound on its memory. Reports nothing. */
 j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kcuda_error *error);
 
+/* Copies bytes from the file. Returns how many there were, and reports nothing. */
+size_t input_peek(const struct input *input, uint64_t offset, uint8_t *target, size_t length);
+
 /* Like succeeded(), for a call that may have read the input. */
 bool input_succeeded(const struct input *input, j2kcuda_status status, const j2kcuda_error *error);
 

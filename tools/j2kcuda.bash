@@ -19,10 +19,11 @@ _j2kcuda() {
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
         decode)
-            choices="--output --out-dir --format --verbose --reduce --region --layers --partial --channels
-                --signed --unsigned --sycc --rgb --upsample --planar --type --ignore-length-markers $resources"
+            choices="--output --out-dir --format --stretch --verbose --recursive --reduce --fit --region --layers
+                --partial --strict --channels --signed --unsigned --sycc --rgb --upsample --planar --type
+                --ignore-length-markers $resources"
             ;;
-        info) choices="--json --planning" ;;
+        info) choices="--json --recursive --planning" ;;
         bench) choices="--batch --seconds --pinned $resources" ;;
         esac
         choices+=" --help"

@@ -20,29 +20,49 @@ tools_libcommon_la_CFLAGS = $(SOURCE_CFLAGS)
 bin_PROGRAMS += tools/j2kcuda
 tools_j2kcuda_SOURCES = \
 	tools/bench.c \
+	tools/big_endian.h \
 	tools/canvas.c tools/canvas.h \
+	tools/cinema.h \
+	tools/cms.h \
 	tools/commands.h \
 	tools/decode.c \
 	tools/device.c tools/device.h \
+	tools/file_set.c tools/file_set.h \
 	tools/format.c tools/format.h \
 	tools/format_plain.c \
+	tools/georeferencing.c tools/georeferencing.h \
+	tools/help.c tools/help.h \
+	tools/icc.c tools/icc.h \
 	tools/info.c \
+	tools/lab.c tools/lab.h \
+	tools/levels.c tools/levels.h \
 	tools/links.c tools/links.h \
 	tools/main.c \
 	tools/options.c tools/options.h \
 	tools/output.c tools/output.h \
 	tools/picture.c tools/picture.h \
+	tools/plan.c tools/plan.h \
 	tools/profile.c tools/profile.h \
-	tools/temporary.c tools/temporary.h
+	tools/rows.c tools/rows.h \
+	tools/save.c tools/save.h \
+	tools/sequel.c tools/sequel.h \
+	tools/sources.c tools/sources.h \
+	tools/srgb.c tools/srgb.h \
+	tools/stretch.c tools/stretch.h \
+	tools/temporary.c tools/temporary.h \
+	tools/tree.c tools/tree.h
+if HAVE_LCMS
+tools_j2kcuda_SOURCES += tools/cms.c
+endif
 if HAVE_PNG
 tools_j2kcuda_SOURCES += tools/format_png.c
 endif
 if HAVE_TIFF
-tools_j2kcuda_SOURCES += tools/format_tiff.c
+tools_j2kcuda_SOURCES += tools/format_tiff.c tools/tiff_colour.c tools/tiff_colour.h
 endif
-tools_j2kcuda_CPPFLAGS = $(HTJ2K_CPPFLAGS) $(PNG_CFLAGS) $(TIFF_CFLAGS)
+tools_j2kcuda_CPPFLAGS = $(HTJ2K_CPPFLAGS) $(LCMS_CFLAGS) $(PNG_CFLAGS) $(TIFF_CFLAGS)
 tools_j2kcuda_CFLAGS = $(SOURCE_CFLAGS) $(SPEED_CFLAGS)
-tools_j2kcuda_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(PNG_LIBS) $(TIFF_LIBS)
+tools_j2kcuda_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(LCMS_LIBS) $(PNG_LIBS) $(TIFF_LIBS) $(MATH_LIBS)
 tools_j2kcuda_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
 
 dist_man_MANS = tools/j2kcuda.1

@@ -4,6 +4,7 @@
 #include "input.h"
 #include "parse.h"
 #include "report.h"
+#include "tree.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@ enum option_code {
     OPTION_CACHE,
     OPTION_CHANNELS,
     OPTION_DEVICE,
+    OPTION_FIT,
     OPTION_FORMAT,
     OPTION_IGNORE_LENGTH_MARKERS,
     OPTION_JSON,
@@ -33,24 +35,20 @@ enum option_code {
     OPTION_PINNED,
     OPTION_PLANAR,
     OPTION_PLANNING,
+    OPTION_RECURSIVE,
     OPTION_REDUCE,
     OPTION_REGION,
     OPTION_RGB,
     OPTION_SECONDS,
     OPTION_SIGNED,
     OPTION_STAGING,
+    OPTION_STRETCH,
+    OPTION_STRICT,
     OPTION_SYCC,
     OPTION_THREADS,
     OPTION_TYPE,
     OPTION_UNSIGNED,
     OPTION_UPSAMPLE
-};
-
-enum {
-    FOR_DECODE = 1 << COMMAND_DECODE,
-    FOR_INFO = 1 << COMMAND_INFO,
-    FOR_BENCH = 1 << COMMAND_BENCH,
-    FOR_ALL = FOR_DECODE | FOR_INFO | FOR_BENCH | 1 << COMMAND_DEVICES
 };
 
 #define AMOUNT "a number above 0, with an optional K, M, G or T"
@@ -66,6 +64,7 @@ static const struct known_option {
     {"cache", OPTION_CACHE, FOR_DECODE | FOR_BENCH, "none, or " AMOUNT},
     {"channels", OPTION_CHANNELS, FOR_DECODE, "channel numbers with commas between them"},
     {"device", OPTION_DEVICE, FOR_DECODE | FOR_BENCH, "auto, cpu, cuda or cuda:N"},
+    {"fit", OPTION_FIT, FOR_DECODE, POSITIVE},
     {"format", OPTION_FORMAT, FOR_DECODE, "png, tiff, pnm, pgx or raw"},
     {"help", OPTION_HELP, FOR_ALL, NULL},
     {"ignore-length-markers", OPTION_IGNORE_LENGTH_MARKERS, FOR_DECODE, NULL},
@@ -83,12 +82,15 @@ static const struct known_option {
     {"pinned", OPTION_PINNED, FOR_BENCH, NULL},
     {"planar", OPTION_PLANAR, FOR_DECODE, NULL},
     {"planning", OPTION_PLANNING, FOR_DECODE | FOR_INFO | FOR_BENCH, AMOUNT},
+    {"recursive", OPTION_RECURSIVE, FOR_DECODE | FOR_INFO, NULL},
     {"reduce", OPTION_REDUCE, FOR_DECODE, "a number"},
     {"region", OPTION_REGION, FOR_DECODE, "X,Y,W,H with W and H above 0"},
     {"rgb", OPTION_RGB, FOR_DECODE, NULL},
     {"seconds", OPTION_SECONDS, FOR_BENCH, "a number of seconds"},
     {"signed", OPTION_SIGNED, FOR_DECODE, NULL},
     {"staging", OPTION_STAGING, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"stretch", OPTION_STRETCH, FOR_DECODE, NULL},
+    {"strict", OPTION_STRICT, FOR_DECODE, NULL},
     {"sycc", OPTION_SYCC, FOR_DECODE, NULL},
     {"threads", OPTION_THREADS, FOR_DECODE | FOR_BENCH, POSITIVE},
     {"type", OPTION_TYPE, FOR_DECODE, "u8, i8, u16, i16, u32, i32, f16 or f32"},
@@ -159,6 +161,8 @@ static bool set_value(struct options *options, enum option_code code, const char
         return parse_channels(text, options);
     case OPTION_DEVICE:
         return parse_device(text, &options->decoder);
+    case OPTION_FIT:
+        return parse_u32(text, 1, &options->fit);
     case OPTION_FORMAT:
         options->extension = text;
         return format_find(text) != NULL;
@@ -222,11 +226,20 @@ static void set_switch(struct options *options, enum option_code code)
     case OPTION_PLANAR:
         options->request.layout = J2KCUDA_LAYOUT_PLANAR;
         break;
+    case OPTION_RECURSIVE:
+        options->recursive = true;
+        break;
     case OPTION_RGB:
         options->request.flags |= J2KCUDA_RGB;
         break;
     case OPTION_SIGNED:
         options->request.signedness = J2KCUDA_SIGNEDNESS_SIGNED;
+        break;
+    case OPTION_STRETCH:
+        options->stretch = true;
+        break;
+    case OPTION_STRICT:
+        options->request.flags |= J2KCUDA_STRICT;
         break;
     case OPTION_SYCC:
         options->request.flags |= J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC;
@@ -313,6 +326,10 @@ static bool check_decode(struct options *options)
         return FAIL(NULL, "decode needs either -o OUT or --out-dir DIR");
     if (options->output && options->operand_count > 1)
         return FAIL(NULL, "-o takes one input; use --out-dir for several");
+    if (options->output && options->recursive)
+        return FAIL(NULL, "--recursive needs --out-dir, not -o");
+    if (options->fit && (options->request.reduce || options->request.region.width))
+        return FAIL(NULL, "--fit chooses the reduction, so it goes with neither --reduce nor --region");
     if (!choose_format(options))
         return false;
     if (options->format->kind == FORMAT_PLANES && options->output && output_is_direct(options->output))
@@ -321,12 +338,32 @@ static bool check_decode(struct options *options)
     if (options->format->kind != FORMAT_RAW && (options->request.sample_type != J2KCUDA_SAMPLE_NATIVE ||
                                                 options->request.layout == J2KCUDA_LAYOUT_PLANAR))
         return FAIL(NULL, "--type and --planar are for raw output");
-    return names_are_distinct(options->operands, options->operand_count);
+    if (options->format->kind != FORMAT_PICTURE && options->stretch)
+        return FAIL(NULL, "--stretch is for png, tiff and pnm output");
+    return options->recursive || sources_would_be_distinct(options->operands, options->operand_count);
+}
+
+static bool check_operands(const struct options *options)
+{
+    if (options->operand_count == 0)
+        return FAIL(NULL, "%s needs an input", command_names[options->command]);
+    for (size_t i = 0; options->recursive && i < options->operand_count; i++)
+        if (is_standard_stream(options->operands[i]))
+            return FAIL(NULL, "--recursive takes files and folders, not standard input");
+    return true;
+}
+
+/* A word that names no command gives the help for all. */
+static enum command topic_named(const char *word)
+{
+    size_t topic = 0;
+    return word && parse_choice(word, command_names, COMMAND_HELP, &topic) ? (enum command)topic
+                                                                           : COMMAND_HELP;
 }
 
 bool options_parse(struct options *options, int argc, char **argv)
 {
-    *options = (struct options){.seconds = 1};
+    *options = (struct options){.topic = COMMAND_HELP, .seconds = 1};
     j2kcuda_decoder_options_init(&options->decoder);
     j2kcuda_request_init(&options->request, NULL, 0);
     options->decoder.max_samples = J2KCUDA_DEFAULT_MAX_SAMPLES;
@@ -338,6 +375,7 @@ bool options_parse(struct options *options, int argc, char **argv)
         !parse_choice(argv[1], command_names, COUNT_OF(command_names), &command))
         return FAIL(NULL, "unknown command %s", argv[1]);
     options->command = (enum command)command;
+    options->topic = topic_named(argv[command == COMMAND_HELP ? 2 : 1]);
     if (!read_arguments(options, argc - 1, argv + 1))
         return false;
 
@@ -345,9 +383,14 @@ bool options_parse(struct options *options, int argc, char **argv)
         return true;
     if (options->command == COMMAND_DEVICES)
         return options->operand_count == 0 || FAIL(NULL, "devices takes no arguments");
-    if (options->operand_count == 0)
-        return FAIL(NULL, "%s needs an input", command_names[options->command]);
-    return options->command != COMMAND_DECODE || check_decode(options);
+    return check_operands(options) && (options->command != COMMAND_DECODE || check_decode(options));
+}
+
+bool options_list_sources(const struct options *options, struct sources *sources)
+{
+    *sources = (struct sources){0};
+    return (options->recursive ? tree_search : sources_add_files)(sources, options->operands,
+                                                                  options->operand_count);
 }
 
 void options_free(struct options *options)

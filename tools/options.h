@@ -16,8 +16,18 @@ enum command {
     COMMAND_VERSION
 };
 
+/* Sets of commands. */
+enum {
+    FOR_DECODE = 1 << COMMAND_DECODE,
+    FOR_INFO = 1 << COMMAND_INFO,
+    FOR_DEVICES = 1 << COMMAND_DEVICES,
+    FOR_BENCH = 1 << COMMAND_BENCH,
+    FOR_ALL = FOR_DECODE | FOR_INFO | FOR_DEVICES | FOR_BENCH
+};
+
 struct options {
     enum command command;
+    enum command topic; /* of the help; COMMAND_HELP for all commands */
     char *const *operands;
     size_t operand_count;
 
@@ -30,6 +40,9 @@ struct options {
     const struct format *format;
     const char *extension;
 
+    uint32_t fit; /* 0: the request's reduction holds for all files */
+    bool recursive;
+    bool stretch;
     bool ignore_length_markers;
     bool verbose;
     bool json;
@@ -41,5 +54,8 @@ struct options {
 /* Reports wrong usage. Call options_free() either way. */
 bool options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
+
+/* The files that the operands stand for. Reports a failure; call sources_close() either way. */
+bool options_list_sources(const struct options *options, struct sources *sources);
 
 #endif

@@ -7,6 +7,7 @@
 #ifndef J2KCUDA_TOOLS_OUTPUT_H
 #define J2KCUDA_TOOLS_OUTPUT_H
 
+#include "file_set.h"
 #include "names.h"
 
 #include <stdio.h>

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /*
@@ -71,7 +72,7 @@ static bool add_directory(struct workload *workload, const char *path, uint64_t 
         return FAIL(path, "%s", strerror(errno));
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        char *name = name_format("%s%s%s", path, *name_base(path) ? "/" : "", entries[i]->d_name);
+        char *name = name_inside(path, entries[i]->d_name);
         ok = ok && name && (is_directory(name) || add_file(workload, name, max_samples));
         free(name);
         free(entries[i]);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # awk programs
 # What the tests of the command share.
 
 # shellcheck source=tests/support/samples.sh
@@ -64,4 +64,81 @@ wrap() {
     printf 'jp2 \0\0\0\0jp2 ' | box ftyp
     { hex "$(printf %08x%08x%04x "$3" "$2" "$4")" 07070000 | box ihdr && cat; } | box jp2h
     box jp2c <"$data/$1"
+}
+
+# colour_box CODE [DIGITS...]: that enumerated colour space, and its parameters.
+colour_box() {
+    hex 010000 "$(printf %08x "$1")" "${@:2}" | box colr
+}
+
+# edited FIXTURE OFFSET DIGITS...: the fixture with these bytes in place of its own.
+edited() {
+    local digits="${*:3}"
+    digits=${digits// /}
+    head -c "$2" "$data/$1"
+    hex "$digits"
+    tail -c +$(($2 + ${#digits} / 2 + 1)) "$data/$1"
+}
+
+# palette DEPTHS AWK-PROGRAM: boxes that map 8-bit samples to columns. DEPTHS has their bytes in hex, and the program
+# prints the digits of the entry for $1.
+palette() {
+    local columns=$((${#1} / 2))
+    hex 0100 "$(printf %02x $columns)" "$1" "$(seq 0 255 | awk "$2")" | box pclr
+    hex "$(printf 000001%02x $(seq 0 $((columns - 1))))" | box cmap
+}
+
+# A header with no tags, which is all that libpng checks, and bytes that do not compress.
+profile=000000c400000000020000006d6e74725247422058595a20$(printf %024d 0)61637370$(printf %056d 0)
+profile+=0000f6d6000100000000d32d$(printf %0104d 0)$(printf %02x $(seq 101 164))
+
+# What the three functions below add to the command, and by how much a sample may differ.
+options=()
+tolerance=0
+
+# with_options OPTIONS COMMAND...
+with_options() {
+    read -ra options <<<"$1"
+    "${@:2}"
+}
+
+# within TOLERANCE COMMAND...
+within() {
+    tolerance=$1
+    "${@:2}"
+}
+
+decode_input() {
+    exits 0 decode "${options[@]}" "$@"
+}
+
+# has_pixels COMMAND...: like has_samples, within the tolerance.
+has_pixels() {
+    "$@" >../expected
+    test -s ../expected
+    paste - ../expected | awk -v tolerance="$tolerance" 'NF != 2 || $1 - $2 > tolerance || $2 - $1 > tolerance {
+        print "sample " NR ", got and expected: " $0; exit 1 }'
+}
+
+# pnm INPUT HEADER OD-TYPE COMMAND...: the header's lines are joined by commas.
+pnm() {
+    decode_input "$1" -o out.pnm
+    expect_equal "$(head -c $((${#2} + 1)) out.pnm | paste -sd ,)" "$2"
+    tail -c +$((${#2} + 2)) out.pnm | samples "$3" big | has_pixels "${@:4}"
+}
+
+# png INPUT DESCRIPTION COMMAND...
+png() {
+    decode_input "$1" -o out.png
+    "$J2KCUDA_TEST_BUILDDIR/tests/tools/print-png" <out.png >printed
+    expect_equal "$(head -n 1 printed)" "$2"
+    tail -n +2 printed | has_pixels "${@:3}"
+}
+
+# tiff INPUT DESCRIPTION OD-TYPE COMMAND...
+tiff() {
+    decode_input "$1" -o out.tiff
+    "$J2KCUDA_TEST_BUILDDIR/tests/tools/print-tiff" out.tiff >printed
+    expect_equal "$(head -n 1 printed)" "$2"
+    tail -n +2 printed | samples "$3" | has_pixels "${@:4}"
 }

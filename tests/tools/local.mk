@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 tools_tests = \
+	tests/tools/test-colour.sh \
 	tests/tools/test-commands.sh \
 	tests/tools/test-decode.sh \
 	tests/tools/test-formats.sh \
 	tests/tools/test-large-files.sh \
-	tests/tools/test-outputs.sh
+	tests/tools/test-outputs.sh \
+	tests/tools/test-stretch.sh \
+	tests/tools/test-trees.sh \
+	tests/tools/test-wide.sh
 EXTRA_DIST += $(tools_tests) tests/tools/common.sh
 
 if BUILD_TOOLS

@@ -11,6 +11,25 @@ static void print_short(TIFF *tiff, const char *name, uint32_t tag)
         printf(" %s=%d", name, value);
 }
 
+static void print_floats(const char *name, const float *values, size_t count)
+{
+    printf(" %s", name);
+    for (size_t i = 0; i < count; i++)
+        printf("%c%.4g", i ? ',' : '=', values[i] + 0.0);
+}
+
+static void print_colorimetry(TIFF *tiff)
+{
+    const float *values = NULL;
+    uint16_t count = 0;
+    if (TIFFGetField(tiff, TIFFTAG_WHITEPOINT, &values))
+        print_floats("white", values, 2);
+    if (TIFFGetField(tiff, TIFFTAG_PRIMARYCHROMATICITIES, &values))
+        print_floats("primaries", values, 6);
+    if (TIFFGetField(tiff, TIFFTAG_DECODE, &count, &values))
+        print_floats("decode", values, count);
+}
+
 static void print_header(TIFF *tiff, uint32_t width, uint32_t height)
 {
     printf("%ux%u", width, height);
@@ -19,6 +38,7 @@ static void print_header(TIFF *tiff, uint32_t width, uint32_t height)
     print_short(tiff, "format", TIFFTAG_SAMPLEFORMAT);
     print_short(tiff, "photometric", TIFFTAG_PHOTOMETRIC);
     print_short(tiff, "max", TIFFTAG_MAXSAMPLEVALUE);
+    print_colorimetry(tiff);
 
     uint16_t extra_count = 0;
     const uint16_t *extras = NULL;

@@ -26,6 +26,15 @@ options_are_documented() {
     done <options
 }
 
+# own_help COMMAND: its help has its usage and its options, and no other's.
+own_help() {
+    "$j2kcuda" "$1" --help >help
+    "$j2kcuda" help "$1" | cmp - help
+    expect_equal "$(awk '$1 == "j2kcuda" { print $2 }' help | uniq)" "$1"
+    expect_equal "$(grep -E '^  -' help | grep -oE -- '--[a-z-]+' | sort -u)" \
+        "$(sed -En 's/^ *\{"([a-z-]+)", OPTION_.*FOR_'"${1^^}"'.*/--\1/p' "$J2KCUDA_TEST_SRCDIR/tools/options.c")"
+}
+
 # completes EXPECTED WORD...
 completes() {
     # shellcheck source=tools/j2kcuda.bash
@@ -152,16 +161,25 @@ tap_case "-o with two inputs" misuse "-o takes one input" decode "$tiny" "$data/
 tap_case "--out-dir without --format" misuse "needs --format" decode --out-dir out "$tiny"
 tap_case "an unknown extension" misuse "out.gif: end the name in" decode "$tiny" -o out.gif
 tap_case "--type with a picture format" misuse "are for raw output" decode --type f32 "$tiny" -o out.pgm
+tap_case "--stretch with samples" misuse "--stretch is for png" decode --stretch "$tiny" -o out.raw
+tap_case "--fit with --reduce" misuse "--fit chooses" decode --fit 8 --reduce 1 "$tiny" -o out.raw
+tap_case "--fit with --region" misuse "--fit chooses" decode --fit 8 --region 0,0,1,1 "$tiny" -o out.raw
+tap_case "--recursive with -o" misuse "--recursive needs --out-dir" decode --recursive "$data" -o out.raw
+tap_case "--recursive with standard input" misuse "not standard input" info --recursive -
+tap_case "a mistake points to its command's help" misuse "see 'j2kcuda info --help'" info
 for option in --reduce=-1 --reduce=1x --reduce=4294967296 --layers=0 --region=1,2,3 --region=0,0,0,1 \
     --region=1,2,3,4,5 --device=gpu --device=cuda: --channels=0,,1 --memory=1KB --memory=16777216T --cache=0 \
-    --planning=0 --format=gif; do
+    --planning=0 --fit=0 --format=gif; do
     tap_case "$option" misuse "${option%=*} takes" decode "$option" "$tiny" -o out.raw
 done
 
 tap_case "--version" version
 tap_case "every option is in the help, the manual page and the completion" options_are_documented
+for command in decode info devices bench; do
+    tap_case "$command has its own help" own_help $command
+done
 tap_case "completion of a command" completes "decode devices" de
-tap_case "completion of an option" completes "--reduce --region" decode --re
+tap_case "completion of an option" completes "--recursive --reduce --region" decode --re
 tap_case "completion of a format" completes "png pnm" decode --format pn
 
 tap_case "info describes good files and reports bad ones" info_text

@@ -18,6 +18,90 @@ region() {
         source_samples ht-grey.j2c
 }
 
+# fits FIXTURE N SIZE
+fits() {
+    exits 0 decode --verbose --fit "$2" "$data/$1" -o out.pnm
+    said "\($3,"
+}
+
+fits_each() {
+    decode --fit 30 --planar --format raw --out-dir . "$data"/ht-{rgb,tiny}.j2c
+    cmp ht-rgb.raw "$data/ht-rgb-r1-l0.raw"
+    is_tiny ht-tiny.raw
+}
+
+# 16 x 16 pixels with no data, whose main header has three levels and whose tile has one.
+fits_tile_of_fewer_levels() {
+    {
+        hex ff4f ff51 0029 0000 00000010 00000010 00000000 00000000 00000010 00000010 00000000 00000000 0001 070101
+        hex ff52 000c 00 00 0001 00 03 04 04 00 01 ff5c 000d 20 40404040404040404040
+        hex ff90 000a 0000 0000001e 00 01 ff52 000c 00 00 0001 00 01 04 04 00 01 ff93 00 00 ffd9
+    } >in.j2c
+    decode --fit 1 in.j2c -o out.raw
+    printf '\200%.0s' {1..64} | cmp - out.raw
+}
+
+# offset_of PATTERN FIXTURE: that of the first match.
+offset_of() {
+    grep -obUaP "$1" "$data/$2" | sed -n '1s/:.*//p'
+}
+
+# The first SOP segment is numbered 7.
+strict() {
+    edited classic-tiny.j2c $(($(offset_of '\xff\x91' classic-tiny.j2c) + 4)) 0007 >../in.j2c
+    exits 1 decode --strict ../in.j2c -o out.raw
+    said "in.j2c: .*SOP"
+    expect_files
+    decode --strict "$data/classic-tiny.j2c" -o sound.raw
+    decode ../in.j2c -o lenient.raw
+    samples u1 <sound.raw | has_samples source_samples classic-tiny.j2c
+    cmp sound.raw lenient.raw
+}
+
+# warns_of MESSAGE INFO-LINE JSON COMMAND...: the command prints a file that starts as classic-rgb.jp2 does.
+warns_of() {
+    "${@:4}" >in.jp2
+    exits 0 decode in.jp2 -o out.raw
+    said "in.jp2: warning: $1"
+    samples u1 <out.raw | has_samples source_samples classic-rgb.jp2
+    "$j2kcuda" info in.jp2 | grep -Fx "  $2"
+    "$j2kcuda" info --json in.jp2 | grep -F "$3"
+}
+
+# with_box TYPE COMMAND...: classic-rgb.jp2, and after it a box around what the command prints.
+with_box() {
+    cat "$data/classic-rgb.jp2"
+    "${@:2}" | box "$1"
+}
+
+label() {
+    printf %s "$1" | box 'lbl '
+}
+
+other_boxes() {
+    { with_box uuid hex be7acfcb97a942e89c71999491e3afac && label holiday | box asoc && hex b14b | box uuid; } >in.jp2
+    exits 0 decode in.jp2 -o out.raw
+    expect_no_match ../messages .
+    "$j2kcuda" info --json in.jp2 | grep -F '"more_codestreams": false, "georeferencing": null'
+}
+
+# two_codestreams SIZE COMMAND...: the command prints ht-12bit.j2c, and the files are padded to that size.
+two_codestreams() {
+    { "${@:2}" && cat "$data/ht-tiny.j2c"; } >two.j2c
+    "${@:2}" >one.j2c
+    truncate -s "$1" one.j2c two.j2c
+    exits 0 decode --format raw --out-dir . one.j2c two.j2c
+    expect_equal "$(cat ../messages)" \
+        "j2kcuda: two.j2c: warning: further codestreams follow the first, which alone was decoded"
+    samples u2 <two.raw | has_samples source_samples ht-12bit.j2c
+}
+
+# Its only tile-part has no stated length, and a byte of padding follows its end.
+open_ended() {
+    edited ht-12bit.j2c $(($(offset_of '\xff\x90' ht-12bit.j2c) + 6)) 00000000
+    hex 00
+}
+
 truncated() {
     head -c 4000 "$data/ht-grey.j2c" >../cut.j2c
     exits 1 decode ../cut.j2c -o out.raw
@@ -185,6 +269,14 @@ full_disk() {
 tap_case "--reduce" like_reference ht-rgb.j2c ht-rgb-r1-l0.raw --reduce 1 --planar
 tap_case "--layers" like_reference classic-layers.j2c classic-layers-r0-l1.raw --layers 1
 tap_case "--region" region
+tap_case "--fit takes a side that is just long enough" fits ht-rgb.j2c 17 17x12
+tap_case "--fit passes over one that is not" fits ht-rgb.j2c 18 34x23
+tap_case "--fit goes by the longer side" fits ht-one-column.j2c 70 1x76
+tap_case "--fit stops at the file's levels" fits ht-grey.j2c 1 32x32
+tap_case "--fit passes over resolutions with no pixels" fits ht-one-pixel.j2c 1 1x1
+tap_case "--fit chooses for each file, and keeps a small one whole" fits_each
+tap_case "--fit stops at a tile's levels" fits_tile_of_fewer_levels
+tap_case "--strict" strict
 tap_case "a truncated file needs --partial" truncated
 tap_case "a region outside the picture fails" fails ht-tiny.j2c region --region 20,0,5,1
 tap_case "--max-samples" fails ht-grey.j2c "16384 samples are over the limit of 15360" --max-samples 15K
@@ -193,6 +285,17 @@ tap_case "--max-components" fails ht-rgb.j2c components --max-components 2
 tap_case "--planning" fails classic-300-components.j2c "memory than the limit of 65536 bytes" --planning 64K
 tap_case "--cache is accepted" like_reference classic-layers.j2c classic-layers-r0-l1.raw --layers 1 --cache none
 tap_case "a vast image is refused before its pixels are allocated" vast_image
+
+tap_case "a second codestream box gets a warning" warns_of "further codestreams" \
+    "codestreams   more than one; this is the first" '"more_codestreams": true' with_box jp2c cat "$data/ht-tiny.j2c"
+tap_case "so does a second raw codestream" two_codestreams 8K cat "$data/ht-12bit.j2c"
+tap_case "also in a large file" two_codestreams 2M cat "$data/ht-12bit.j2c"
+tap_case "also after a tile-part of no stated length" two_codestreams 2M open_ended
+tap_case "GeoJP2 gets a warning" warns_of ".* georeferencing \(GeoJP2\)" "georeference  GeoJP2" \
+    '"georeferencing": "GeoJP2"' with_box uuid hex b14bf8bd083d4b43a5ae8cd7d5a6ce03 49492a00
+tap_case "so does GMLJP2" warns_of ".* georeferencing \(GMLJP2\)" "georeference  GMLJP2" \
+    '"georeferencing": "GMLJP2"' with_box asoc label gml.data
+tap_case "other boxes get none" other_boxes
 
 tap_case "--device auto prefers the GPU" on_gpu auto
 tap_case "--device cuda:0" on_gpu cuda:0

@@ -12,29 +12,6 @@ pgx() {
     tail -n +2 "out_$2.pgx" | samples "$4" big | has_samples source_samples "$1" "$2"
 }
 
-# pnm INPUT HEADER OD-TYPE COMMAND...: the header's lines are joined by commas.
-pnm() {
-    decode "$1" -o out.pnm
-    expect_equal "$(head -c $((${#2} + 1)) out.pnm | paste -sd ,)" "$2"
-    tail -c +$((${#2} + 2)) out.pnm | samples "$3" big | has_samples "${@:4}"
-}
-
-# png INPUT DESCRIPTION COMMAND...
-png() {
-    decode "$1" -o out.png
-    "$J2KCUDA_TEST_BUILDDIR/tests/tools/print-png" <out.png >printed
-    expect_equal "$(head -n 1 printed)" "$2"
-    tail -n +2 printed | has_samples "${@:3}"
-}
-
-# tiff INPUT DESCRIPTION OD-TYPE COMMAND...
-tiff() {
-    decode "$1" -o out.tiff
-    "$J2KCUDA_TEST_BUILDDIR/tests/tools/print-tiff" out.tiff >printed
-    expect_equal "$(head -n 1 printed)" "$2"
-    tail -n +2 printed | samples "$3" | has_samples "${@:4}"
-}
-
 # raw FIXTURE OPTIONS OD-TYPE COMMAND...
 raw() {
     # shellcheck disable=SC2086 # several options
@@ -54,10 +31,6 @@ refuses() {
     expect_files
 }
 
-# A header with no tags, which is all that libpng checks, and bytes that do not compress.
-profile=000000c400000000020000006d6e74725247422058595a20$(printf %024d 0)61637370$(printf %056d 0)
-profile+=0000f6d6000100000000d32d$(printf %0104d 0)$(printf %02x $(seq 101 164))
-
 # Each of these makes in.jp2 and then runs a command.
 with_profile() {
     hex 020000 "$profile" | box colr | wrap ht-rgb.j2c 67 45 3 >in.jp2
@@ -67,7 +40,7 @@ with_profile() {
 # with_opacity TYPE COMMAND...
 with_opacity() {
     {
-        hex 010000 00000010 | box colr
+        colour_box 16
         hex 0004 000000000001 000100000002 000200000003 0003 "$1" 0000 | box cdef
     } | wrap classic-rgba.j2c 33 21 4 >in.jp2
     "${@:2}"
@@ -75,9 +48,8 @@ with_opacity() {
 
 with_palette() {
     {
-        hex 010000 00000010 | box colr
-        hex 0100 03 070707 "$(for i in {0..255}; do printf %02x "$i" $((255 - i)) 7; done)" | box pclr
-        hex 00000100 00000101 00000102 | box cmap
+        colour_box 16
+        palette 070707 '{ printf "%02x%02x07", $1, 255 - $1 }'
     } | wrap ht-tiny.j2c 24 16 1 >in.jp2
     "$@"
 }
@@ -88,10 +60,6 @@ palette_in_pgx() {
     expect_files in.jp2 plain_0.pgx shown_0.pgx shown_1.pgx shown_2.pgx
     tail -n +2 plain_0.pgx | samples u1 | has_samples source_samples ht-tiny.j2c
     tail -n +2 shown_1.pgx | samples u1 | has_samples mapped '{ print 255 - $1 }' source_samples ht-tiny.j2c
-}
-
-same_floats() {
-    decode "$data/ht-float-bits.j2c" --format raw -o - | samples u2
 }
 
 tap_case "PGX of 8 bits" pgx ht-rgb.j2c 2 "PG ML + 8 67 45" u1
@@ -146,7 +114,7 @@ if built_with TIFF; then
     tap_case "TIFF keeps signed 24-bit values" tiff "$data/ht-signed-24bit.j2c" \
         "33x25 channels=1 bits=32 format=2 photometric=1" d4 source_samples ht-signed-24bit.j2c
     tap_case "TIFF of half floats" tiff "$data/ht-float-bits.j2c" \
-        "33x25 channels=1 bits=16 format=3 photometric=1" u2 same_floats
+        "33x25 channels=1 bits=16 format=3 photometric=1" d2 source_samples ht-float-bits.j2c
     tap_case "TIFF of 300 channels" tiff "$data/classic-300-components.j2c" \
         "4x4 channels=300 bits=8 format=1 photometric=2 extra=0" u1 source_samples classic-300-components.j2c
     tap_case "TIFF stretches unlike channels" tiff "$data/ht-two-depths.j2c" \

@@ -5,7 +5,7 @@
 . "$J2KCUDA_TEST_SRCDIR/tests/tools/common.sh"
 
 tiny=$data/ht-tiny.j2c
-patience=120 # seconds, so that a failure does not hang the suite
+patience=30 # seconds, so that a failure does not hang the suite
 
 # The file is a line "before", the tiny picture's samples and a line "after".
 is_between_lines() {
