@@ -26,6 +26,7 @@ tools_j2kcuda_SOURCES = \
 	tools/cms.h \
 	tools/commands.h \
 	tools/decode.c \
+	tools/decode_usage.c tools/decode_usage.h \
 	tools/device.c tools/device.h \
 	tools/file_set.c tools/file_set.h \
 	tools/format.c tools/format.h \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "options.h"
 
+#include "decode_usage.h"
 #include "input.h"
 #include "parse.h"
 #include "report.h"
@@ -301,48 +302,6 @@ static bool read_arguments(struct options *options, int argc, char **argv)
     return true;
 }
 
-static bool choose_format(struct options *options)
-{
-    if (!options->extension && options->directory)
-        return FAIL(NULL, "--out-dir needs --format");
-    if (!options->extension && is_standard_stream(options->output))
-        return FAIL(NULL, "standard output needs --format");
-    if (!options->extension) {
-        const char *dot = name_extension(options->output);
-        options->extension = *dot ? dot + 1 : dot;
-    }
-    options->format = format_find(options->extension);
-    if (!options->format)
-        return FAIL(options->output, "end the name in .png, .tiff, .pnm, .pgx or .raw, or give --format");
-    if (!options->format->write)
-        return FAIL(NULL, "this build cannot write %s: it was configured without lib%s",
-                    options->format->name, options->format->name);
-    return true;
-}
-
-static bool check_decode(struct options *options)
-{
-    if (!options->output == !options->directory)
-        return FAIL(NULL, "decode needs either -o OUT or --out-dir DIR");
-    if (options->output && options->operand_count > 1)
-        return FAIL(NULL, "-o takes one input; use --out-dir for several");
-    if (options->output && options->recursive)
-        return FAIL(NULL, "--recursive needs --out-dir, not -o");
-    if (options->fit && (options->request.reduce || options->request.region.width))
-        return FAIL(NULL, "--fit chooses the reduction, so it goes with neither --reduce nor --region");
-    if (!choose_format(options))
-        return false;
-    if (options->format->kind == FORMAT_PLANES && options->output && output_is_direct(options->output))
-        return FAIL(
-            NULL, "pgx is a file for each component, so it cannot go to standard output, a pipe or a device");
-    if (options->format->kind != FORMAT_RAW && (options->request.sample_type != J2KCUDA_SAMPLE_NATIVE ||
-                                                options->request.layout == J2KCUDA_LAYOUT_PLANAR))
-        return FAIL(NULL, "--type and --planar are for raw output");
-    if (options->format->kind != FORMAT_PICTURE && options->stretch)
-        return FAIL(NULL, "--stretch is for png, tiff and pnm output");
-    return options->recursive || sources_would_be_distinct(options->operands, options->operand_count);
-}
-
 static bool check_operands(const struct options *options)
 {
     if (options->operand_count == 0)
@@ -383,7 +342,7 @@ bool options_parse(struct options *options, int argc, char **argv)
         return true;
     if (options->command == COMMAND_DEVICES)
         return options->operand_count == 0 || FAIL(NULL, "devices takes no arguments");
-    return check_operands(options) && (options->command != COMMAND_DECODE || check_decode(options));
+    return check_operands(options) && (options->command != COMMAND_DECODE || decode_usage_check(options));
 }
 
 bool options_list_sources(const struct options *options, struct sources *sources)

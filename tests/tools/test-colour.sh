@@ -86,7 +86,8 @@ shows_cmyk() {
 }
 
 five_channels() {
-    mapped '{ print $1; print 255 - $1; print 9; print int($1 / 4); print 255 - int($1 / 2) }' source_samples ht-tiny.j2c
+    mapped '{ print $1; print 255 - $1; print 9; print int($1 / 4); print 255 - int($1 / 2) }' \
+        source_samples ht-tiny.j2c
 }
 
 # cmyk_with_alpha COMMAND...: the file lists opacity first.
@@ -182,7 +183,8 @@ tap_case "info has CIELab's parameters" lab "$icc_ranges 43541964" describes in.
 tap_case "info knows cinema frames" cinema describes in.j2c "X'Y'Z'" "\"colour_model\": \"X'Y'Z'\""
 tap_case "cinema frames" cinema within 1 pnm in.j2c "P6,67 45,4095" u2 \
     rgb_of 3 'd65(cinema(v[1]), cinema(v[2]), cinema(v[3]), 4095)' cinema_samples
-tap_case "--channels converts nothing" cinema with_options "--channels 0,1,2" pnm in.j2c "P6,67 45,4095" u2 cinema_samples
+tap_case "--channels converts nothing" cinema with_options "--channels 0,1,2" \
+    pnm in.j2c "P6,67 45,4095" u2 cinema_samples
 tap_case "PNM says that it drops a profile" profiled "$profile" saying "warning: PNM cannot carry the ICC profile" \
     pnm in.jp2 "P6,67 45,255" u1 source_samples ht-rgb.j2c
 
