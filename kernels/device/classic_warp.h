@@ -90,7 +90,8 @@ INLINE bool decode_group(struct warp_block *block, enum pass_kind kind, uint32_t
         deliver_signs(block, group, signs);
         sync_warp();
     }
-    return found != 0;
+    /* Were the two tests merged, as clang would have it, the assembler would take the warp for divergent. */
+    return opaque(found) != 0;
 }
 
 /* Those of 32 groups that the pass has work in. */
