@@ -27,6 +27,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/backend/gpu/backend.h \
 	libj2kcuda-htj2k/src/backend/gpu/launch.c \
 	libj2kcuda-htj2k/src/backend/gpu/launch.h \
+	libj2kcuda-htj2k/src/backend/gpu/transfers.c \
+	libj2kcuda-htj2k/src/backend/gpu/transfers.h \
 	libj2kcuda-htj2k/src/codeblocks/finish.c \
 	libj2kcuda-htj2k/src/codeblocks/finish.h \
 	libj2kcuda-htj2k/src/codeblocks/group.c \

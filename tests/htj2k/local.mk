@@ -184,7 +184,7 @@ tests_htj2k_test_passes_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_pinned_SOURCES = tests/htj2k/test-pinned.c
 tests_htj2k_test_pinned_CPPFLAGS = $(decoder_test_cppflags)
-tests_htj2k_test_pinned_LDADD = $(decoder_test_ldadd)
+tests_htj2k_test_pinned_LDADD = $(quilt_ldadd)
 tests_htj2k_test_pinned_LDFLAGS = $(test_ldflags)
 
 tests_htj2k_test_properties_SOURCES = tests/htj2k/test-properties.c

@@ -3,6 +3,7 @@
 #include "htj2k/boxes.h"
 #include "htj2k/opened.h"
 #include "htj2k/pinned.h"
+#include "htj2k/quilt.h"
 #include "htj2k/repeated.h"
 #include "support/host_memory.h"
 #include "support/tap.h"
@@ -356,10 +357,10 @@ struct stretches {
     j2kcuda_pinned *registered[2];
 };
 
-static struct stretches register_stretches(void)
+static struct stretches register_stretches(size_t size)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    struct stretches made = {.size = 8 * page};
+    struct stretches made = {.size = (size + page - 1) / page * page};
     made.block = test_allocate(4 * made.size + page);
     made.all = (struct bytes){made.block + page - (uintptr_t)made.block % page, 4 * made.size};
     for (size_t i = 0; i < COUNT_OF(made.registered); i++)
@@ -401,7 +402,7 @@ static void expect_from_start(const struct stretches *stretches, size_t stretch,
 
 static void registered_memory_goes_direct(void)
 {
-    struct stretches stretches = register_stretches();
+    struct stretches stretches = register_stretches(32 << 10);
     expect_from_start(&stretches, 1, 0, DIRECT);
     expect_from_start(&stretches, 2, 4093, DIRECT);
     release_stretches(&stretches);
@@ -409,7 +410,7 @@ static void registered_memory_goes_direct(void)
 
 static void a_range_that_is_not_within_one_allocation_is_staged(void)
 {
-    struct stretches stretches = register_stretches();
+    struct stretches stretches = register_stretches(32 << 10);
     expect_from_start(&stretches, 0, 0, STAGED);
     for (size_t stretch = 1; stretch < 4; stretch++) {
         expect_from_start(&stretches, stretch, -1, STAGED);
@@ -421,7 +422,7 @@ static void a_range_that_is_not_within_one_allocation_is_staged(void)
 /* What a batch has learnt of one range must not be taken for the next range, nor for the next batch. */
 static void each_range_is_judged_anew(void)
 {
-    struct stretches stretches = register_stretches();
+    struct stretches stretches = register_stretches(32 << 10);
     struct job *jobs[] = {job_create(fixture_request(STRETCHED), TO_HOST),
                           job_create(fixture_request(STRETCHED), TO_HOST)};
     const uint64_t before = backend_stats(backend.decoder).delivered_bytes;
@@ -434,6 +435,86 @@ static void each_range_is_judged_anew(void)
     stretches.registered[1] = NULL;
     expect_from_start(&stretches, 2, 0, STAGED);
     jobs_free(jobs, COUNT_OF(jobs));
+    release_stretches(&stretches);
+}
+
+static uint64_t launches_for(enum path path, struct job *const *jobs, size_t count)
+{
+    const uint64_t before = backend_stats(backend.decoder).launches;
+    (void)run_by(backend.decoder, path, jobs, count);
+    return backend_stats(backend.decoder).launches - before;
+}
+
+/* The driver copies long transfers, so they take no more launches than staged ones do. */
+static void a_long_file_and_its_pixels_are_copied(void)
+{
+    const struct quilt quilt = {.tile_size = 832, .tiles_across = 1, .log_block_size = 6, .period = 1};
+    struct bytes source = quilt_stream(&quilt);
+    struct bytes file = pinned_copy(source.data, source.size);
+    struct job *job = job_create(kept_request(file), TO_PINNED);
+    CHECK_EQUAL(launches_for(DIRECT, &job, 1), 4); /* the grids, the two HT kernels and the wavelet */
+    expect_quilt(job, &quilt);
+    job_free(job);
+    pinned_free(&file);
+    bytes_free(&source);
+}
+
+enum {
+    NEIGHBOURS = 4,
+    NEIGHBOUR_BYTES = 256 << 10
+};
+
+static const struct quilt sparse = {.tile_size = 256, .tiles_across = 1, .log_block_size = 6, .period = 15};
+
+/* Their destinations fill the two registered stretches without a gap. */
+static void create_neighbours(struct bytes file, const struct stretches *stretches, struct job **jobs)
+{
+    j2kcuda_request request = planar_request(file);
+    request.sample_type = J2KCUDA_SAMPLE_I32;
+    for (size_t i = 0; i < NEIGHBOURS; i++) {
+        jobs[i] = job_create(request, TO_HOST);
+        jobs[i]->request.host_pixels = stretches->all.data + stretches->size + i * NEIGHBOUR_BYTES;
+    }
+}
+
+static void neighbours_share_a_copy_within_an_allocation(void)
+{
+    struct stretches stretches = register_stretches((size_t)2 * NEIGHBOUR_BYTES);
+    struct bytes file = quilt_stream(&sparse);
+    struct job *jobs[NEIGHBOURS];
+    create_neighbours(file, &stretches, jobs);
+    const uint64_t with_kernel = launches_for(DELIVERED, jobs, 1);
+    memset(stretches.all.data, UNTOUCHED, stretches.all.size);
+    CHECK_EQUAL(launches_for(DELIVERED, jobs, NEIGHBOURS), with_kernel - 1);
+    for (size_t i = 0; i < NEIGHBOURS; i++) {
+        memcpy(jobs[i]->pixels, jobs[i]->request.host_pixels, NEIGHBOUR_BYTES);
+        expect_quilt(jobs[i], &sparse);
+    }
+    check_untouched(stretches.all.data, stretches.size, "before the destinations");
+    check_untouched(stretches.all.data + 3 * stretches.size, stretches.size, "after the destinations");
+    jobs_free(jobs, NEIGHBOURS);
+    bytes_free(&file);
+    release_stretches(&stretches);
+}
+
+static void a_refused_copy_fails_its_batch_and_leaves_no_work(void)
+{
+    struct stretches stretches = register_stretches((size_t)2 * NEIGHBOUR_BYTES);
+    struct bytes file = quilt_stream(&sparse);
+    struct job *jobs[NEIGHBOURS];
+    j2kcuda_request requests[NEIGHBOURS];
+    j2kcuda_batch *batch;
+    j2kcuda_error error;
+    create_neighbours(file, &stretches, jobs);
+    for (size_t i = 0; i < NEIGHBOURS; i++)
+        requests[i] = jobs[i]->request;
+    backend.fake->inject((struct fakecuda_fault){
+        .call = "cuMemcpyDtoHAsync_v2", .nth = 2, .code = J2KCUDA_CU_ERROR_INVALID_VALUE});
+    CHECK_EQUAL(j2kcuda_decoder_submit(backend.decoder, requests, NEIGHBOURS, NULL, &batch, &error),
+                J2KCUDA_ERROR_DRIVER);
+    CHECK_EQUAL(backend.fake->books().unfinished, 0);
+    jobs_free(jobs, NEIGHBOURS);
+    bytes_free(&file);
     release_stretches(&stretches);
 }
 
@@ -471,6 +552,10 @@ static void run_cases(void)
     RUN(registered_memory_goes_direct);
     RUN(a_range_that_is_not_within_one_allocation_is_staged);
     RUN(each_range_is_judged_anew);
+    RUN(a_long_file_and_its_pixels_are_copied);
+    RUN(neighbours_share_a_copy_within_an_allocation);
+    if (backend.fake)
+        RUN(a_refused_copy_fails_its_batch_and_leaves_no_work);
 }
 
 int main(void)

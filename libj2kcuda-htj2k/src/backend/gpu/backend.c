@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "backend/gpu/backend.h"
 
-#include "backend/gpu/launch.h"
+#include "backend/gpu/transfers.h"
 
 #include <stdlib.h>
 
@@ -108,8 +108,7 @@ static j2kcuda_status queue_transfers(struct gpu_backend *gpu, struct gpu_slot *
                                       const struct piece *piece, enum transfer_kind kind,
                                       j2kcuda_error *error)
 {
-    return j2kcuda_queue_transfers(slot->submission, &gpu->kernels,
-                                   j2kcuda_piece_transfer_launch(piece, kind), error);
+    return j2kcuda_queue_piece_transfers(slot->submission, slot->stream, &gpu->kernels, piece, kind, error);
 }
 
 static j2kcuda_status queue_piece(struct gpu_backend *gpu, struct gpu_slot *slot, const struct piece *piece,
