@@ -235,27 +235,30 @@ INLINE void decode_in_warp(const struct block_launch *launch, uint32_t index, st
     struct warp_block block = ZEROED;
     open_warp_block(&block, launch, &job, memory);
     const uint32_t style = style_with_checks(&job);
-    uint32_t faults = 0;
-    uint32_t pass = 0;
+    uint32_t first_faults = 0;
+    uint32_t faulty_pass = 0;
     NO_UNROLL
-    for (; pass < job.passes; pass++) {
+    for (uint32_t pass = 0; pass < job.passes; pass++) {
         const bool is_raw = classic_is_raw(style, pass);
         if (classic_starts_segment(style, pass))
             open_warp_segment(&block.coder, &block.source, *segment_length++, is_raw);
         set_state(&block.coder, is_raw ? (uint32_t)MQ_RAW : state);
         block.own.inversion_mask = is_raw ? 0U : 1U;
-        faults = decode_any_pass(&block, pass % 3U, style);
-        if (!faults && checks_end_after(style, pass, job.passes))
-            faults = termination_faults(warp_segment_end(&block.coder, &block.source), is_raw);
-        if (faults)
-            break;
+        uint32_t faults = decode_any_pass(&block, pass % 3U, style);
+        if (checks_end_after(style, pass, job.passes)) {
+            const uint32_t at_end = termination_faults(warp_segment_end(&block.coder, &block.source), is_raw);
+            faults = faults ? faults : at_end;
+        }
+        /* The assembler cannot see that a branch on faults is uniform, and each symbol would pay for one. */
+        faulty_pass = first_faults ? faulty_pass : pass;
+        first_faults = first_faults ? first_faults : faults;
         if (!is_raw)
             state = style & STYLE_RESET_CONTEXTS ? first_state : block.coder.state;
         if (pass % 3U == PASS_CLEANUP || pass + 1U == job.passes)
             turn_plane(&block, &job, job_state(launch, &job), (int32_t)((pass + 2U) / 3U));
     }
     if (lane_index() == 0)
-        write_verdict(launch, &job, faults, sound_passes_before(pass));
+        write_verdict(launch, &job, first_faults, sound_passes_before(faulty_pass));
 }
 
 #endif
