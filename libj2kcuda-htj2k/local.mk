@@ -83,6 +83,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/progression.h \
 	libj2kcuda-htj2k/src/codestream/sole_layer.c \
 	libj2kcuda-htj2k/src/codestream/sole_layer.h \
+	libj2kcuda-htj2k/src/codestream/sot.h \
 	libj2kcuda-htj2k/src/codestream/tile.h \
 	libj2kcuda-htj2k/src/codestream/tile_header.c \
 	libj2kcuda-htj2k/src/codestream/tile_header.h \

@@ -85,11 +85,15 @@ void fuzz_block(const uint8_t *data, size_t size)
     struct bytes coded = bytes_copy(data + sizeof block, size - sizeof block);
     struct bytes stream = make_stream(&block, coded);
     const char *neighbour = block.style & STYLE_HT ? "ht-one-pixel.j2c" : "classic-tiny.j2c";
+    j2kcuda_request concealing = planar_request(stream);
+    concealing.flags = J2KCUDA_STRICT | J2KCUDA_ACCEPT_PARTIAL;
     struct job *jobs[] = {job_create(planar_request(stream), TO_DEVICE),
-                          job_create(fixture_request(neighbour), TO_DEVICE)};
+                          job_create(fixture_request(neighbour), TO_DEVICE),
+                          job_create(concealing, TO_DEVICE)};
     (void)jobs_run(jobs, COUNT_OF(jobs));
     if (jobs[0]->status != J2KCUDA_OK && jobs[0]->status != J2KCUDA_ERROR_UNSUPPORTED)
         expect_status(jobs[0], J2KCUDA_ERROR_CORRUPT);
+    CHECK(has_pixels(jobs[2]) || jobs[2]->status == J2KCUDA_ERROR_UNSUPPORTED);
     expect_fixture(jobs[1], neighbour);
     jobs_free(jobs, COUNT_OF(jobs));
     bytes_free(&stream);

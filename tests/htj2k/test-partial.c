@@ -236,6 +236,45 @@ static void a_region_of_a_damaged_tile_is_the_same_by_every_way(void)
     bytes_free(&stream);
 }
 
+/* Every length leads into one long chain of markers, which ends in junk or at the file's very end. */
+static void wrong_lengths_cost_one_look_at_the_file(bool ends_in_junk)
+{
+    enum {
+        PARTS = 200,
+        PART_SIZE = SOT_SIZE + 2,
+        MARKERS = 100000
+    };
+    struct served_file served = {.bytes = fixture_load(TWO_TILES)};
+    struct bytes *file = &served.bytes;
+    const size_t first = find_segment(*file, SOT);
+    bytes_splice(file, first, file->size - first, NULL, 0);
+    for (uint32_t part = 0; part < PARTS; part++) {
+        bytes_append(file, LITERAL("\xFF\x90\0\12\0\0"));
+        bytes_append_number(file, 4, (PARTS - part) * PART_SIZE);
+        bytes_append_number(file, 2, part << 8);
+        bytes_append_number(file, 2, SOD);
+    }
+    const size_t chain = file->size;
+    bytes_append(file, NULL, 2 * MARKERS);
+    for (size_t at = chain; at < file->size; at += 2)
+        bytes_put(*file, at, 2, 0xFF30);
+    bytes_append(file, ends_in_junk ? "junk\xFF\xD9" : "\xFF\x64\0\4\xFF\xD9", 6);
+
+    /* With so little memory, whatever is looked at again is read again. */
+    j2kcuda_decoder *decoder =
+        backend_decoder((j2kcuda_decoder_options){.threads = 1, .planning_bytes = 256 << 10});
+    j2kcuda_image *image = open_image(served_options(&served, 0));
+    j2kcuda_request request = region_request(image, (j2kcuda_region){0});
+    request.flags = J2KCUDA_ACCEPT_PARTIAL;
+    struct job *job = decode_with(decoder, request, TO_HOST);
+    expect_status(job, J2KCUDA_PARTIAL);
+    CHECK(served.bytes_read < 6 * file->size);
+    job_free(job);
+    j2kcuda_image_release(image);
+    j2kcuda_decoder_release(decoder);
+    bytes_free(file);
+}
+
 static void run_cases(void)
 {
     RUN(a_malformed_block_is_zeros);
@@ -256,6 +295,8 @@ static void run_cases(void)
     RUN_WITH(a_tail_of_zeros_gives_what_a_cut_gives, "classic-length-markers.j2c");
     RUN_WITH(a_tail_of_zeros_gives_what_a_cut_gives, "ht-tiles.j2c");
     RUN(a_region_of_a_damaged_tile_is_the_same_by_every_way);
+    RUN_WITH(wrong_lengths_cost_one_look_at_the_file, false);
+    RUN_WITH(wrong_lengths_cost_one_look_at_the_file, true);
 }
 
 int main(void)

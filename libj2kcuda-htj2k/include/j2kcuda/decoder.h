@@ -141,10 +141,9 @@ J2KCUDA_API j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, 
  * NULL, receive an entry for each request:
  *
  *   OK                  every sample is stored
- *   PARTIAL             every sample is stored, with some data missing, as J2KCUDA_ACCEPT_PARTIAL allowed
- *   CORRUPT, TRUNCATED  the file is damaged, or is not JPEG 2000
- *   UNSUPPORTED         the message names the feature
- *   LIMIT               over one of the decoder's limits or memory bounds, or an opened image's
+ *   PARTIAL             every sample is stored, with some data missing or damaged, as J2KCUDA_ACCEPT_PARTIAL
+ * allowed CORRUPT, TRUNCATED  the file is damaged, or is not JPEG 2000 UNSUPPORTED         the message names
+ * the feature LIMIT               over one of the decoder's limits or memory bounds, or an opened image's
  *   READ                an opened image's read function failed
  *   INVALID_ARGUMENT, OUTPUT_TOO_SMALL, TOO_LARGE   the request does not fit the image
  *   others              memory ran out or the GPU failed
@@ -164,7 +163,8 @@ J2KCUDA_API void j2kcuda_batch_discard(j2kcuda_batch *batch);
 /*
  * Keeps the coded bytes and the indexes of `count` opened images in the GPU's memory. This decoder then
  * decodes them, or any regions, reductions or channels of them, without reading, parsing or uploading them.
- * Only a request for fewer layers goes back to the file. The CPU backend keeps the same in host memory.
+ * Only a strict request, or one for fewer layers, goes back to the file. The CPU backend keeps the same in
+ * host memory.
  *
  * An image takes its packets, with up to a quarter more for what lies between a tile's parts, and 16 bytes a
  * code-block and 4 a classic codeword segment. Its own host memory grows by a byte a block and about 200 a

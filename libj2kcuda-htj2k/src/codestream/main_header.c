@@ -2,6 +2,8 @@
 /* SIZ, NLT, and the walk over the main header. */
 #include "codestream/main_header.h"
 
+#include "codestream/sot.h"
+
 #include <inttypes.h>
 
 #define SIZ_FIXED_BYTES 36U
@@ -148,8 +150,16 @@ static j2kcuda_status note_sot_likeness(struct main_reader *from, struct range r
     if (from->sot_likeness || !has_cod_and_qcd(&from->stream->parameters))
         return J2KCUDA_OK;
     TRY(reader_look(from->reader, rest, SOT_BYTES, from->reader->source->gap_bytes, &bytes, error));
-    const bool is_first_part = resembles_sot(bytes) && bytes.data[SOT_BYTES - 2U] == 0;
-    if (is_first_part && span_peek((struct span){bytes.data + 4, 2}, 2) < tile_count(from->stream))
+    if (!resembles_sot(bytes))
+        return J2KCUDA_OK;
+    const struct sot sot = parse_sot(bytes.data);
+    uint32_t next_marker = MARKER_EOC;
+    if (sot.tile >= tile_count(from->stream) || sot.number != 0 || sot.length > range_length(rest))
+        return J2KCUDA_OK;
+    if (sot.length != 0)
+        TRY(j2kcuda_peek_marker(from->reader, (struct range){rest.start + sot.length, rest.end}, &next_marker,
+                                error));
+    if (next_marker == MARKER_SOT || next_marker == MARKER_EOC)
         from->sot_likeness = rest.start;
     return J2KCUDA_OK;
 }

@@ -35,12 +35,6 @@ struct codestream {
 j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, struct codestream *stream,
                                     j2kcuda_error *error);
 
-/* Whether these bytes would be an SOT segment, if they had its marker. */
-static inline bool resembles_sot(struct span bytes)
-{
-    return bytes.length >= SOT_BYTES && (uint16_t)span_peek(bytes, 4) == SOT_BYTES - 2U;
-}
-
 static inline uint32_t tile_count(const struct codestream *stream)
 {
     return stream->tiles_across * stream->tiles_down;

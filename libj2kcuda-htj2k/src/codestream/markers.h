@@ -29,7 +29,6 @@ enum marker {
     MARKER_EOC = 0xFFD9
 };
 
-#define SOT_BYTES 12U
 #define SOP_BYTES 6U
 
 struct segment {

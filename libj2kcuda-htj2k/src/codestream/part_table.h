@@ -4,6 +4,7 @@
 #define J2KCUDA_CODESTREAM_PART_TABLE_H
 
 #include "codestream/main_header.h"
+#include "codestream/sot.h"
 
 struct tile_part {
     struct tile_part *next;     /* of the same tile */
@@ -23,29 +24,6 @@ struct part_table {
     const j2kcuda_error *loss; /* NULL, or what has probably cost a tile any data that it lacks */
     uint64_t unlisted_offset;  /* 0, or of the first marker that TLM is wrong about */
 };
-
-struct sot {
-    uint32_t tile, length;
-    uint8_t number, declared_count;
-};
-
-/* `segment` starts at the marker, and has SOT_BYTES. */
-static inline struct sot parse_sot(const uint8_t *segment)
-{
-    struct span body = {segment + 4, SOT_BYTES - 4U};
-    struct sot sot;
-    sot.tile = span_number(&body, 2);
-    sot.length = span_number(&body, 4);
-    sot.number = span_byte(&body);
-    sot.declared_count = span_byte(&body);
-    return sot;
-}
-
-static inline bool starts_with_sot(struct span bytes)
-{
-    return bytes.length >= SOT_BYTES &&
-           span_peek(bytes, 4) == ((uint32_t)MARKER_SOT << 16 | (SOT_BYTES - 2U));
-}
 
 /* Until a table is finished, each tile's list has its newest part first. NULL if memory has run out. */
 struct tile_part *j2kcuda_add_part(struct part_table *table, struct sot sot, struct range bytes,

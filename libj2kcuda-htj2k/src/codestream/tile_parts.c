@@ -163,11 +163,14 @@ static j2kcuda_status pass_end_of_data(struct part_walk *walk, struct reader *re
     if (walk->last && (walk->last->is_open || has_eoc) &&
         (walk->lacking_parts > 0 || (has_eoc && walk->has_wrong_length)))
         TRY(find_end_of_last(walk, reader, &end, error));
-    *is_over = end.marker != MARKER_SOT;
-    if (!*is_over)
+    if (end.marker == MARKER_SOT) {
+        walk->astray_offset = walk->last->is_open ? walk->astray_offset : walk->rest.end;
         end_last_at(walk, end.offset);
+        return J2KCUDA_OK;
+    }
+    *is_over = true;
     walk->table.is_complete = has_eoc;
-    if (!*is_over || has_eoc || walk->rest.end == walk->stream->tile_parts.end)
+    if (has_eoc || walk->rest.end == walk->stream->tile_parts.end)
         return J2KCUDA_OK;
     return note_loss(walk, J2KCUDA_ERROR_TRUNCATED, "the data gives way to a tail of zeros", walk->rest.end,
                      error);
