@@ -8,7 +8,6 @@
 #define NAME "ht-tiny.j2c"
 
 enum {
-    SIZ_PROFILE = 4,
     CODESTREAM_BOX_HEADER = 8
 };
 
