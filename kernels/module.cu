@@ -3,6 +3,7 @@
 #include "device/classic_blocks.c"
 #include "device/compose.c"
 #include "device/expand_grids.c"
+#include "device/general.c"
 #include "device/ht_magsgn.c"
 #include "device/ht_serial.c"
 #include "device/transfer.c"

@@ -18,6 +18,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/backend/cpu/backend.h \
 	libj2kcuda-htj2k/src/backend/cpu/blocks.c \
 	libj2kcuda-htj2k/src/backend/cpu/classic_block.c \
+	libj2kcuda-htj2k/src/backend/cpu/general.c \
 	libj2kcuda-htj2k/src/backend/cpu/ht_block.c \
 	libj2kcuda-htj2k/src/backend/cpu/mq.h \
 	libj2kcuda-htj2k/src/backend/cpu/pixels.c \
@@ -89,6 +90,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/tile_header.h \
 	libj2kcuda-htj2k/src/codestream/tile_parts.c \
 	libj2kcuda-htj2k/src/codestream/tile_parts.h \
+	libj2kcuda-htj2k/src/codestream/wavelet_segments.c \
+	libj2kcuda-htj2k/src/codestream/wavelet_segments.h \
 	libj2kcuda-htj2k/src/decode/aim.c \
 	libj2kcuda-htj2k/src/decode/aim.h \
 	libj2kcuda-htj2k/src/decode/block_list.c \
@@ -108,6 +111,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/decode/decoding.h \
 	libj2kcuda-htj2k/src/decode/gather.c \
 	libj2kcuda-htj2k/src/decode/gather.h \
+	libj2kcuda-htj2k/src/decode/general_plan.c \
+	libj2kcuda-htj2k/src/decode/general_plan.h \
 	libj2kcuda-htj2k/src/decode/group.c \
 	libj2kcuda-htj2k/src/decode/group.h \
 	libj2kcuda-htj2k/src/decode/image_load.c \
@@ -191,7 +196,8 @@ self_check_streams = \
 	libj2kcuda-htj2k/self-check/classic_tall.j2c \
 	libj2kcuda-htj2k/self-check/ht_colour.j2c \
 	libj2kcuda-htj2k/self-check/ht_grey.j2c \
-	libj2kcuda-htj2k/self-check/ht_refined.j2c
+	libj2kcuda-htj2k/self-check/ht_refined.j2c \
+	libj2kcuda-htj2k/self-check/ht_wide.j2c
 
 libj2kcuda-htj2k/self_check_streams.c: $(self_check_streams) kernels/embed.sh
 	$(AM_V_GEN)for file in $(self_check_streams); do \

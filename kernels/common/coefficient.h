@@ -22,11 +22,16 @@ INLINE uint32_t midpoint_coefficient(const struct block_job *job, uint32_t magni
     return signed_coefficient(job, doubled, sign);
 }
 
+/* If a classic block's data ends with a significance pass, older samples have no bit in the last plane. */
+INLINE uint32_t classic_lag(const struct block_job *job, bool is_older)
+{
+    return (job->passes - 1U) % 3U == PASS_SIGNIFICANCE && is_older ? 1U : 0U;
+}
+
 /* `magnitude` has a bit for each of a classic block's planes. */
 INLINE uint32_t classic_coefficient(const struct block_job *job, uint32_t magnitude, uint32_t sign)
 {
-    /* If the data ends with a significance pass, older samples have no bit in the last plane. */
-    const uint32_t lag = (job->passes - 1U) % 3U == PASS_SIGNIFICANCE && magnitude > 1 ? 1U : 0U;
+    const uint32_t lag = classic_lag(job, magnitude > 1);
     const uint32_t plane = job->plane + 1U - classic_plane_count(job) + lag;
     return magnitude ? midpoint_coefficient(job, magnitude >> lag, plane, sign) : 0U;
 }

@@ -17,7 +17,9 @@
 #define MAX_SUFFIX_LENGTH 4079U
 #define SPAN_PAIRS 4U /* a span is the pairs that are stored together */
 #define SPAN_COLUMNS 16U
-#define MAX_PAIR_BITS 30U
+#define MAX_PAIR_BITS 30U /* without extensions */
+#define EXTENDED_SUFFIX 28U
+#define EXTENSION_BITS 4U
 #define QUAD_IMPLIED_SHIFT 4U /* to the high nibble of a quad's state */
 #define RESIDUAL_BASES (0xFFU << RESIDUAL_BASE_A_SHIFT | 0xFFU << RESIDUAL_BASE_B_SHIFT)
 
@@ -26,6 +28,7 @@ struct quad_decoder {
     struct mel_reader mel;
     const struct ht_tables *tables;
     uint32_t left; /* the table entry of the quad on the left */
+    bool is_wide;  /* a compile-time constant */
 };
 
 INLINE uint32_t quad_significance(uint32_t quad)
@@ -72,9 +75,20 @@ INLINE uint32_t decode_quad(struct quad_decoder *decoder, bool first_row, uint32
     return decoder->left;
 }
 
-/* Returns the residuals of quads `a` and `b` in bytes 1 and 3, and adds the bits that they take to `used`. */
+/* What a long suffix adds to its residual. In a block that is not wide, MagSgn refuses the bound anyway. */
+INLINE uint32_t decode_extension(struct quad_decoder *decoder, uint32_t suffix)
+{
+    if (!decoder->is_wide || suffix < EXTENDED_SUFFIX)
+        return 0;
+    backward_fill(&decoder->vlc, EXTENSION_BITS);
+    const uint32_t extension = (uint32_t)decoder->vlc.bits & low_mask(EXTENSION_BITS);
+    backward_skip(&decoder->vlc, EXTENSION_BITS);
+    return 4U * extension;
+}
+
+/* Returns the residuals of quads `a` and `b` in bytes 1 and 3. Passes their bits, and `used` before those. */
 INLINE uint32_t decode_residuals(struct quad_decoder *decoder, bool first_row, uint32_t a, uint32_t b,
-                                 uint32_t bits, uint32_t *used)
+                                 uint32_t bits, uint32_t used)
 {
     uint32_t mode = (a & QUAD_HAS_U) | (b & QUAD_HAS_U) << 1; /* already times 64 */
     if (first_row && mode == MODE_BOTH * 64U)
@@ -83,10 +97,11 @@ INLINE uint32_t decode_residuals(struct quad_decoder *decoder, bool first_row, u
     const uint32_t prefixes = entry & RESIDUAL_PREFIX_LENGTH;
     const uint32_t length_a = entry >> RESIDUAL_SUFFIX_A_SHIFT & 7U;
     const uint32_t length_b = entry >> RESIDUAL_SUFFIX_B_SHIFT & 7U;
-    const uint32_t suffix_a = bits >> prefixes & low_mask(length_a);
-    const uint32_t suffix_b = bits >> prefixes >> length_a & low_mask(length_b);
-    *used += prefixes + length_a + length_b;
-    /* A suffix that calls for an extension gives a bound over 32 bits, which MagSgn refuses. */
+    uint32_t suffix_a = bits >> prefixes & low_mask(length_a);
+    uint32_t suffix_b = bits >> prefixes >> length_a & low_mask(length_b);
+    backward_skip(&decoder->vlc, used + prefixes + length_a + length_b);
+    suffix_a += decode_extension(decoder, suffix_a);
+    suffix_b += decode_extension(decoder, suffix_b);
     return (entry & RESIDUAL_BASES) + (suffix_a << RESIDUAL_BASE_A_SHIFT) +
            (suffix_b << RESIDUAL_BASE_B_SHIFT);
 }
@@ -103,10 +118,8 @@ INLINE uint32_t decode_pair(struct quad_decoder *decoder, bool first_row, uint32
     const uint32_t a = decode_quad(decoder, first_row, above, bits, true);
     const uint32_t after_a = bits >> (a & QUAD_LENGTH);
     const uint32_t b = decode_quad(decoder, first_row, above >> 2, after_a, has_second);
-    uint32_t used = (a + b) & QUAD_LENGTH; /* both lengths: they are lowest, and their sum fits */
-    const uint32_t residuals =
-        decode_residuals(decoder, first_row, a, b, after_a >> (b & QUAD_LENGTH), &used);
-    backward_skip(&decoder->vlc, used);
+    const uint32_t used = (a + b) & QUAD_LENGTH; /* both lengths: they are lowest, and their sum fits */
+    const uint32_t residuals = decode_residuals(decoder, first_row, a, b, after_a >> (b & QUAD_LENGTH), used);
     *bottom = (a >> QUAD_BOTTOM_SHIFT & 3U) | (b >> QUAD_BOTTOM_SHIFT & 3U) << 2;
     return residuals | a >> QUAD_STATE_SHIFT | b >> QUAD_STATE_SHIFT << 16;
 }
@@ -153,7 +166,7 @@ INLINE void decode_quad_row(struct quad_decoder *decoder, bool first_row, uint32
 
 /* Writes all of a block's quads to `out`, whatever its bytes are, and returns enum block_fault bits. */
 INLINE uint32_t ht_decode_quads(const struct block_job *job, const uint8_t *segment,
-                                const struct ht_tables *tables, struct words4 *out)
+                                const struct ht_tables *tables, bool is_wide, struct words4 *out)
 {
     const uint32_t spans = divide_up(job->width, SPAN_COLUMNS);
     const uint32_t rows = divide_up(job->height, 2U);
@@ -169,6 +182,7 @@ INLINE uint32_t ht_decode_quads(const struct block_job *job, const uint8_t *segm
     struct quad_decoder decoder;
     uint32_t bottoms[MAX_BLOCK_SIDE / SPAN_COLUMNS + 1U];
     decoder.tables = tables;
+    decoder.is_wide = is_wide;
     quad_decoder_open(&decoder, segment + (job->length - suffix), suffix);
     bottoms[spans] = 0;
     decode_quad_row(&decoder, true, job->width, bottoms, out);

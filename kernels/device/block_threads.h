@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
 #define J2KCUDA_KERNELS_DEVICE_BLOCK_THREADS_H
 
-#include "common/coefficient.h"
+#include "common/wide_coefficient.h"
 #include "device/primitives.h"
 #include "jobs/tables.h"
 
@@ -89,14 +89,6 @@ INLINE void write_verdict(const struct block_launch *launch, const struct block_
 INLINE const struct block_status *status_of(const struct block_launch *launch, const struct block_job *job)
 {
     return AT(const struct block_status, launch->statuses) + job->status;
-}
-
-/* Each of `lanes` lanes clears its share of a block. */
-INLINE void clear_coefficients(const struct block_job *job, uint32_t lane, uint32_t lanes)
-{
-    NO_UNROLL
-    for (uint32_t i = lane; i < job->width * job->height; i += lanes)
-        store_coefficient(job, i % job->width, i / job->width, 0);
 }
 
 /* Ends a job that an earlier kernel began. If that one failed or never ran, its status stands. */

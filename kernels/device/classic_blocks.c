@@ -72,6 +72,29 @@ INLINE void gather_column(const struct block_job *job, const struct group_record
                               classic_coefficient(job, magnitudes[row], negative >> row & 1U));
 }
 
+INLINE void gather_wide_block(const struct block_job *job, const struct group_record *records)
+{
+    const uint32_t count = classic_group_count(job);
+    NO_UNROLL
+    for (uint32_t i = lane_index(); i < job->width * job->height; i += WARP_LANES) {
+        const uint32_t x = i % job->width;
+        const uint32_t y = i / job->width;
+        const uint32_t group = y / 4U * classic_groups_across(job) + x / 8U;
+        store_wide_classic(job, x, y, (const uint64_t *)(records + count) + group, count,
+                           records[group].signs.negative);
+    }
+}
+
+INLINE void gather_block(const struct block_job *job, const struct group_record *records)
+{
+    NO_UNROLL
+    for (uint32_t y = 0; y < job->height; y += 4U) {
+        NO_UNROLL
+        for (uint32_t x = lane_index(); x < job->width; x += WARP_LANES)
+            gather_column(job, records, x, y);
+    }
+}
+
 /* A warp to a block, and a lane to a column of a stripe. */
 KERNEL(j2kcuda_classic_gather, struct block_launch, BLOCK_KERNEL_THREADS)
 {
@@ -85,12 +108,11 @@ KERNEL(j2kcuda_classic_gather, struct block_launch, BLOCK_KERNEL_THREADS)
             return;
         }
     }
-    NO_UNROLL
-    for (uint32_t y = 0; y < job.height; y += 4U) {
-        NO_UNROLL
-        for (uint32_t x = lane_index(); x < job.width; x += WARP_LANES)
-            gather_column(&job, AT(const struct group_record, job_state(&args, &job)), x, y);
-    }
+    const struct group_record *records = AT(const struct group_record, job_state(&args, &job));
+    if (job.format & FORMAT_WIDE)
+        gather_wide_block(&job, records);
+    else
+        gather_block(&job, records);
     sync_warp(); /* all lanes have seen the status */
     if (lane_index() == 0)
         complete_status(&args, &job, 0);

@@ -15,7 +15,7 @@
 
 struct magsgn_shared {
     uint32_t ring[WARP_LANES * RING_WORDS_PER_LANE];
-    /* For wide blocks: the top bit's position in each bottom sample of the last two rows, from column -1. */
+    /* Over 64 columns: the top bit's position in each bottom sample of the last two rows, from column -1. */
     uint8_t exponents[2][MAX_BLOCK_SIDE + 4U];
 };
 
@@ -194,7 +194,7 @@ INLINE void decode_narrow_block(struct magsgn_lane *lane, bool regular)
 }
 
 /* For blocks wider than the warp: the row above passes through shared memory. */
-INLINE void decode_wide_block(struct magsgn_lane *lane, bool regular, struct magsgn_shared *shared)
+INLINE void decode_long_rows(struct magsgn_lane *lane, bool regular, struct magsgn_shared *shared)
 {
     const uint32_t columns = divide_up(lane->job.width, WARP_COLUMNS) * WARP_COLUMNS;
     for (uint32_t x = lane->group.lane; x < columns + 2U; x += WARP_LANES)
@@ -219,8 +219,8 @@ INLINE void decode_wide_block(struct magsgn_lane *lane, bool regular, struct mag
 INLINE void decode_block(struct magsgn_lane *lane, uint32_t block_class, bool regular,
                          struct magsgn_shared *shared)
 {
-    if (block_class == CLASS_HT_WIDE)
-        decode_wide_block(lane, regular, shared);
+    if (block_class == CLASS_HT_1024)
+        decode_long_rows(lane, regular, shared);
     else
         decode_narrow_block(lane, regular);
 }
@@ -281,7 +281,7 @@ INLINE void decode_warp_of_class(const struct block_launch *launch, uint32_t blo
 /*
  * The classes share one launch. They follow one another in its warps as they do in its jobs:
  *
- *     class           | wide | 64 | 32 | 16 |
+ *     class           | 1024 | 64 | 32 | 16 |
  *     blocks a warp   | 1    | 1  | 2  | 4  |
  *
  * The loop is unrolled so that each class gets code for its own group size. Leaving it early would let the
@@ -293,7 +293,7 @@ KERNEL(j2kcuda_ht_magsgn, struct block_launch, MAGSGN_KERNEL_THREADS)
     uint32_t first_warp = 0;
     uint32_t first_job = 0;
     UNROLL
-    for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++) {
+    for (uint32_t block_class = 0; block_class < CLASS_HT_WIDE; block_class++) {
         const uint32_t jobs = args.ht_class_jobs[block_class];
         const uint32_t warps = divide_up(jobs, magsgn_blocks_per_warp(block_class));
         if (is_in_range(block_index(), first_warp, warps))

@@ -13,17 +13,17 @@
 
 #define MAX_BLOCK_SIDE 1024U
 #define MAX_BLOCK_SAMPLES 4096U
-#define MAX_BLOCK_PLANES 31U
 
 enum block_format {
     FORMAT_NARROW = 1,    /* coefficients take 16 bits, not 32 */
     FORMAT_FRACTION = 2,  /* coefficients have one bit after the point, for the middle of their interval */
+    FORMAT_WIDE = 4,      /* coefficients take 64 bits */
     FORMAT_CHECKED = 0x80 /* classic: wrong segmentation symbols and terminations are faults */
 };
 
 INLINE uint32_t coefficient_bytes(uint32_t format)
 {
-    return format & FORMAT_NARROW ? 2U : 4U;
+    return format & FORMAT_NARROW ? 2U : format & FORMAT_WIDE ? 8U : 4U;
 }
 
 /*
@@ -32,10 +32,11 @@ INLINE uint32_t coefficient_bytes(uint32_t format)
  */
 #define CLASSIC_COST_CLASSES 32
 enum block_class {
-    CLASS_HT_WIDE, /* HT blocks by width: over 64, then up to 64, 32 and 16 samples */
+    CLASS_HT_1024, /* HT blocks by width: over 64, then up to 64, 32 and 16 samples */
     CLASS_HT_64,
     CLASS_HT_32,
     CLASS_HT_16,
+    CLASS_HT_WIDE, /* of any width, with FORMAT_WIDE */
     CLASS_CLASSIC, /* the first of CLASSIC_COST_CLASSES, from the most work to the least */
     CLASS_CLASSIC_TALL = CLASS_CLASSIC + CLASSIC_COST_CLASSES, /* of more than WARP_BLOCK_GROUPS */
     CLASS_ZERO,                                                /* without coded data */
@@ -102,7 +103,7 @@ struct block_launch {
     uint64_t tables;
     uint32_t job_count;
     uint32_t jobs_per_warp;                /* for kernels that give a block one thread */
-    uint32_t ht_class_jobs[CLASS_CLASSIC]; /* for the MagSgn kernel */
+    uint32_t ht_class_jobs[CLASS_HT_WIDE]; /* for the MagSgn kernel */
     uint32_t warp_jobs; /* classic: the first so many have a warp each, and the others a lane */
 };
 

@@ -38,13 +38,44 @@ INLINE struct filter filter_5_3(void)
     return filter;
 }
 
+#define ALPHA_9_7 (-1.586134342059924)
+#define BETA_9_7 (-0.052980118572961)
+#define GAMMA_9_7 0.882911075530934
+#define DELTA_9_7 0.443506852043971
+#define GAIN_9_7 1.230174104914001
+
 INLINE struct filter filter_9_7(void)
 {
-    const float alpha = -1.586134342059924F;
-    const float beta = -0.052980118572961F;
-    const float gamma = 0.882911075530934F;
-    const float delta = 0.443506852043971F;
-    const struct filter filter = {4, {delta, gamma, beta, alpha}, 4, FLOAT_SAMPLES, 1.230174104914001};
+    const struct filter filter = {4,
+                                  {(float)DELTA_9_7, (float)GAMMA_9_7, (float)BETA_9_7, (float)ALPHA_9_7},
+                                  4,
+                                  FLOAT_SAMPLES,
+                                  GAIN_9_7};
+    return filter;
+}
+
+/* Any symmetric filter with one weight to a step, as an ATK segment gives it. Steps alternate as above. */
+#define MAX_GENERAL_STEPS 8U
+
+/* An integer filter's step subtracts floor((weight * sum + offset) / 2^shift), and its weight is whole. */
+struct lifting_step {
+    double weight;
+    int32_t offset;
+    uint32_t shift;
+};
+
+struct general_filter {
+    struct lifting_step steps[MAX_GENERAL_STEPS];
+    double low_pass_gain;
+    uint32_t step_count;
+    uint32_t sample_type; /* enum sample_type */
+};
+
+/* What the host's planning takes from a general filter. Its gains are left to the kernel. */
+INLINE struct filter outline_of(const struct general_filter *general)
+{
+    const struct filter filter = {
+        0, {0, 0, 0, 0}, (int32_t)general->step_count, (enum sample_type)general->sample_type, 1.0};
     return filter;
 }
 

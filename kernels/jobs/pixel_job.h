@@ -62,7 +62,8 @@ struct unit_grid {
 /* The launches that follow block decoding, in order. Those below STAGE_GREY are levels, deepest first. */
 enum pixel_stage {
     STAGE_GREY = 32,
-    STAGE_COLOUR, /* the first of its three jobs has the units */
+    STAGE_COLOUR,  /* the first of its three jobs has the units */
+    STAGE_GENERAL, /* a launch for each depth: see general_job.h */
     STAGE_COMPOSE,
     PIXEL_STAGES
 };
@@ -108,12 +109,13 @@ struct ALIGNED(16) compose_job {
     uint32_t mode; /* enum compose_mode */
 };
 
-/* The argument of the wavelet and compose kernels. */
+/* The argument of the wavelet, general and compose kernels. */
 struct pixel_launch {
     uint64_t jobs;
     uint64_t unit_jobs; /* a 32-bit job index for each unit */
     uint64_t payload;
     uint32_t unit_count;
+    uint32_t depth; /* of the general jobs that are to run */
 };
 
 /* A warp holds four columns a lane, and its first and last lane only supply their neighbours. */

@@ -97,6 +97,11 @@ INLINE uint32_t highest_one(uint32_t value)
 #endif
 }
 
+INLINE uint32_t highest_one64(uint64_t value)
+{
+    return value >> 32 ? 32U + highest_one((uint32_t)(value >> 32)) : highest_one((uint32_t)value);
+}
+
 /* A mask of 0 to 32 low bits. */
 INLINE uint32_t low_mask(uint32_t bits)
 {
@@ -200,6 +205,20 @@ INLINE uint32_t float_bits(float value)
 INLINE float bits_float(uint32_t bits)
 {
     float value;
+    copy_bytes(&value, &bits, sizeof value);
+    return value;
+}
+
+INLINE uint64_t double_bits(double value)
+{
+    uint64_t bits;
+    copy_bytes(&bits, &value, sizeof bits);
+    return bits;
+}
+
+INLINE double bits_double(uint64_t bits)
+{
+    double value;
     copy_bytes(&value, &bits, sizeof value);
     return value;
 }

@@ -5,6 +5,10 @@
 
 #include "jobs/portable.h"
 
+/* Bit planes of magnitude. With more than the first, a block is wide, and its coefficients take 64 bits. */
+#define MAX_BLOCK_PLANES 31U
+#define MAX_WIDE_PLANES 62U
+
 /* The code-block style byte of COD and COC. */
 enum block_style {
     STYLE_BYPASS = 0x01,

@@ -10,7 +10,8 @@
 #define STAGING_BYTES (256U << 10) /* the context may be the caller's, with a small budget */
 #define REMEMBERED_DEVICES 64U
 
-#define STREAMS(X) X(classic_420) X(classic_colour) X(classic_tall) X(ht_colour) X(ht_grey) X(ht_refined)
+#define STREAMS(X)                                                                                           \
+    X(classic_420) X(classic_colour) X(classic_tall) X(ht_colour) X(ht_grey) X(ht_refined) X(ht_wide)
 
 #define DECLARE(name)                                                                                        \
     extern const unsigned char j2kcuda_check_##name[];                                                       \

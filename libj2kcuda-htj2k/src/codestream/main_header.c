@@ -210,6 +210,7 @@ static j2kcuda_status read_main_segments(struct reader *reader, struct range res
         return FAIL(error, CORRUPT, "the main header lacks a COD or a QCD segment");
     stream->tile_parts = rest;
     j2kcuda_segment_list_sort(&stream->part_lengths);
+    TRY(j2kcuda_resolve_wavelets(&stream->parameters, FROM_MAIN_HEADER, error));
     TRY(apply_nlt(&from.nlt, stream, error));
     return j2kcuda_packed_headers_join(&from.packed, arena, &stream->packed_headers, error);
 }

@@ -40,15 +40,22 @@ static inline uint32_t tile_count(const struct codestream *stream)
     return stream->tiles_across * stream->tiles_down;
 }
 
+/* How often a reduction halves the picture in each direction. The first component decides. */
+static inline struct cell_size picture_halvings(const struct codestream *stream, uint32_t reduce)
+{
+    return halvings_of(coding_of(&stream->parameters, 0)->decomposition, reduce);
+}
+
 /* The picture: the image on the grid that is left after reduction and the common subsampling. */
 static inline struct rect picture_area(const struct codestream *stream, struct rect area, uint32_t reduce)
 {
-    return rect_reduce(rect_subsample(area, stream->common_dx, stream->common_dy), reduce);
+    return rect_reduce(rect_subsample(area, stream->common_dx, stream->common_dy),
+                       picture_halvings(stream, reduce));
 }
 
-static inline struct rect component_area(const struct component *component, struct rect area, uint32_t reduce)
+static inline struct rect component_area(const struct component *component, struct rect area)
 {
-    return rect_reduce(rect_subsample(area, component->dx, component->dy), reduce);
+    return rect_subsample(area, component->dx, component->dy);
 }
 
 static inline struct rect tile_area(const struct codestream *stream, uint32_t tile)

@@ -15,14 +15,14 @@ static const struct {
     {0xFF65, "Part 8 protection (SEC)"},
     {0xFF70, "a Part 2 DC offset (DCO)"},
     {0xFF71, "Part 2 visual masking (VMS)"},
-    {0xFF72, "a Part 2 wavelet decomposition (DFS)"},
+    {MARKER_DFS, "a Part 2 wavelet decomposition (DFS) in a tile header"},
     {0xFF73, "a Part 2 wavelet decomposition (ADS)"},
     {0xFF74, "a Part 2 component transform (MCT)"},
     {0xFF75, "a Part 2 component transform (MCC)"},
     {MARKER_NLT, "a non-linear transform (NLT) in a tile header"},
     {0xFF77, "a Part 2 component transform (MCO)"},
     {0xFF78, "a Part 2 component transform (CBD)"},
-    {0xFF79, "a Part 2 wavelet kernel (ATK)"},
+    {MARKER_ATK, "a Part 2 wavelet kernel (ATK) in a tile header"},
 };
 
 static bool has_segment(uint32_t marker)
@@ -78,6 +78,12 @@ j2kcuda_status j2kcuda_take_segment(struct reader *reader, struct range *rest, s
 {
     TRY(j2kcuda_find_segment(reader, rest, reader->source->gap_bytes, segment, error));
     return j2kcuda_reader_keep(reader, segment->place, arena, &segment->body, error);
+}
+
+j2kcuda_status j2kcuda_malformed(const char *name, const char *fault, const struct segment *segment,
+                                 j2kcuda_error *error)
+{
+    return FAIL(error, CORRUPT, "the %s segment at byte %" PRIu64 " %s", name, segment->offset, fault);
 }
 
 j2kcuda_status j2kcuda_segment_list_add(struct segment_list *list, const struct segment *segment,

@@ -21,7 +21,9 @@ enum marker {
     MARKER_PPM = 0xFF60,
     MARKER_PPT = 0xFF61,
     MARKER_COM = 0xFF64,
+    MARKER_DFS = 0xFF72,
     MARKER_NLT = 0xFF76,
+    MARKER_ATK = 0xFF79,
     MARKER_SOT = 0xFF90,
     MARKER_SOP = 0xFF91,
     MARKER_EPH = 0xFF92,
@@ -67,6 +69,10 @@ j2kcuda_status j2kcuda_find_segment(struct reader *reader, struct range *rest, u
 /* The same, and gives its body, for as long as `arena`. */
 j2kcuda_status j2kcuda_take_segment(struct reader *reader, struct range *rest, struct arena *arena,
                                     struct segment *segment, j2kcuda_error *error);
+
+/* Fails as CORRUPT, with "the `name` segment at byte ... `fault`". */
+j2kcuda_status j2kcuda_malformed(const char *name, const char *fault, const struct segment *segment,
+                                 j2kcuda_error *error);
 
 struct listed_segment {
     struct listed_segment *next;

@@ -3,21 +3,27 @@
 #ifndef J2KCUDA_CODESTREAM_PARAMETERS_H
 #define J2KCUDA_CODESTREAM_PARAMETERS_H
 
-#include "codestream/markers.h"
-#include "jobs/filter.h"
-#include "support/rect.h"
+#include "codestream/wavelet_segments.h"
 
 #include <j2kcuda/probe.h>
-
-#define MAX_LEVELS 32U
 
 struct coding_style {
     uint8_t levels;
     struct cell_size block;
-    uint8_t block_style; /* enum block_style */
+    uint8_t block_style;                 /* enum block_style */
+    uint8_t levels_field, wavelet_field; /* as written, where they may name DFS and ATK */
+    struct decomposition decomposition;
     struct filter filter;
-    const uint8_t *precincts; /* a byte for each resolution; NULL for the largest precincts */
+    const struct general_filter *own_filter; /* NULL without ATK */
+    struct span precincts; /* a byte for each resolution; no data for the largest precincts */
 };
+
+/* How often, 0 or 1, a resolution's subbands are halved in each direction. */
+static inline struct cell_size split_of_resolution(const struct coding_style *coding, uint32_t resolution)
+{
+    return resolution > 0 ? split_of_level(coding->decomposition, coding->levels - resolution)
+                          : (struct cell_size){0, 0};
+}
 
 /* The sizes of a resolution's precincts, of those in its subbands, and of its code-blocks (B.6, B.7). */
 struct partitions {
@@ -72,11 +78,17 @@ struct parameters {
     struct order_change *changes, *last_change;
     uint64_t change_count;
     enum precedence change_source;
+    struct wavelet_segments *wavelets; /* NULL if the main header has none */
+    bool names_wavelets;               /* some COD or COC does */
 };
 
-/* Applies a segment of a header. Any but COD, COC, QCD, QCC, RGN and POC is skipped, or refused. */
+/* Applies a segment of a header. Any but COD, COC, QCD, QCC, RGN, POC, ATK and DFS is skipped, or refused. */
 j2kcuda_status j2kcuda_apply_segment(struct parameters *parameters, const struct segment *segment,
                                      enum precedence source, struct arena *arena, j2kcuda_error *error);
+
+/* Once a header is whole, gives its COD and COC the ATK and DFS that they name, which may come after them. */
+j2kcuda_status j2kcuda_resolve_wavelets(struct parameters *parameters, enum precedence source,
+                                        j2kcuda_error *error);
 
 static inline const struct coding_style *coding_of(const struct parameters *parameters, uint32_t component)
 {

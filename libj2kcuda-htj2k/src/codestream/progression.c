@@ -25,10 +25,10 @@ static void place_by_position(const struct progression *progression, struct sequ
     const struct packet_name *next = &sequence->next;
     const struct component *component = &tile->stream->components[next->component];
     const struct cell_size size = resolution_of(tile, next)->sizes.precinct;
-    const uint32_t levels = tile->components[next->component].levels - next->resolution;
-    const uint64_t x = clamp_coordinate(((uint64_t)next->i << (size.x + levels)) * component->dx,
+    const struct cell_size halvings = resolution_of(tile, next)->halvings;
+    const uint64_t x = clamp_coordinate(((uint64_t)next->i << (size.x + halvings.x)) * component->dx,
                                         tile->area.x0, tile->area.x1);
-    const uint64_t y = clamp_coordinate(((uint64_t)next->j << (size.y + levels)) * component->dy,
+    const uint64_t y = clamp_coordinate(((uint64_t)next->j << (size.y + halvings.y)) * component->dy,
                                         tile->area.y0, tile->area.y1);
     const uint64_t r = next->resolution;
     const uint64_t c = next->component;

@@ -24,10 +24,17 @@ struct band {
     float step;
 };
 
+static inline bool is_wide_band(const struct band *band)
+{
+    return band->planes > (int32_t)MAX_BLOCK_PLANES;
+}
+
 struct resolution {
     struct rect area;
     struct rect precinct_cells;
     struct partitions sizes;
+    struct cell_size halvings; /* from the full resolution to this one */
+    struct cell_size split;    /* from this one to its subbands */
     uint8_t band_count;
     uint8_t block_style;
     struct band bands[3];
@@ -36,6 +43,7 @@ struct resolution {
 struct tile_component {
     const struct resolution *resolutions; /* lowest first. Components that are coded alike share them. */
     struct filter filter;
+    const struct general_filter *general; /* NULL unless it takes the general path */
     uint32_t levels;
     uint32_t first_resolution; /* its number among the resolutions of all components */
     uint8_t roi_shift;
@@ -60,13 +68,15 @@ struct tile {
     uint64_t precinct_count, packet_count;
 };
 
-/* Low-pass samples come from even coordinates, and high-pass samples from odd ones. */
-static inline struct rect band_part(struct rect interleaved, enum band_orientation orientation)
+/* In a direction that is split, low-pass samples come from even coordinates, and high-pass from odd ones. */
+static inline struct rect band_part(struct rect interleaved, enum band_orientation orientation,
+                                    struct cell_size split)
 {
-    const uint64_t x = orientation == BAND_HL || orientation == BAND_HH ? 0 : 1;
-    const uint64_t y = orientation == BAND_LH || orientation == BAND_HH ? 0 : 1;
-    return (struct rect){(uint32_t)((interleaved.x0 + x) / 2), (uint32_t)((interleaved.y0 + y) / 2),
-                         (uint32_t)((interleaved.x1 + x) / 2), (uint32_t)((interleaved.y1 + y) / 2)};
+    const uint64_t x = orientation == BAND_HL || orientation == BAND_HH ? 0U : split.x;
+    const uint64_t y = orientation == BAND_LH || orientation == BAND_HH ? 0U : split.y;
+    return (struct rect){
+        (uint32_t)((interleaved.x0 + x) >> split.x), (uint32_t)((interleaved.y0 + y) >> split.y),
+        (uint32_t)((interleaved.x1 + x) >> split.x), (uint32_t)((interleaved.y1 + y) >> split.y)};
 }
 
 /* Resolutions are zeroed before they are set, so their bytes can be compared. */

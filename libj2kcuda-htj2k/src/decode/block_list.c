@@ -370,10 +370,10 @@ void j2kcuda_open_band_window(struct band_window *window, const struct resolutio
                            .width = min_u32(1U << resolution->sizes.block.x, rect_width(band->area)),
                            .height = min_u32(1U << resolution->sizes.block.y, rect_height(band->area))};
     window->planes = band->planes;
-    window->ht_class = ht_class(window->shape.width);
+    window->ht_class = is_wide_band(band) ? CLASS_HT_WIDE : ht_class(window->shape.width);
     window->plain_state_units = (uint16_t)divide_up(ht_state_bytes(&window->shape), STATE_UNIT);
     window->is_lone =
-        rect_area(band->block_cells) == 1 && has_one_precinct(resolution) && planes_fit(band->planes, false);
+        rect_area(band->block_cells) == 1 && has_one_precinct(resolution) && !is_wide_band(band);
 }
 
 /* Inlined, it would cost the short way its large frame. */
@@ -391,9 +391,10 @@ __attribute__((noinline)) static j2kcuda_status list_any_band(struct block_liste
     if (is_one_precinct ? !has_blocks(band.precinct, window->index, lister->layers)
                         : !any_has_blocks(window, precincts, lister->layers))
         return J2KCUDA_OK;
-    if (!planes_fit(window->planes, false))
+    if (window->planes > (int32_t)MAX_WIDE_PLANES)
         return FAIL(lister->error, UNSUPPORTED,
-                    "a subband of %d bit planes needs wider coefficients than 32 bits", window->planes);
+                    "a subband has %d bit planes, and more than %u are not supported", window->planes,
+                    MAX_WIDE_PLANES);
     TRY(reserve_entries(lister, rect_area(window->cells)));
     struct block_entry *entries = lister->table->entries + lister->table->entry_count;
     TRY(is_one_precinct

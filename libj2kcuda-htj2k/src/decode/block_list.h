@@ -29,7 +29,7 @@ struct band_window {
     int32_t planes;
     uint16_t plain_state_units; /* for an HT block without refinement */
     uint8_t ht_class;
-    bool is_lone; /* the subband is one block, and its planes fit */
+    bool is_lone; /* the subband is one block, and is not wide */
 };
 
 /* `cells` is not empty. */

@@ -45,11 +45,12 @@ struct rect j2kcuda_component_samples(const struct decoding *decoding, struct re
 struct rect j2kcuda_tiles_under(const struct decoding *decoding, struct rect area)
 {
     const struct codestream *stream = &decoding->image->stream;
+    const struct cell_size halvings = picture_halvings(stream, decoding->request.reduce);
     struct rect grid = {0, 0, 0, 0}; /* around the samples, on the reference grid */
     for (uint32_t index = 0; index < stream->parameters.component_count; index++) {
         const struct rect samples = j2kcuda_component_samples(decoding, area, index);
-        const uint64_t dx = (uint64_t)stream->components[index].dx << decoding->request.reduce;
-        const uint64_t dy = (uint64_t)stream->components[index].dy << decoding->request.reduce;
+        const uint64_t dx = (uint64_t)stream->components[index].dx << halvings.x;
+        const uint64_t dy = (uint64_t)stream->components[index].dy << halvings.y;
         if (!rect_is_empty(samples))
             grid = rect_around(grid, rect_clip(stream->area, samples.x0 * dx, samples.y0 * dy,
                                                (samples.x1 - 1U) * dx + 1U, (samples.y1 - 1U) * dy + 1U));

@@ -116,7 +116,8 @@ static j2kcuda_status check_components(const struct codestream *stream, const j2
                         "component %u has %u levels, so it cannot be reduced %u times", index, levels,
                         request->reduce);
         if (output->is_composed &&
-            rect_is_empty(component_area(&stream->components[index], stream->area, request->reduce)))
+            rect_is_empty(rect_reduce(component_area(&stream->components[index], stream->area),
+                                      picture_halvings(stream, request->reduce))))
             return FAIL(error, INVALID_ARGUMENT, "component %u has no samples to upsample at this size",
                         index);
     }

@@ -10,8 +10,9 @@
 /* Stored magnitudes have the region of interest's shift undone. With 31 planes, half a step is negligible. */
 static bool has_fraction(const struct pattern *pattern, const struct band *band)
 {
-    return pattern->filter.sample_type == FLOAT_SAMPLES && pattern->roi_shift < MAX_BLOCK_PLANES &&
-           planes_fit(band->planes - pattern->roi_shift, true);
+    return pattern->filter.sample_type == FLOAT_SAMPLES &&
+           (is_wide_band(band) ||
+            (pattern->roi_shift < MAX_BLOCK_PLANES && planes_fit(band->planes - pattern->roi_shift, true)));
 }
 
 static bool is_narrow(const struct pattern *pattern, uint32_t number)
@@ -48,8 +49,8 @@ static void draw_band(const struct pattern *pattern, struct resolution_pattern *
     const struct rect area = is_whole ? band->area : rect_of_cells(band->area, cells, size);
     const uint32_t margin = area.x0 % ROW_ALIGNMENT;
     const uint32_t stride = (uint32_t)size_align(margin + rect_width(area), ROW_ALIGNMENT);
+    format |= (has_fraction(pattern, band) ? FORMAT_FRACTION : 0U) | (is_wide_band(band) ? FORMAT_WIDE : 0U);
     const uint64_t bytes = coefficient_bytes(format);
-    format |= has_fraction(pattern, band) ? FORMAT_FRACTION : 0U;
     drawn->coefficient_bytes = (uint64_t)stride * rect_height(area) * bytes;
     drawn->resident_entry = rect_index(band->block_cells, cells.x0, cells.y0);
     drawn->subband = (struct subband){
@@ -68,7 +69,8 @@ static void draw_band(const struct pattern *pattern, struct resolution_pattern *
                           .orientation = (uint8_t)band->orientation,
                           .top_plane = (uint8_t)(band->planes - 1),
                           .across = rect_width(cells),
-                          .roi_shift = (uint8_t)min_u32(pattern->roi_shift, MAX_BLOCK_PLANES),
+                          .roi_shift = (uint8_t)min_u32(
+                              pattern->roi_shift, is_wide_band(band) ? MAX_WIDE_PLANES : MAX_BLOCK_PLANES),
                           .cell_width_log2 = size.x,
                           .cell_height_log2 = size.y};
     if (!pattern->is_resident)

@@ -10,7 +10,7 @@
 struct planner {
     struct plan *plan;
     struct arena *arena; /* for the plan's arrays, which have room for this many: */
-    size_t grid_capacity, wavelet_capacity;
+    size_t grid_capacity, wavelet_capacity, general_capacity;
     const struct tile *tile;
     const struct resident_tile *resident; /* the blocks come from this, */
     struct block_lister lister;           /* or, if it is NULL, through this */
@@ -26,5 +26,18 @@ struct component_plan {
     const struct pattern *pattern;
     struct subband bands[MAX_LEVELS + 1U][3];
 };
+
+/* The sink for the first of the component's samples that this tile gives. */
+static inline struct sink sink_of_component(const struct planner *planner,
+                                            const struct component_plan *component)
+{
+    return sink_moved(planner->aim->component_sinks[component->number],
+                      planner->aim->samples[component->number], component->pattern->samples);
+}
+
+static inline bool undoes_transform(const struct planner *planner, const struct component_plan *first)
+{
+    return first->number == 0 && planner->tile->parameters.component_transform;
+}
 
 #endif

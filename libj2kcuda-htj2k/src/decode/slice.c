@@ -34,15 +34,15 @@ struct axis {
 static struct axis axis_across(const struct decoding *decoding)
 {
     const struct codestream *stream = &decoding->image->stream;
-    return (struct axis){(uint64_t)stream->common_dx << decoding->request.reduce, stream->tile_x0,
-                         stream->tile_width};
+    return (struct axis){(uint64_t)stream->common_dx << picture_halvings(stream, decoding->request.reduce).x,
+                         stream->tile_x0, stream->tile_width};
 }
 
 static struct axis axis_down(const struct decoding *decoding)
 {
     const struct codestream *stream = &decoding->image->stream;
-    return (struct axis){(uint64_t)stream->common_dy << decoding->request.reduce, stream->tile_y0,
-                         stream->tile_height};
+    return (struct axis){(uint64_t)stream->common_dy << picture_halvings(stream, decoding->request.reduce).y,
+                         stream->tile_y0, stream->tile_height};
 }
 
 /* The first pixel of the tile that holds `pixel`, or of the one so many tiles `later`. */

@@ -4,6 +4,7 @@
 #include "decode/block_plan.h"
 #include "decode/compose_plan.h"
 #include "decode/gather.h"
+#include "decode/general_plan.h"
 #include "decode/wavelet_plan.h"
 #include "image/visit.h"
 
@@ -22,6 +23,7 @@ static bool are_colour_triple(const struct tile *tile, const struct tile_need *n
     for (uint32_t i = 1; i < 3; i++)
         if (described[i].dx != described[0].dx || described[i].dy != described[0].dy ||
             coded[i].filter.sample_type != coded[0].filter.sample_type ||
+            !coded[i].general != !coded[0].general ||
             !rect_equals(j2kcuda_wanted_samples(tile, need, first + i), samples))
             return false;
     return true;
@@ -46,7 +48,8 @@ static j2kcuda_status plan_components(struct planner *planner, const struct tile
         }
         TRY(j2kcuda_plan_blocks(planner, components + start, end - start));
     }
-    return j2kcuda_plan_wavelets(planner, components, count);
+    return tile->components[first].general ? j2kcuda_plan_general(planner, components, count)
+                                           : j2kcuda_plan_wavelets(planner, components, count);
 }
 
 static j2kcuda_status plan_jobs(struct planner *planner, const struct tile_need *need)

@@ -78,12 +78,11 @@ j2kcuda_status j2kcuda_plan_wavelets(struct planner *planner, const struct compo
         const struct component_plan *component = &components[i];
         const uint32_t top = component->pattern->top;
         struct wavelet_job *job = add_level(plan, component, top, below[i]);
-        job->sink = sink_moved(planner->aim->component_sinks[component->number],
-                               planner->aim->samples[component->number], component->pattern->samples);
+        job->sink = sink_of_component(planner, component);
         job->stage = count == 3 ? STAGE_COLOUR : STAGE_GREY;
     }
     plan_take_units(plan, jobs->stage, &jobs->units);
     if (count == 3)
-        join_colours(jobs, components->number == 0 && planner->tile->parameters.component_transform);
+        join_colours(jobs, undoes_transform(planner, components));
     return J2KCUDA_OK;
 }

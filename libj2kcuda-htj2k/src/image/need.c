@@ -14,28 +14,40 @@ static struct rect requested_samples(const struct tile *tile, const struct tile_
 struct rect j2kcuda_wanted_samples(const struct tile *tile, const struct tile_need *need, uint32_t component)
 {
     const struct tile_component *coded = &tile->components[component];
-    return rect_intersect(rect_reduce(coded->resolutions[coded->levels].area, need->reduce),
-                          requested_samples(tile, need, component));
+    return rect_intersect(
+        rect_reduce(coded->resolutions[coded->levels].area, picture_halvings(tile->stream, need->reduce)),
+        requested_samples(tile, need, component));
 }
 
 j2kcuda_status j2kcuda_check_need(const struct tile *tile, const struct tile_need *need, j2kcuda_error *error)
 {
-    for (uint32_t index = 0; index < tile->parameters.component_count; index++) {
+    const struct cell_size picture = picture_halvings(tile->stream, need->reduce);
+    for (uint32_t index = 0; need->reduce > 0 && index < tile->parameters.component_count; index++) {
         const uint32_t levels = tile->components[index].levels;
-        if (need->reduce > levels && !rect_is_empty(j2kcuda_wanted_samples(tile, need, index)))
+        if (rect_is_empty(j2kcuda_wanted_samples(tile, need, index)))
+            continue;
+        if (need->reduce > levels)
             return FAIL(error, INVALID_ARGUMENT,
                         "component %u has %u levels, so it cannot be reduced %u times", index, levels,
                         need->reduce);
+        const struct cell_size own = tile->components[index].resolutions[levels - need->reduce].halvings;
+        if (own.x != picture.x || own.y != picture.y)
+            return FAIL(error, UNSUPPORTED,
+                        "component %u has another wavelet decomposition (DFS) than the picture, so reducing "
+                        "it %u times is not supported",
+                        index, need->reduce);
     }
     return J2KCUDA_OK;
 }
 
-static struct rect filter_window(struct rect samples, struct rect area, uint32_t reach)
+static struct rect filter_window(struct rect samples, const struct resolution *resolution, uint32_t reach)
 {
+    const uint32_t x = reach * resolution->split.x;
+    const uint32_t y = reach * resolution->split.y;
     if (rect_is_empty(samples))
         return (struct rect){0, 0, 0, 0};
-    return rect_clip(area, max_u32(samples.x0, reach) - reach, max_u32(samples.y0, reach) - reach,
-                     (uint64_t)samples.x1 + reach, (uint64_t)samples.y1 + reach);
+    return rect_clip(resolution->area, max_u32(samples.x0, x) - x, max_u32(samples.y0, y) - y,
+                     (uint64_t)samples.x1 + x, (uint64_t)samples.y1 + y);
 }
 
 void j2kcuda_want_component(const struct tile_component *component, struct rect samples, uint32_t reduce,
@@ -43,13 +55,13 @@ void j2kcuda_want_component(const struct tile_component *component, struct rect 
 {
     wanted->top = component->levels - reduce;
     for (uint32_t number = wanted->top; number > 0; number--) {
-        const struct rect window =
-            filter_window(samples, component->resolutions[number].area, (uint32_t)component->filter.reach);
-        wanted->resolutions[number] = (struct wanted_resolution){
-            samples,
-            window,
-            {band_part(window, BAND_HL), band_part(window, BAND_LH), band_part(window, BAND_HH)}};
-        samples = band_part(window, BAND_LL);
+        const struct resolution *coded = &component->resolutions[number];
+        struct wanted_resolution *part = &wanted->resolutions[number];
+        part->samples = samples;
+        part->window = filter_window(samples, coded, (uint32_t)component->filter.reach);
+        for (uint32_t i = 0; i < coded->band_count; i++)
+            part->bands[i] = band_part(part->window, coded->bands[i].orientation, coded->split);
+        samples = band_part(part->window, BAND_LL, coded->split);
     }
     wanted->resolutions[0] = (struct wanted_resolution){samples, samples, {samples}};
 }

@@ -86,17 +86,17 @@ static inline uint32_t shift_up(uint32_t value, uint32_t shift)
     return (uint32_t)((value + (UINT64_C(1) << shift) - 1U) >> shift);
 }
 
-/* The same with one sample every 2^levels. */
-static inline struct rect rect_reduce(struct rect rect, uint32_t levels)
-{
-    return (struct rect){shift_up(rect.x0, levels), shift_up(rect.y0, levels), shift_up(rect.x1, levels),
-                         shift_up(rect.y1, levels)};
-}
-
 /* A partition into cells of 2^x by 2^y, anchored at 0. */
 struct cell_size {
     uint8_t x, y;
 };
+
+/* The samples that lie in `rect` on a grid with one sample to a cell. */
+static inline struct rect rect_reduce(struct rect rect, struct cell_size size)
+{
+    return (struct rect){shift_up(rect.x0, size.x), shift_up(rect.y0, size.y), shift_up(rect.x1, size.x),
+                         shift_up(rect.y1, size.y)};
+}
 
 /* The indices of the cells that touch `rect`; none if it is empty. */
 static inline struct rect rect_cells(struct rect rect, struct cell_size size)

@@ -27,7 +27,7 @@ static inline bool classic_passes_fit(int32_t plane, uint32_t passes)
 
 static inline uint8_t ht_class(uint32_t width)
 {
-    return width > 64 ? CLASS_HT_WIDE : width > 32 ? CLASS_HT_64 : width > 16 ? CLASS_HT_32 : CLASS_HT_16;
+    return width > 64 ? CLASS_HT_1024 : width > 32 ? CLASS_HT_64 : width > 16 ? CLASS_HT_32 : CLASS_HT_16;
 }
 
 /* Refinement passes without bytes do not count. */

@@ -16,6 +16,8 @@ void j2kcuda_piece_take_next(struct piece *piece)
     total->grids += size->grids;
     total->entries += size->entries;
     total->wavelets += size->wavelets;
+    total->generals += size->generals;
+    total->general_depth = max_u32(total->general_depth, size->general_depth);
     total->composes += size->composes;
     total->segments += size->segments;
     total->units += size->units;
@@ -42,6 +44,7 @@ void j2kcuda_piece_lay_out(struct piece *piece)
     at->entries = size_append(&used, size->entries * sizeof(struct block_entry), SECTION_ALIGNMENT);
     at->segments = size_append(&used, size->segments * sizeof(uint32_t), SECTION_ALIGNMENT);
     at->wavelets = size_append(&used, size->wavelets * sizeof(struct wavelet_job), SECTION_ALIGNMENT);
+    at->generals = size_append(&used, size->generals * sizeof(struct general_job), SECTION_ALIGNMENT);
     at->composes = size_append(&used, size->composes * sizeof(struct compose_job), SECTION_ALIGNMENT);
     at->units = size_append(&used, size->units * sizeof(uint32_t), SECTION_ALIGNMENT);
     for (enum transfer_kind kind = 0; kind < TRANSFER_KINDS; kind++)
@@ -96,9 +99,14 @@ struct block_launch j2kcuda_piece_block_launch(const struct piece *piece)
 
 struct pixel_launch j2kcuda_piece_pixel_launch(const struct piece *piece, uint32_t stage)
 {
-    return (struct pixel_launch){
-        .jobs = piece->address + (stage == STAGE_COMPOSE ? piece->at.composes : piece->at.wavelets),
-        .unit_jobs = piece->address + piece->at.units + piece->stage_starts[stage] * sizeof(uint32_t),
-        .payload = piece->address + piece->at.payload,
-        .unit_count = piece->size.stage_units[stage]};
+    const struct piece_layout *at = &piece->at;
+    const uint64_t jobs = stage == STAGE_COMPOSE   ? at->composes
+                          : stage == STAGE_GENERAL ? at->generals
+                                                   : at->wavelets;
+    return (struct pixel_launch){.jobs = piece->address + jobs,
+                                 .unit_jobs = piece->address + piece->at.units +
+                                              piece->stage_starts[stage] * sizeof(uint32_t),
+                                 .payload = piece->address + piece->at.payload,
+                                 .unit_count = piece->size.stage_units[stage],
+                                 .depth = stage == STAGE_GENERAL ? piece->size.general_depth : 0U};
 }

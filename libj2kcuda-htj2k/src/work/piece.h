@@ -21,7 +21,8 @@ static inline struct cost with_gaps(struct cost cost)
 
 struct piece_layout {
     uint64_t payload;
-    uint64_t class_cursors, grids, entries, segments, wavelets, composes, units, transfers[TRANSFER_KINDS];
+    uint64_t class_cursors, grids, entries, segments, wavelets, generals, composes, units,
+        transfers[TRANSFER_KINDS];
     uint64_t statuses, pixels, completions;
     uint64_t blocks, states, scratch, planes;
     uint64_t upload_bytes, host_bytes, working_bytes;

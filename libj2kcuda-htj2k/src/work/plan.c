@@ -62,8 +62,8 @@ struct cost j2kcuda_plan_cost(const struct plan *plan)
     const uint64_t upload =
         size->payload_bytes + size->grids * sizeof(struct grid_job) +
         size->entries * sizeof(struct block_entry) + size->wavelets * sizeof(struct wavelet_job) +
-        size->composes * sizeof(struct compose_job) + transfers * sizeof(struct transfer_job) +
-        (size->units + size->segments) * sizeof(uint32_t);
+        size->generals * sizeof(struct general_job) + size->composes * sizeof(struct compose_job) +
+        transfers * sizeof(struct transfer_job) + (size->units + size->segments) * sizeof(uint32_t);
     const uint64_t results = size->blocks.jobs * sizeof(struct block_status) +
                              size_align(size->pixel_bytes, SCRATCH_ALIGNMENT) +
                              size->completions * COMPLETION_BYTES;

@@ -13,7 +13,7 @@
 #ifndef J2KCUDA_WORK_PLAN_H
 #define J2KCUDA_WORK_PLAN_H
 
-#include "jobs/pixel_job.h"
+#include "jobs/general_job.h"
 #include "jobs/transfer_job.h"
 #include "support/basics.h"
 #include "work/block_jobs.h"
@@ -88,10 +88,11 @@ static inline void count_transfer(struct transfer_totals *totals, const uint8_t 
  */
 struct plan_extent {
     uint64_t payload_bytes, scratch_bytes, plane_bytes, pixel_bytes;
-    uint64_t grids, entries, segments, wavelets, composes, units, completions;
+    uint64_t grids, entries, segments, wavelets, generals, composes, units, completions;
     struct transfer_totals transfers[TRANSFER_KINDS];
     struct block_totals blocks;
     uint32_t stage_units[PIXEL_STAGES];
+    uint32_t general_depth; /* the greatest */
 };
 
 /* Whose result it is, which the pipeline only hands back, and what a malformed block makes of it. */
@@ -109,6 +110,7 @@ struct plan {
 
     struct grid_job *grids;
     struct wavelet_job *wavelets;
+    struct general_job *generals;
     struct compose_job *composes;
 
     enum table_route route;

@@ -129,6 +129,19 @@ static void stage_wavelets(const struct piece *piece, const struct plan *plan)
     }
 }
 
+static void stage_generals(const struct piece *piece, const struct plan *plan)
+{
+    for (uint64_t i = 0; i < plan->size.generals; i++) {
+        struct general_job *job =
+            (struct general_job *)(piece->host + piece->at.generals) + plan->start.generals + i;
+        *job = plan->generals[i];
+        for (uint32_t band = 0; band < BAND_COUNT; band++)
+            job->bands[band].subband.address += scratch_address(piece, plan);
+        job->sink.address += job->depth > 0 ? scratch_address(piece, plan) : output_address(piece, plan);
+        stage_units(piece, plan, STAGE_GENERAL, &job->units, plan->start.generals + i);
+    }
+}
+
 static void stage_composes(const struct piece *piece, const struct plan *plan)
 {
     for (uint64_t i = 0; i < plan->size.composes; i++) {
@@ -221,6 +234,7 @@ void j2kcuda_stage_records(const struct piece *piece, uint64_t part, uint64_t pa
         stage_grids(piece, plan);
         stage_table(piece, plan);
         stage_wavelets(piece, plan);
+        stage_generals(piece, plan);
         stage_composes(piece, plan);
         if (plan->route == TABLE_FETCHED)
             stage_fetches(piece, plan);

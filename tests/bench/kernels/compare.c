@@ -13,9 +13,9 @@ static const uint8_t *from_gpu(const struct specimen *specimen, uint64_t address
     return offset < specimen->cpu.at.working_bytes ? specimen->gpu.host + offset : AT(const uint8_t, address);
 }
 
-static uint32_t sample_at(const uint8_t *bytes, uint32_t sample_bytes)
+static uint64_t sample_at(const uint8_t *bytes, uint32_t sample_bytes)
 {
-    uint32_t sample = 0;
+    uint64_t sample = 0;
     memcpy(&sample, bytes, sample_bytes);
     return sample;
 }
@@ -32,11 +32,11 @@ static j2kcuda_status compare_samples(const struct specimen *specimen, const str
         if (memcmp(actual, expected, row_bytes) == 0)
             continue;
         for (size_t x = 0; x < width; x++) {
-            const uint32_t gpu = sample_at(actual + x * sink->pixel_pitch, sink->sample_bytes);
-            const uint32_t cpu = sample_at(expected + x * sink->pixel_pitch, sink->sample_bytes);
+            const uint64_t gpu = sample_at(actual + x * sink->pixel_pitch, sink->sample_bytes);
+            const uint64_t cpu = sample_at(expected + x * sink->pixel_pitch, sink->sample_bytes);
             if (gpu != cpu)
-                return FAIL(error, CORRUPT, "%s %u of %ux%u has 0x%X at (%zu, %u), not 0x%X", kind, job,
-                            width, height, gpu, x, y, cpu);
+                return FAIL(error, CORRUPT, "%s %u of %ux%u has 0x%" PRIX64 " at (%zu, %u), not 0x%" PRIX64,
+                            kind, job, width, height, gpu, x, y, cpu);
         }
     }
     return J2KCUDA_OK;
@@ -132,6 +132,17 @@ j2kcuda_status compare_wavelets(const struct specimen *specimen, uint32_t part, 
         if (job->stage == part)
             TRY(compare_samples(specimen, &job->sink, (uint32_t)(job->x.end - job->x.start),
                                 (uint32_t)(job->y.end - job->y.start), "wavelet job", i, error));
+    }
+    return J2KCUDA_OK;
+}
+
+j2kcuda_status compare_generals(const struct specimen *specimen, uint32_t part, j2kcuda_error *error)
+{
+    for (uint32_t i = 0; i < specimen->cpu.size.generals; i++) {
+        const struct general_job *job = &SECTION(&specimen->cpu, struct general_job, generals)[i];
+        if (job->depth == part)
+            TRY(compare_samples(specimen, &job->sink, (uint32_t)(job->x.end - job->x.start),
+                                (uint32_t)(job->y.end - job->y.start), "general job", i, error));
     }
     return J2KCUDA_OK;
 }

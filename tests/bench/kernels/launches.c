@@ -42,6 +42,8 @@ j2kcuda_status __wrap_j2kcuda_submission_launch(j2kcuda_submission *submission,
                               .part = works_on_blocks(kernel) ? kernel : recording.part,
                               .description = *description};
     memcpy(&launch->argument, description->arguments[0], argument_bytes(kernel));
+    if (kernel == KERNEL_GENERAL_LEVEL || kernel == KERNEL_GENERAL_STORE)
+        launch->part = launch->argument.pixels.depth;
     return j2kcuda_event_create(j2kcuda_stream_context(launches->specimen->stream), J2KCUDA_EVENT_TIMING,
                                 &launch->end, error);
 }

@@ -6,11 +6,12 @@
 #include "backend/gpu/launch.h"
 #include "specimen.h"
 
-#define MOST_LAUNCHES (TRANSFER_KINDS + KERNEL_COUNT + PIXEL_STAGES)
+#define MOST_LAUNCHES (TRANSFER_KINDS + KERNEL_COUNT + 2 * PIXEL_STAGES)
 
 struct launch {
     enum kernel_name kernel;
-    uint32_t part; /* of the piece's jobs: an enum transfer_kind or pixel_stage, or for blocks the kernel */
+    uint32_t
+        part; /* an enum transfer_kind or pixel_stage, the depth of general jobs, or for blocks the kernel */
     j2kcuda_launch description;
     union {
         struct transfer_launch transfers;

@@ -53,6 +53,12 @@ static void wavelet_task(void *shared, size_t index, uint32_t worker)
     j2kcuda_cpu_run_wavelet(&cpu->pixels, (uint32_t)index, &cpu->scratch[worker]);
 }
 
+static void general_task(void *shared, size_t index, uint32_t worker)
+{
+    const struct cpu_backend *cpu = shared;
+    j2kcuda_cpu_run_general(&cpu->pixels, (uint32_t)index, &cpu->scratch[worker]);
+}
+
 static void compose_task(void *shared, size_t index, uint32_t worker)
 {
     const struct cpu_backend *cpu = shared;
@@ -69,8 +75,13 @@ static j2kcuda_status cpu_start(struct backend *backend, uint32_t slot, const st
     j2kcuda_workers_run(cpu->workers, (size_t)piece->size.blocks.jobs, block_task, cpu);
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++) {
         cpu->pixels = j2kcuda_piece_pixel_launch(piece, stage);
-        j2kcuda_workers_run(cpu->workers, cpu->pixels.unit_count,
-                            stage == STAGE_COMPOSE ? compose_task : wavelet_task, cpu);
+        do
+            j2kcuda_workers_run(cpu->workers, cpu->pixels.unit_count,
+                                stage == STAGE_COMPOSE   ? compose_task
+                                : stage == STAGE_GENERAL ? general_task
+                                                         : wavelet_task,
+                                cpu);
+        while (cpu->pixels.depth-- > 0);
     }
     return J2KCUDA_OK;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Runs one block job of any class on the CPU. */
 #include "backend/cpu/stages.h"
+#include "common/ht_wide.h"
 
 #include <string.h>
 
@@ -16,7 +17,9 @@ void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct blo
 {
     const struct block_job job = job_of_block(launch, index);
     struct block_status status = {.code = STATUS_DONE};
-    if (job.block_class < CLASS_CLASSIC)
+    if (job.block_class == CLASS_HT_WIDE)
+        status.detail = ht_decode_wide(&job, AT(const uint8_t, job.data), &tables->ht, scratch->ht_state);
+    else if (job.block_class < CLASS_CLASSIC)
         status.detail =
             j2kcuda_cpu_decode_ht(&job, AT(const uint8_t, job.data), &tables->ht, scratch->ht_state);
     else if (job.block_class != CLASS_ZERO)

@@ -2,8 +2,7 @@
 /* The coding passes of a classic block (Annex D), a group at a time. */
 #include "backend/cpu/mq.h"
 #include "backend/cpu/stages.h"
-#include "common/classic_window.h"
-#include "common/coefficient.h"
+#include "common/wide_coefficient.h"
 
 #include <string.h>
 
@@ -231,6 +230,17 @@ INLINE uint32_t gather_coefficient(const struct classic_block *block, const stru
     return classic_coefficient(job, magnitude, (uint32_t)(block->groups[index].negative >> bit) & 1U);
 }
 
+static void gather_wide_row(const struct classic_group *groups, const struct block_job *job, uint32_t y)
+{
+    const uint32_t across = divide_up(job->width, 8U);
+    const uint32_t count = across * divide_up(job->height, 4U);
+    for (uint32_t x = 0; x < job->width; x++) {
+        const uint32_t index = y / 4U * across + x / 8U;
+        store_wide_classic(job, x, y, (const uint64_t *)(groups + count) + index, count,
+                           groups[index].negative);
+    }
+}
+
 struct block_status j2kcuda_cpu_decode_classic(struct block_job job, const struct classic_tables *tables,
                                                struct classic_group *state)
 {
@@ -240,8 +250,12 @@ struct block_status j2kcuda_cpu_decode_classic(struct block_job job, const struc
     const struct block_status status = decode_passes(&block, &job);
     if (status.code == STATUS_MALFORMED)
         job.passes = (uint8_t)status.sound_passes;
-    for (uint32_t y = 0; y < job.height && job.passes > 0; y++)
-        for (uint32_t x = 0; x < job.width; x++)
-            store_coefficient(&job, x, y, gather_coefficient(&block, &job, x, y));
+    for (uint32_t y = 0; y < job.height && job.passes > 0; y++) {
+        if (job.format & FORMAT_WIDE)
+            gather_wide_row(state, &job, y);
+        else
+            for (uint32_t x = 0; x < job.width; x++)
+                store_coefficient(&job, x, y, gather_coefficient(&block, &job, x, y));
+    }
     return status;
 }

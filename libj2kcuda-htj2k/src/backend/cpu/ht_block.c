@@ -149,7 +149,7 @@ static void check_overhang(struct ht_block *block, uint32_t y)
 uint32_t j2kcuda_cpu_decode_ht(const struct block_job *job, const uint8_t *bytes,
                                const struct ht_tables *tables, struct words4 *state)
 {
-    const uint32_t early_faults = ht_decode_quads(job, bytes, tables, state);
+    const uint32_t early_faults = ht_decode_quads(job, bytes, tables, false, state);
     if (job->passes > 1)
         ht_decode_refinement(job, bytes, (uint32_t *)state);
 

@@ -3,9 +3,8 @@
 #ifndef J2KCUDA_BACKEND_CPU_STAGES_H
 #define J2KCUDA_BACKEND_CPU_STAGES_H
 
-#include "jobs/filter.h"
+#include "common/general.h"
 #include "jobs/grid_job.h"
-#include "jobs/pixel_job.h"
 #include "jobs/tables.h"
 
 #define CPU_UNIT_COLUMNS 1024U
@@ -30,9 +29,10 @@ struct classic_group {
 struct cpu_scratch {
     struct cpu_row rows[3][CPU_FILTER_ROWS];
     struct cpu_row halves[2];
-    /* A block of 4 x 1024 needs the most: 512 rows of quads and 256 of groups, or 256 groups in 31 planes. */
+    /* A block of 4 x 1024 needs the most: 512 rows of quads and 256 of groups, or 256 groups in 62 planes. */
     struct words4 ht_state[512 + 256];
-    struct classic_group classic_state[256 * (1 + (MAX_BLOCK_PLANES + 3) / 4)];
+    struct classic_group classic_state[256 * (1 + (MAX_WIDE_PLANES + 3) / 4)];
+    struct general_patch patch;
 };
 
 void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct block_tables *tables,
@@ -47,6 +47,7 @@ struct block_status j2kcuda_cpu_decode_classic(struct block_job job, const struc
                                                struct classic_group *state);
 
 void j2kcuda_cpu_run_wavelet(const struct pixel_launch *launch, uint32_t unit, struct cpu_scratch *scratch);
+void j2kcuda_cpu_run_general(const struct pixel_launch *launch, uint32_t number, struct cpu_scratch *scratch);
 void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);
 
 /*

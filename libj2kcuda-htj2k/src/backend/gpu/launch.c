@@ -27,12 +27,15 @@ static const char *const entries[KERNEL_COUNT] = {
     [KERNEL_HT_VLC] = "j2kcuda_ht_vlc",
     [KERNEL_HT_REFINE] = "j2kcuda_ht_refine",
     [KERNEL_HT_MAGSGN] = "j2kcuda_ht_magsgn",
+    [KERNEL_HT_WIDE] = "j2kcuda_ht_wide",
     [KERNEL_CLASSIC_PASSES] = "j2kcuda_classic_passes",
     [KERNEL_CLASSIC_GATHER] = "j2kcuda_classic_gather",
     [KERNEL_ZERO_BLOCKS] = "j2kcuda_zero_blocks",
     [KERNEL_WAVELET_LEVEL] = "j2kcuda_wavelet_level",
     [KERNEL_WAVELET_GREY] = "j2kcuda_wavelet_grey",
     [KERNEL_WAVELET_COLOUR] = "j2kcuda_wavelet_colour",
+    [KERNEL_GENERAL_LEVEL] = "j2kcuda_general_level",
+    [KERNEL_GENERAL_STORE] = "j2kcuda_general_store",
     [KERNEL_COMPOSE] = "j2kcuda_compose",
 };
 
@@ -122,8 +125,8 @@ static uint32_t serial_jobs_per_warp(const struct kernel_set *set, uint32_t job_
  * The arguments for the jobs of the classes from `first_class` to just before `class_end`. Each kind of block
  * is one such run of the sorted jobs:
  *
- *     | HT, by width | classic, by cost   | zeros |
- *     0              CLASS_CLASSIC        CLASS_ZERO
+ *     | HT, by width | wide HT      | classic, by cost | zeros |
+ *     0              CLASS_HT_WIDE  CLASS_CLASSIC      CLASS_ZERO
  */
 static struct block_launch arguments_for_classes(const struct kernel_set *set, const struct block_work *work,
                                                  uint32_t first_class, uint32_t class_end)
@@ -157,9 +160,9 @@ static j2kcuda_status launch_warp_per_job(j2kcuda_submission *submission, const 
 static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kernel_set *set,
                                const struct block_work *work, j2kcuda_error *error)
 {
-    struct block_launch arguments = arguments_for_classes(set, work, 0, CLASS_CLASSIC);
+    struct block_launch arguments = arguments_for_classes(set, work, 0, CLASS_HT_WIDE);
     uint32_t magsgn_warps = 0;
-    for (uint32_t block_class = 0; block_class < CLASS_CLASSIC; block_class++) {
+    for (uint32_t block_class = 0; block_class < CLASS_HT_WIDE; block_class++) {
         const uint32_t jobs = work->totals->class_jobs[block_class];
         arguments.ht_class_jobs[block_class] = jobs;
         magsgn_warps += divide_up(jobs, magsgn_blocks_per_warp(block_class));
@@ -169,6 +172,13 @@ static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kern
         TRY(launch_thread_per_job(submission, set->kernels[KERNEL_HT_REFINE], &arguments, error));
     return launch(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, MAGSGN_KERNEL_THREADS, &arguments,
                   error);
+}
+
+static j2kcuda_status queue_wide_ht(j2kcuda_submission *submission, const struct kernel_set *set,
+                                    const struct block_work *work, j2kcuda_error *error)
+{
+    struct block_launch arguments = arguments_for_classes(set, work, CLASS_HT_WIDE, CLASS_CLASSIC);
+    return launch_thread_per_job(submission, set->kernels[KERNEL_HT_WIDE], &arguments, error);
 }
 
 /*
@@ -223,6 +233,7 @@ j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct
 {
     TRY(j2kcuda_submission_hold(submission, set->tables, error));
     TRY(queue_ht(submission, set, work, error));
+    TRY(queue_wide_ht(submission, set, work, error));
     TRY(queue_classic(submission, set, work, error));
     return queue_zeros(submission, set, work, error);
 }
@@ -241,9 +252,22 @@ static enum kernel_name kernel_of_stage(uint32_t stage)
     }
 }
 
+static j2kcuda_status queue_general(j2kcuda_submission *submission, const struct kernel_set *set,
+                                    struct pixel_launch arguments, j2kcuda_error *error)
+{
+    do
+        TRY(launch(submission,
+                   set->kernels[arguments.depth > 0 ? KERNEL_GENERAL_LEVEL : KERNEL_GENERAL_STORE],
+                   arguments.unit_count, GENERAL_KERNEL_THREADS, &arguments, error));
+    while (arguments.depth-- > 0);
+    return J2KCUDA_OK;
+}
+
 j2kcuda_status j2kcuda_queue_pixel_stage(j2kcuda_submission *submission, const struct kernel_set *set,
                                          uint32_t stage, struct pixel_launch arguments, j2kcuda_error *error)
 {
+    if (stage == STAGE_GENERAL)
+        return queue_general(submission, set, arguments, error);
     /* A unit takes one warp, but a colour unit takes one for each of its components. */
     const uint32_t units_per_thread_block = stage == STAGE_COLOUR ? 1U : PIXEL_KERNEL_WARPS;
     const uint32_t thread_blocks = divide_up(arguments.unit_count, units_per_thread_block);

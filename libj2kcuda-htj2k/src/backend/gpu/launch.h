@@ -6,8 +6,8 @@
 #ifndef J2KCUDA_BACKEND_GPU_LAUNCH_H
 #define J2KCUDA_BACKEND_GPU_LAUNCH_H
 
+#include "jobs/general_job.h"
 #include "jobs/grid_job.h"
-#include "jobs/pixel_job.h"
 #include "jobs/transfer_job.h"
 #include "work/block_jobs.h"
 
@@ -19,12 +19,15 @@ enum kernel_name {
     KERNEL_HT_VLC,
     KERNEL_HT_REFINE,
     KERNEL_HT_MAGSGN,
+    KERNEL_HT_WIDE,
     KERNEL_CLASSIC_PASSES,
     KERNEL_CLASSIC_GATHER,
     KERNEL_ZERO_BLOCKS,
     KERNEL_WAVELET_LEVEL,
     KERNEL_WAVELET_GREY,
     KERNEL_WAVELET_COLOUR,
+    KERNEL_GENERAL_LEVEL,
+    KERNEL_GENERAL_STORE,
     KERNEL_COMPOSE,
     KERNEL_COUNT
 };
@@ -59,7 +62,7 @@ struct block_work {
 j2kcuda_status j2kcuda_queue_blocks(j2kcuda_submission *submission, const struct kernel_set *set,
                                     const struct block_work *work, j2kcuda_error *error);
 
-/* Launches one enum pixel_stage, if it has any units. */
+/* Launches one enum pixel_stage, if it has any units, at each depth from that of `arguments` to 0. */
 j2kcuda_status j2kcuda_queue_pixel_stage(j2kcuda_submission *submission, const struct kernel_set *set,
                                          uint32_t stage, struct pixel_launch arguments, j2kcuda_error *error);
 
