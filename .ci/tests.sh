@@ -24,10 +24,11 @@ step_check() {
 
 # conformance_on DEVICE: also notes a digest of every output in DEVICE.digests.
 conformance_on() {
-    : >"$1.digests"
-    J2KCUDA=$root/build/tools/j2kcuda DIGESTS=$PWD/$1.digests \
-        J2KCUDA_DRIVER=$root/build/tests/fakecuda/.libs/libfakecuda.so \
-        python3 "$root/../shared/conformance/check" "$root/.ci/decode-and-digest.sh" --device "$1" >"$1.tap"
+    local check=(python3 "$root/../shared/conformance/check" "$root/.ci/decode-and-digest.sh" --device "$1")
+    local -x J2KCUDA=$root/build/tools/j2kcuda DIGESTS=$PWD/$1.digests \
+        J2KCUDA_DRIVER=$root/build/tests/fakecuda/.libs/libfakecuda.so
+    : >"$DIGESTS"
+    "${check[@]}" >"$1.tap" && "${check[@]}" --cases "$root/../shared/field/cases.tsv" >>"$1.tap"
 }
 
 step_conformance() {
@@ -73,7 +74,7 @@ step_aarch64() {
     programs=$(project_files 'tests/'{driver,runtime,htj2k}'/test-*.c' | sed 's/\.c$//' |
         grep -Ev '/test-(opened-cuts|opened-lies)$' | xargs)
     # -O2 is where gcc vectorises, and would fuse multiply-adds.
-    configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-libpng --without-libtiff CFLAGS=-O2
+    configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-{libpng,libtiff,lcms2} CFLAGS=-O2
     export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu J2KCUDA_TEST_BACKENDS=cpu
     recording_tests . build check LOG_COMPILER=qemu-aarch64 TESTS="$programs" \
         check_PROGRAMS="$programs $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
