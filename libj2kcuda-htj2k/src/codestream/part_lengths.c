@@ -23,6 +23,19 @@ bool j2kcuda_next_tlm_entry(struct tlm_cursor *cursor, struct sot *entry)
     return true;
 }
 
+/* `rest` is what follows the listed parts. */
+static j2kcuda_status reach_into_zero_tail(const struct codestream *stream, struct reader *reader,
+                                           struct range rest, bool *do_reach, j2kcuda_error *error)
+{
+    struct span bytes;
+    uint64_t zeros_start = rest.end;
+    TRY(reader_look(reader, rest, 1, 0, &bytes, error));
+    if (bytes.length == 0 || bytes.data[0] == 0)
+        TRY(j2kcuda_find_zero_tail(stream, reader, &zeros_start, error));
+    *do_reach = zeros_start < rest.start;
+    return J2KCUDA_OK;
+}
+
 j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct reader *reader,
                                        struct arena *arena, struct part_table *table, j2kcuda_error *error)
 {
@@ -33,7 +46,6 @@ j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct r
     if (!listed.tiles)
         return OUT_OF_MEMORY(error);
     struct range rest = stream->tile_parts;
-    TRY(j2kcuda_find_zero_tail(stream, reader, &rest.end, error));
     struct tlm_cursor cursor = {.next_segment = stream->part_lengths.first};
     for (struct sot entry; j2kcuda_next_tlm_entry(&cursor, &entry); rest.start += entry.length) {
         if (entry.tile >= tile_count(stream) || entry.length < SOT_BYTES || entry.length > range_length(rest))
@@ -43,6 +55,10 @@ j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct r
                               (struct range){rest.start + SOT_BYTES, rest.start + entry.length}, arena))
             return OUT_OF_MEMORY(error);
     }
+    bool is_zeroed;
+    TRY(reach_into_zero_tail(stream, reader, rest, &is_zeroed, error));
+    if (is_zeroed)
+        return J2KCUDA_OK;
     j2kcuda_finish_part_table(stream, &listed);
     *table = listed;
     return J2KCUDA_OK;

@@ -16,7 +16,8 @@ struct tlm_cursor {
 /* Gives the tile and the length of the next entry. Returns false after the last. */
 bool j2kcuda_next_tlm_entry(struct tlm_cursor *cursor, struct sot *entry);
 
-/* Makes the table from TLM, and reads only the file's end. There is none if TLM is absent or cannot be right.
+/* Makes the table from TLM, and reads only where the parts end. There is none if TLM is absent or cannot be
+ * right.
  */
 j2kcuda_status j2kcuda_list_tile_parts(const struct codestream *stream, struct reader *reader,
                                        struct arena *arena, struct part_table *table, j2kcuda_error *error);

@@ -7,9 +7,11 @@
 #include <inttypes.h>
 
 #define MARKER_BYTES 2U
+#define NOT_SOUGHT UINT64_MAX
 #define HOP_BYTES 256U /* to read at an SOT, of which only the segment is of use */
-#define LONG_ZERO_TAIL                                                                                       \
-    16U /* bytes, which are more than a stream that just lacks its EOC is likely to end in */
+
+/* More than a stream that just lacks its EOC is likely to end in. */
+#define LONG_ZERO_TAIL 16U
 
 /* The first cause stays. */
 static j2kcuda_status note_loss(struct part_walk *walk, j2kcuda_status status, const char *cause,
@@ -191,14 +193,40 @@ static j2kcuda_status pass_segment(struct part_walk *walk, struct reader *reader
     return J2KCUDA_OK;
 }
 
+static j2kcuda_status look_at_hop(const struct part_walk *walk, struct reader *reader, uint64_t offset,
+                                  struct span *bytes, j2kcuda_error *error)
+{
+    const struct range rest = {min_u64(offset, walk->rest.end), walk->rest.end};
+    return reader_look(reader, rest, SOT_BYTES, reader_stride(reader, offset, HOP_BYTES), bytes, error);
+}
+
+/* Padding after EOC may be vast, so the zeros are sought only once a part does not lead to a marker. */
+static j2kcuda_status mind_zero_tail(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
+{
+    struct span bytes;
+    TRY(look_at_hop(walk, reader, walk->rest.start, &bytes, error));
+    if (starts_with_marker(bytes, MARKER_EOC))
+        return J2KCUDA_OK;
+    if (starts_with_sot(bytes) && parse_sot(bytes.data).length >= SOT_BYTES) {
+        TRY(look_at_hop(walk, reader, walk->rest.start + parse_sot(bytes.data).length, &bytes, error));
+        if (bytes.length > 0 && bytes.data[0] != 0)
+            return J2KCUDA_OK;
+    }
+    TRY(j2kcuda_find_zero_tail(walk->stream, reader, &walk->zeros_start, error));
+    if (walk->rest.end - walk->zeros_start >= LONG_ZERO_TAIL)
+        walk->rest.end = walk->zeros_start;
+    return J2KCUDA_OK;
+}
+
 static j2kcuda_status take_step(struct part_walk *walk, struct reader *reader, bool *is_over,
                                 j2kcuda_error *error)
 {
     struct span bytes;
+    if (walk->zeros_start == NOT_SOUGHT)
+        TRY(mind_zero_tail(walk, reader, error));
     if (range_length(walk->rest) == 0)
         return pass_end_of_data(walk, reader, is_over, error);
-    TRY(reader_look(reader, walk->rest, SOT_BYTES, reader_stride(reader, walk->rest.start, HOP_BYTES), &bytes,
-                    error));
+    TRY(look_at_hop(walk, reader, walk->rest.start, &bytes, error));
     if (starts_with_sot(bytes) && parse_sot(bytes.data).tile < tile_count(walk->stream))
         return pass_part(walk, parse_sot(bytes.data), error);
     const bool is_cut = bytes.length < SOT_BYTES && bytes.data[0] == 0xFF &&
@@ -208,13 +236,11 @@ static j2kcuda_status take_step(struct part_walk *walk, struct reader *reader, b
     return *is_over ? J2KCUDA_OK : pass_segment(walk, reader, error);
 }
 
-static j2kcuda_status begin(struct part_walk *walk, struct reader *reader, j2kcuda_error *error)
+static j2kcuda_status begin(struct part_walk *walk, j2kcuda_error *error)
 {
     const struct codestream *stream = walk->stream;
-    TRY(j2kcuda_find_zero_tail(stream, reader, &walk->zeros_start, error));
     walk->rest = stream->tile_parts;
-    if (walk->rest.end - walk->zeros_start >= LONG_ZERO_TAIL)
-        walk->rest.end = walk->zeros_start;
+    walk->zeros_start = NOT_SOUGHT;
     walk->packed_headers = stream->packed_headers;
     walk->tlm.next_segment = stream->part_lengths.first;
     walk->lacking_parts = tile_count(stream);
@@ -234,7 +260,7 @@ j2kcuda_status j2kcuda_walk_tile_parts(struct part_walk *walk, struct reader *re
                                        struct part_table *table, j2kcuda_error *error)
 {
     if (!walk->table.tiles)
-        TRY(begin(walk, reader, error));
+        TRY(begin(walk, error));
     for (bool is_over = false; !is_over;)
         TRY(take_step(walk, reader, &is_over, error));
     if (walk->table.is_complete && j2kcuda_next_tlm_entry(&walk->tlm, &(struct sot){0}))
