@@ -81,9 +81,12 @@ static void features_that_change_the_samples_are_refused_by_name(void)
     static const struct {
         enum marker marker;
         const char *name;
-    } features[] = {{DFS, "DFS"}, {ADS, "ADS"}, {ATK, "ATK"}, {MCT, "MCT"},
-                    {MCC, "MCC"}, {MCO, "MCO"}, {DCO, "DCO"}, {NLT, "NLT"}};
+        bool serves_main_header;
+    } features[] = {{DFS, "DFS", true},  {ADS, "ADS", false}, {ATK, "ATK", true},  {MCT, "MCT", false},
+                    {MCC, "MCC", false}, {MCO, "MCO", false}, {DCO, "DCO", false}, {NLT, "NLT", false}};
     for (size_t i = 0; i < 2 * COUNT_OF(features); i++) {
+        if (i % 2 == 0 && features[i / 2].serves_main_header)
+            continue;
         struct bytes stream = fixture_load("ht-tiny.j2c");
         if (i % 2)
             add_to_tile_header(&stream, last_tile_part(stream), features[i / 2].marker, LITERAL("\0\0\7\1"));
@@ -93,16 +96,17 @@ static void features_that_change_the_samples_are_refused_by_name(void)
     }
     struct bytes stream = fixture_load("ht-tiny.j2c");
     set_field(stream, COD, COD_WAVELET, 1, 2);
-    expect_file_refused(stream, J2KCUDA_ERROR_UNSUPPORTED, "wavelet");
+    expect_file_refused(stream, J2KCUDA_ERROR_CORRUPT, "lacks wavelet kernel");
 }
 
-static void samples_and_coefficients_wider_than_32_bits_are_refused(void)
+static void samples_and_coefficients_that_are_too_wide_are_refused(void)
 {
     struct bytes stream = fixture_load("ht-tiny.j2c");
     set_field(stream, SIZ, SIZ_DEPTH, 1, 37);
     expect_file_refused(stream, J2KCUDA_ERROR_UNSUPPORTED, "bit");
     stream = fixture_load("classic-one-block.j2c");
     set_field(stream, QCD, QCD_STYLE, 2, 0xE0F8);
+    add_to_main_header(&stream, RGN, LITERAL("\0\0\40"));
     expect_file_refused(stream, J2KCUDA_ERROR_UNSUPPORTED, "bit");
 }
 
@@ -339,7 +343,7 @@ static void run_cases(void)
     RUN(impossible_header_fields_are_corrupt);
     RUN(segments_for_a_component_that_is_not_there_are_corrupt);
     RUN(features_that_change_the_samples_are_refused_by_name);
-    RUN(samples_and_coefficients_wider_than_32_bits_are_refused);
+    RUN(samples_and_coefficients_that_are_too_wide_are_refused);
     RUN(each_limit_can_be_set);
     RUN(small_files_that_claim_vast_work_are_refused_at_once);
     RUN(a_tile_with_fewer_bytes_than_packets_is_refused_where_they_end);
