@@ -20,6 +20,7 @@ enum {
 };
 
 static const char *const containers[] = {"codestream", "jp2", "jph"};
+static const char *const filters[2][2] = {{"9/7", "5/3"}, {"Part 2, irreversible", "Part 2, reversible"}};
 static const char *const coders[] = {"classic", "ht", "mixed"};
 static const char *const progressions[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
 static const char *const colour_spaces[] = {"unspecified", "sRGB", "grey", "sYCC", "CMYK", "ICC", "other"};
@@ -93,7 +94,8 @@ static void print_text(const struct input *input, const j2kcuda_info *info, cons
     printf("  container     %s\n", NAME_OF(containers, info->container));
     printf("  coder         %s, in %" PRIu32 "x%" PRIu32 " blocks\n", NAME_OF(coders, info->coder),
            info->block_width, info->block_height);
-    printf("  wavelet       %s%s\n", info->reversible ? "5/3" : "9/7",
+    printf("  wavelet       %s%s%s\n", filters[info->has_part2_filter][info->reversible],
+           info->has_part2_decomposition ? ", in a Part 2 decomposition" : "",
            info->component_transform ? ", with a component transform" : "");
     printf("  levels        %" PRIu32 "\n  layers        %" PRIu32 "\n", info->levels, info->layers);
     printf("  progression   %s\n", NAME_OF(progressions, info->progression));
@@ -212,6 +214,8 @@ static void print_json(const struct input *input, const j2kcuda_info *info, cons
     print_number("block_width", info->block_width);
     print_number("block_height", info->block_height);
     print_truth("reversible", info->reversible);
+    print_truth("part2_filter", info->has_part2_filter);
+    print_truth("part2_decomposition", info->has_part2_decomposition);
     print_truth("component_transform", info->component_transform);
     print_number("levels", info->levels);
     print_number("layers", info->layers);

@@ -141,9 +141,10 @@ J2KCUDA_API j2kcuda_status j2kcuda_batch_poll(j2kcuda_batch *batch, bool *done, 
  * NULL, receive an entry for each request:
  *
  *   OK                  every sample is stored
- *   PARTIAL             every sample is stored, with some data missing or damaged, as J2KCUDA_ACCEPT_PARTIAL
- * allowed CORRUPT, TRUNCATED  the file is damaged, or is not JPEG 2000 UNSUPPORTED         the message names
- * the feature LIMIT               over one of the decoder's limits or memory bounds, or an opened image's
+ *   PARTIAL             every sample is stored, despite lost data, as J2KCUDA_ACCEPT_PARTIAL allowed
+ *   CORRUPT, TRUNCATED  the file is damaged, or is not JPEG 2000
+ *   UNSUPPORTED         the message names the feature
+ *   LIMIT               over one of the decoder's limits or memory bounds, or an opened image's
  *   READ                an opened image's read function failed
  *   INVALID_ARGUMENT, OUTPUT_TOO_SMALL, TOO_LARGE   the request does not fit the image
  *   others              memory ran out or the GPU failed

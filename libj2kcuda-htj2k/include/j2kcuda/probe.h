@@ -107,7 +107,7 @@ typedef struct j2kcuda_info {
     j2kcuda_container container;
     j2kcuda_coder coder;
     j2kcuda_progression progression;
-    bool reversible;          /* the 5/3 wavelet; otherwise 9/7 */
+    bool reversible;          /* the 5/3 wavelet, otherwise 9/7; but see has_part2_filter */
     bool component_transform; /* the first three components are coded as luma and chroma */
 
     j2kcuda_colour_space colour_space;
@@ -131,6 +131,9 @@ typedef struct j2kcuda_info {
      * it is in memory.
      */
     bool has_more_codestreams;
+
+    bool has_part2_filter;        /* from ATK, in place of 5/3 or 9/7 */
+    bool has_part2_decomposition; /* from DFS: some reductions halve one direction only, or none */
 } j2kcuda_info;
 
 /* Prepares `info` for j2kcuda_probe(). */

@@ -44,7 +44,9 @@ static j2kcuda_info describe_stream(const struct codestream *stream)
                           .icc_profile = container->colour.icc_profile.data,
                           .icc_profile_length = container->colour.icc_profile.length,
                           .profile = stream->profile,
-                          .has_more_codestreams = container->has_more_codestreams};
+                          .has_more_codestreams = container->has_more_codestreams,
+                          .has_part2_filter = coding->own_filter != NULL,
+                          .has_part2_decomposition = !is_dyadic(coding->decomposition)};
 }
 
 /* Memory for the length of one call. */

@@ -37,7 +37,7 @@ static j2kcuda_status queue_copy(const struct transfer_list *list, struct transf
                                  j2kcuda_error *error)
 {
     const j2kcuda_driver *driver = j2kcuda_context_driver(j2kcuda_stream_context(list->stream));
-    const j2kcuda_cu_stream stream = j2kcuda_stream_handle(list->stream);
+    j2kcuda_cu_stream stream = j2kcuda_stream_handle(list->stream);
     const size_t bytes = (size_t)copy.bytes;
     if (list->kind == TRANSFER_FETCH)
         return j2kcuda_driver_error(
