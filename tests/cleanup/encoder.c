@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FIRST_EXTENDED = 33 /* of the residuals */
+};
+
 enum stuffing {
     FORWARD,
     FORWARD_MSB_FIRST,
@@ -25,12 +29,12 @@ struct writer {
 };
 
 struct encoder {
-    const int32_t *samples;
+    const int64_t *samples;
     int width, height;
     unsigned plane;
     struct writer magsgn, mel, vlc, sigprop, magref;
     unsigned mel_state, mel_run;
-    bool propagated[4096];
+    bool propagated[MAX_BLOCK_SAMPLES];
 };
 
 static void put_bit(struct writer *writer, unsigned bit)
@@ -46,7 +50,7 @@ static void put_bit(struct writer *writer, unsigned bit)
     writer->byte = writer->bits = 0;
 }
 
-static void put_bits(struct writer *writer, uint32_t value, unsigned count)
+static void put_bits(struct writer *writer, uint64_t value, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
         put_bit(writer, value >> (writer->stuffing == FORWARD_MSB_FIRST ? count - 1 - i : i) & 1U);
@@ -76,21 +80,21 @@ static void put_event(struct encoder *encoder, bool event)
     }
 }
 
-static int32_t sample_at(const struct encoder *encoder, int x, int y)
+static int64_t sample_at(const struct encoder *encoder, int x, int y)
 {
     const bool inside = x >= 0 && y >= 0 && x < encoder->width && y < encoder->height;
     return inside ? encoder->samples[y * encoder->width + x] : 0;
 }
 
-static uint32_t magnitude_at(const struct encoder *encoder, int x, int y)
+static uint64_t magnitude_at(const struct encoder *encoder, int x, int y)
 {
-    return (uint32_t)abs(sample_at(encoder, x, y)) >> encoder->plane;
+    return (uint64_t)llabs(sample_at(encoder, x, y)) >> encoder->plane;
 }
 
 static unsigned exponent_at(const struct encoder *encoder, int x, int y)
 {
-    const uint32_t magnitude = magnitude_at(encoder, x, y);
-    return magnitude ? 32U - (unsigned)__builtin_clz(2 * magnitude - 1) : 0U;
+    const uint64_t magnitude = magnitude_at(encoder, x, y);
+    return magnitude ? 64U - (unsigned)__builtin_clzll(2 * magnitude - 1) : 0U;
 }
 
 static unsigned larger(unsigned a, unsigned b)
@@ -149,7 +153,7 @@ static unsigned put_quad(struct encoder *encoder, int x, int y)
     const struct quad_code *code = find_code(y == 0, wanted);
     put_bits(&encoder->vlc, code->codeword, code->length);
     for (int j = 0; j < 4; j++) {
-        const uint32_t magnitude = magnitude_at(encoder, x + j / 2, y + j % 2);
+        const uint64_t magnitude = magnitude_at(encoder, x + j / 2, y + j % 2);
         if (magnitude)
             put_bits(&encoder->magsgn, 2 * (magnitude - 1) + (sample_at(encoder, x + j / 2, y + j % 2) < 0),
                      bound - (code->implied >> j & 1U));
@@ -169,10 +173,18 @@ static void put_prefix(struct writer *vlc, unsigned residual)
 
 static void put_suffix(struct writer *vlc, unsigned residual)
 {
-    if (residual >= 5)
+    if (residual >= FIRST_EXTENDED)
+        put_bits(vlc, FIRST_EXTENDED - 5 + (residual - FIRST_EXTENDED) % 4, 5);
+    else if (residual >= 5)
         put_bits(vlc, residual - 5, 5);
     else if (residual >= 3)
         put_bit(vlc, residual - 3);
+}
+
+static void put_extension(struct writer *vlc, unsigned residual)
+{
+    if (residual >= FIRST_EXTENDED)
+        put_bits(vlc, (residual - FIRST_EXTENDED) / 4, 4);
 }
 
 static void put_pair(struct encoder *encoder, int x, int y)
@@ -192,6 +204,8 @@ static void put_pair(struct encoder *encoder, int x, int y)
         put_prefix(&encoder->vlc, b);
     put_suffix(&encoder->vlc, a);
     put_suffix(&encoder->vlc, b);
+    put_extension(&encoder->vlc, a);
+    put_extension(&encoder->vlc, b);
 }
 
 static uint32_t put_cleanup(struct encoder *encoder, uint8_t *bytes)
@@ -213,7 +227,7 @@ static uint32_t put_cleanup(struct encoder *encoder, uint8_t *bytes)
 
 static unsigned next_plane_bit(const struct encoder *encoder, int x, int y)
 {
-    return (uint32_t)abs(sample_at(encoder, x, y)) >> (encoder->plane - 1) & 1U;
+    return (uint64_t)llabs(sample_at(encoder, x, y)) >> (encoder->plane - 1) & 1U;
 }
 
 static bool is_candidate(const struct encoder *encoder, int x, int y, bool causal)
@@ -256,9 +270,9 @@ static uint32_t put_refinement(struct encoder *encoder, const j2kcuda_cleanup_jo
     return length + (job->passes == 3 ? flush(&encoder->magref, bytes + length) : 0);
 }
 
-static int32_t reconstruct(const j2kcuda_cleanup_job *job, int32_t sample, unsigned lost_planes)
+int64_t reconstruct(const j2kcuda_cleanup_job *job, int64_t sample, unsigned lost_planes)
 {
-    int64_t magnitude = (int64_t)abs(sample) >> lost_planes << lost_planes;
+    int64_t magnitude = llabs(sample) >> lost_planes << lost_planes;
     if (magnitude == 0)
         return 0;
     if (magnitude >> job->roi_shift) {
@@ -267,10 +281,10 @@ static int32_t reconstruct(const j2kcuda_cleanup_job *job, int32_t sample, unsig
     }
     const int64_t halves = 2 * magnitude + ((int64_t)1 << lost_planes);
     const int64_t value = job->flags & J2KCUDA_CLEANUP_FRACTION ? halves : halves / 2;
-    return (int32_t)(sample < 0 ? -value : value);
+    return sample < 0 ? -value : value;
 }
 
-void encode_block(j2kcuda_cleanup_job *job, const int32_t *samples, uint8_t *bytes, int32_t *expected)
+void encode_wide_block(j2kcuda_cleanup_job *job, const int64_t *samples, uint8_t *bytes, int64_t *expected)
 {
     struct encoder *encoder = test_allocate(sizeof *encoder);
     encoder->samples = samples;
@@ -286,8 +300,20 @@ void encode_block(j2kcuda_cleanup_job *job, const int32_t *samples, uint8_t *byt
     job->length = job->cleanup_length + job->refinement_length;
     for (int i = 0; i < job->width * job->height; i++) {
         const bool refined =
-            encoder->propagated[i] || (job->passes == 3 && abs(samples[i]) >> encoder->plane);
+            encoder->propagated[i] || (job->passes == 3 && llabs(samples[i]) >> encoder->plane);
         expected[i] = reconstruct(job, samples[i], encoder->plane - refined);
     }
     test_free(encoder);
+}
+
+void encode_block(j2kcuda_cleanup_job *job, const int32_t *samples, uint8_t *bytes, int32_t *expected)
+{
+    const size_t count = (size_t)job->width * job->height;
+    int64_t *wide = test_allocate(2 * count * sizeof *wide);
+    for (size_t i = 0; i < count; i++)
+        wide[i] = samples[i];
+    encode_wide_block(job, wide, bytes, wide + count);
+    for (size_t i = 0; i < count; i++)
+        expected[i] = (int32_t)wide[count + i];
+    test_free(wide);
 }
