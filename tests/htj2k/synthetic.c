@@ -14,7 +14,7 @@ static uint32_t or_else(uint32_t value, uint32_t usual)
     return value ? value : usual;
 }
 
-static void append_segment(struct bytes *stream, enum marker marker, struct bytes body)
+void append_segment(struct bytes *stream, enum marker marker, struct bytes body)
 {
     struct bytes segment = make_segment(marker, body.data, body.size);
     bytes_append(stream, segment.data, segment.size);
@@ -69,8 +69,7 @@ static struct bytes quantisation_body(const struct synthetic *image)
     return body;
 }
 
-/* Writes a tile's only part into room that is zeroed already, and returns where it ends. */
-static size_t put_tile_part(struct bytes stream, size_t at, uint32_t tile, const void *body, size_t size)
+size_t put_tile_part(struct bytes stream, size_t at, uint32_t tile, const void *body, size_t size)
 {
     bytes_put(stream, at, 4, (uint32_t)SOT << 16 | (SOT_SIZE - 2));
     bytes_put(stream, at + SOT_TILE, 2, tile);
@@ -100,12 +99,7 @@ struct bytes synthetic_stream(const struct synthetic *image, const void *body, s
     return stream;
 }
 
-struct header_writer {
-    struct bytes *packets;
-    uint32_t room; /* bits left in the last byte */
-};
-
-static void put_bits(struct header_writer *writer, uint32_t value, uint32_t count)
+void put_header_bits(struct header_writer *writer, uint32_t value, uint32_t count)
 {
     struct bytes *packets = writer->packets;
     while (count-- > 0) {
@@ -121,13 +115,13 @@ static void put_bits(struct header_writer *writer, uint32_t value, uint32_t coun
 static void put_pass_count(struct header_writer *writer, uint32_t passes)
 {
     if (passes <= 2)
-        put_bits(writer, 2 * (passes - 1), passes);
+        put_header_bits(writer, 2 * (passes - 1), passes);
     else if (passes <= 5)
-        put_bits(writer, 0x3U << 2 | (passes - 3), 4);
+        put_header_bits(writer, 0x3U << 2 | (passes - 3), 4);
     else if (passes <= 36)
-        put_bits(writer, 0xFU << 5 | (passes - 6), 9);
+        put_header_bits(writer, 0xFU << 5 | (passes - 6), 9);
     else
-        put_bits(writer, 0x1FFU << 7 | (passes - 37), 16);
+        put_header_bits(writer, 0x1FFU << 7 | (passes - 37), 16);
 }
 
 static uint32_t floor_log2(uint32_t value)
@@ -144,8 +138,7 @@ static size_t count_pieces(const struct packet *packet)
 }
 
 /* An HT block shows itself by a spare bit in its lengths; a classic one must have none. */
-static void put_lengths(struct header_writer *writer, const struct packet *packet, bool is_ht,
-                        uint32_t *length_bits)
+void put_lengths(struct header_writer *writer, const struct packet *packet, bool is_ht, uint32_t *length_bits)
 {
     const struct piece *const end = packet->pieces + count_pieces(packet);
     uint32_t passes = 0;
@@ -156,10 +149,10 @@ static void put_lengths(struct header_writer *writer, const struct packet *packe
         for (; *length_bits < 3U + is_ht ||
                piece->data.size >> (*length_bits - is_ht + floor_log2(piece->passes));
              ++*length_bits)
-            put_bits(writer, 1, 1);
-    put_bits(writer, 0, 1);
+            put_header_bits(writer, 1, 1);
+    put_header_bits(writer, 0, 1);
     for (const struct piece *piece = packet->pieces; piece < end; piece++)
-        put_bits(writer, (uint32_t)piece->data.size, *length_bits + floor_log2(piece->passes));
+        put_header_bits(writer, (uint32_t)piece->data.size, *length_bits + floor_log2(piece->passes));
 }
 
 struct bytes synthetic_block_stream(const struct synthetic *image, uint32_t missing_planes, bool is_ht,
@@ -170,9 +163,9 @@ struct bytes synthetic_block_stream(const struct synthetic *image, uint32_t miss
     for (uint32_t layer = 0; layer < or_else(image->layers, 1); layer++) {
         struct header_writer writer = {&body, 8};
         bytes_append(&body, NULL, 1);
-        put_bits(&writer, 3, 2); /* the packet is not empty, and includes the block */
+        put_header_bits(&writer, 3, 2); /* the packet is not empty, and includes the block */
         if (layer == 0)
-            put_bits(&writer, 1, missing_planes + 1);
+            put_header_bits(&writer, 1, missing_planes + 1);
         put_lengths(&writer, &packets[layer], is_ht, &length_bits);
         if (body.data[body.size - 1] == 0xFF)
             bytes_append(&body, NULL, 1);

@@ -3,7 +3,7 @@
 #ifndef J2KCUDA_TESTS_SYNTHETIC_H
 #define J2KCUDA_TESTS_SYNTHETIC_H
 
-#include "fixtures/bytes.h"
+#include "htj2k/edit.h"
 
 enum {
     STYLE_CLASSIC = 0x00,
@@ -42,6 +42,23 @@ enum {
 struct packet {
     struct piece pieces[MAX_PIECES];
 };
+
+/* Frees the body. */
+void append_segment(struct bytes *stream, enum marker marker, struct bytes body);
+
+/* Writes a tile's only part into room that is zeroed already, and returns where it ends. */
+size_t put_tile_part(struct bytes stream, size_t at, uint32_t tile, const void *body, size_t size);
+
+struct header_writer {
+    struct bytes *packets;
+    uint32_t room; /* bits left in the last byte */
+};
+
+void put_header_bits(struct header_writer *writer, uint32_t value, uint32_t count);
+
+/* A block's count of passes and its lengths. `length_bits` is 3 before its first packet. */
+void put_lengths(struct header_writer *writer, const struct packet *packet, bool is_ht,
+                 uint32_t *length_bits);
 
 /* An image of one code-block, with a packet for each layer. */
 struct bytes synthetic_block_stream(const struct synthetic *image, uint32_t missing_planes, bool is_ht,

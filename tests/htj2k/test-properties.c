@@ -35,11 +35,6 @@ struct trial {
 static struct trial *trials;
 static uint32_t trial_count;
 
-static bool one_in(uint64_t *random, uint32_t chances)
-{
-    return random_between(random, 1, chances) == 1;
-}
-
 static struct picture choose_picture(uint64_t *random)
 {
     struct picture picture = {.avoids_lowest = true};
