@@ -1,34 +1,37 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# Channels of 32 bits in each format. The inputs are fixtures whose headers claim that depth.
+# Channels of 32 bits in each format. Mixed depths come from fixtures whose headers claim them.
 # shellcheck disable=SC2016 # awk programs
 # shellcheck source=tests/tools/common.sh
 . "$J2KCUDA_TEST_SRCDIR/tests/tools/common.sh"
 
-# Each of these makes in.j2c, and adds a command that prints its samples to the one given. A greater
-# depth changes only the level shift of unsigned samples.
+# from FIXTURE COMMAND...: makes in.j2c, and adds a command that prints its samples to the one given.
+from() {
+    cp "$data/$1" in.j2c
+    "${@:2}" source_samples "$1"
+}
+
 signed() {
-    edited ht-signed-24bit.j2c 42 9f >in.j2c
-    "$@" source_samples ht-signed-24bit.j2c
+    from ht-signed-32bit.j2c "$@"
 }
 
 unsigned() {
-    edited ht-signed-24bit.j2c 42 1f >in.j2c
-    "$@" mapped '{ printf "%.0f\n", $1 + 2 ^ 31 }' source_samples ht-signed-24bit.j2c
+    from ht-32bit.j2c "$@"
 }
 
-# The halves' signs and magnitudes become those of subnormal floats.
+# The samples are the floats' bit patterns, with infinities, NaNs, subnormals and both zeros among them.
 floats() {
-    edited ht-float-bits.j2c 42 9f >../wide.j2c
-    data=.. edited wide.j2c 87 9f >in.j2c
-    "$@" mapped '{ printf "%.0f\n", $1 < 0 ? $1 + 32768 - 2 ^ 31 : $1 }' source_samples ht-float-bits.j2c
+    from ht-float-rgb.j2c "$@"
 }
 
 # pgx HEADER OD-TYPE COMMAND...
 pgx() {
     decode in.j2c -o out.pgx
-    expect_equal "$(head -n 1 out_0.pgx)" "$1"
-    tail -n +2 out_0.pgx | samples "$2" big | has_samples "${@:3}"
+    local file
+    for file in out_?.pgx; do
+        expect_equal "$(head -n 1 "$file")" "$1"
+        tail -n +2 "$file" | samples "$2" big | has_samples "${@:3}" "${file:4:1}"
+    done
 }
 
 # refused OUTPUT MESSAGE
@@ -73,9 +76,9 @@ halves_beside_floats() {
         mapped '{ v = $1 - (NR % 3 == 1 ? 2048 : 8); print v < 0 ? v + 1 : v }' source_samples ht-two-depths.j2c
 }
 
-tap_case "PGX of signed integers" signed pgx "PG ML - 32 33 25" d4
-tap_case "PGX of unsigned integers" unsigned pgx "PG ML + 32 33 25" u4
-tap_case "PGX of floats" floats pgx "PG ML - 32 33 25" d4
+tap_case "PGX of signed integers" signed pgx "PG ML - 32 19 13" d4
+tap_case "PGX of unsigned integers" unsigned pgx "PG ML + 32 29 13" u4
+tap_case "PGX of floats" floats pgx "PG ML - 32 17 13" d4
 tap_case "signed channels beside an unsigned one, which no one type holds" mixed_signs
 tap_case "PNM refuses integers" unsigned refused out.pgm "PNM cannot hold 32-bit samples; use --stretch"
 if built_with PNG; then
@@ -83,9 +86,9 @@ if built_with PNG; then
     tap_case "PNG refuses floats" floats refused out.png "PNG cannot hold floating-point samples; use --stretch"
 fi
 if built_with TIFF; then
-    tap_case "TIFF of signed integers" signed tiff in.j2c "33x25 channels=1 bits=32 format=2 photometric=1" d4
-    tap_case "TIFF of unsigned integers" unsigned tiff in.j2c "33x25 channels=1 bits=32 format=1 photometric=1" u4
-    tap_case "TIFF of floats" floats tiff in.j2c "33x25 channels=1 bits=32 format=3 photometric=1" d4
+    tap_case "TIFF of signed integers" signed tiff in.j2c "19x13 channels=1 bits=32 format=2 photometric=1" d4
+    tap_case "TIFF of unsigned integers" unsigned tiff in.j2c "29x13 channels=1 bits=32 format=1 photometric=1" u4
+    tap_case "TIFF of floats" floats tiff in.j2c "17x13 channels=3 bits=32 format=3 photometric=2" d4
     tap_case "TIFF keeps signed integers beside shallow channels" signed_beside_shallow
     tap_case "TIFF widens halves beside floats" halves_beside_floats
 fi
