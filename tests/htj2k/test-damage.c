@@ -183,7 +183,7 @@ static uint32_t try_batch(uint32_t first_seed, size_t pairs)
     for (size_t i = 0; i < pairs; i++) {
         jobs[2 * i] = create_variant(first_seed + (uint32_t)i, &files[i]);
         jobs[2 * i + 1] =
-            job_create(fixture_request(fixtures[(first_seed + i) * 7 % fixture_count].name), TO_DEVICE);
+            job_create(fixture_request(fixtures[(first_seed + i) * 5 % fixture_count].name), TO_DEVICE);
     }
     (void)jobs_run(jobs, 2 * pairs);
     try_routes(jobs, 2 * pairs, first_seed);
@@ -194,7 +194,7 @@ static uint32_t try_batch(uint32_t first_seed, size_t pairs)
                      variant->error.message);
         check_partial_rule(variant, files[i], sources[(first_seed + i) % source_count]);
         decoded += has_pixels(variant);
-        expect_fixture(jobs[2 * i + 1], fixtures[(first_seed + i) * 7 % fixture_count].name);
+        expect_fixture(jobs[2 * i + 1], fixtures[(first_seed + i) * 5 % fixture_count].name);
         bytes_free(&files[i]);
     }
     if (tap_failures())
