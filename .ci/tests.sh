@@ -71,7 +71,7 @@ step_tsan() {
 step_aarch64() {
     local programs
     # These two would take several times as long as the rest.
-    programs=$(project_files 'tests/'{driver,runtime,htj2k}'/test-*.c' | sed 's/\.c$//' |
+    programs=$(project_files 'tests/'{driver,runtime,htj2k,encoder}'/test-*.c' | sed 's/\.c$//' |
         grep -Ev '/test-(opened-cuts|opened-lies)$' | xargs)
     # -O2 is where gcc vectorises, and would fuse multiply-adds.
     configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-{libpng,libtiff,lcms2} CFLAGS=-O2

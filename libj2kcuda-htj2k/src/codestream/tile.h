@@ -21,12 +21,13 @@ struct band {
     struct rect block_cells;
     enum band_orientation orientation;
     int32_t planes; /* of magnitude, the region of interest's included */
-    float step;
+    float step;     /* 0 if it is not quantised */
 };
 
+/* A quantised coefficient has one more bit, for the middle of its step. */
 static inline bool is_wide_band(const struct band *band)
 {
-    return band->planes > (int32_t)MAX_BLOCK_PLANES;
+    return band->planes + (band->step > 0 ? 1 : 0) > (int32_t)MAX_BLOCK_PLANES;
 }
 
 struct resolution {

@@ -25,25 +25,24 @@ static struct general_band coded_band(const struct component_plan *component, ui
     return (struct general_band){subband, subband.stride ? coefficient_bytes(pattern->grid.format) : 0U};
 }
 
-/* Plans a level and returns its output. One that splits nothing, or has only zeros, gives `below`. */
+/*
+ * Plans a level and returns its output. One that is empty or splits nothing gives `below`. Zeros are filtered
+ * like all else, since a filter's offsets may change them.
+ */
 static struct general_band plan_level(struct planner *planner, const struct component_plan *component,
                                       uint32_t number, struct general_band below)
 {
     const struct resolution_pattern *pattern = &component->pattern->resolutions[number];
     const struct resolution *coded = &pattern->coded;
-    struct general_band bands[BAND_COUNT] = {[BAND_LL] = below};
-    bool has_data = below.subband.stride > 0;
-    for (uint32_t i = 0; i < coded->band_count; i++) {
-        bands[coded->bands[i].orientation] = coded_band(component, number, i);
-        has_data |= component->bands[number][i].stride > 0;
-    }
-    if (!has_data || coded->band_count == 0)
+    if (!pattern->has_level || coded->band_count == 0)
         return below;
     struct general_job *job =
         add_job(planner->plan, planner->tile->components[component->number].general, pattern->level.x,
                 pattern->level.y, component->pattern->top + 1U - number);
     const uint32_t width = (uint32_t)(job->x.end - job->x.start);
-    memcpy(job->bands, bands, sizeof bands);
+    job->bands[BAND_LL] = below;
+    for (uint32_t i = 0; i < coded->band_count; i++)
+        job->bands[coded->bands[i].orientation] = coded_band(component, number, i);
     job->flags = (coded->split.x ? GENERAL_SPLIT_X : 0U) | (coded->split.y ? GENERAL_SPLIT_Y : 0U);
     job->sink.pixel_pitch = job->sink.sample_bytes = sizeof(uint64_t);
     job->sink.row_pitch = width * sizeof(uint64_t);

@@ -7,12 +7,9 @@
 #define ROW_ALIGNMENT 8U       /* in coefficients: sixteen bytes of narrow ones */
 #define LEVEL_ROW_ALIGNMENT 4U /* in samples: those that a lane stores together */
 
-/* Stored magnitudes have the region of interest's shift undone. With 31 planes, half a step is negligible. */
-static bool has_fraction(const struct pattern *pattern, const struct band *band)
+static bool has_fraction(const struct pattern *pattern)
 {
-    return pattern->filter.sample_type == FLOAT_SAMPLES &&
-           (is_wide_band(band) ||
-            (pattern->roi_shift < MAX_BLOCK_PLANES && planes_fit(band->planes - pattern->roi_shift, true)));
+    return pattern->filter.sample_type == FLOAT_SAMPLES;
 }
 
 static bool is_narrow(const struct pattern *pattern, uint32_t number)
@@ -20,7 +17,7 @@ static bool is_narrow(const struct pattern *pattern, uint32_t number)
     const struct resolution *resolution = &pattern->resolutions[number].coded;
     bool narrow = number > 0;
     for (uint32_t i = 0; i < resolution->band_count; i++)
-        narrow &= resolution->bands[i].planes + has_fraction(pattern, &resolution->bands[i]) <= NARROW_BITS;
+        narrow &= resolution->bands[i].planes + has_fraction(pattern) <= NARROW_BITS;
     return narrow;
 }
 
@@ -49,7 +46,7 @@ static void draw_band(const struct pattern *pattern, struct resolution_pattern *
     const struct rect area = is_whole ? band->area : rect_of_cells(band->area, cells, size);
     const uint32_t margin = area.x0 % ROW_ALIGNMENT;
     const uint32_t stride = (uint32_t)size_align(margin + rect_width(area), ROW_ALIGNMENT);
-    format |= (has_fraction(pattern, band) ? FORMAT_FRACTION : 0U) | (is_wide_band(band) ? FORMAT_WIDE : 0U);
+    format |= (has_fraction(pattern) ? FORMAT_FRACTION : 0U) | (is_wide_band(band) ? FORMAT_WIDE : 0U);
     const uint64_t bytes = coefficient_bytes(format);
     drawn->coefficient_bytes = (uint64_t)stride * rect_height(area) * bytes;
     drawn->resident_entry = rect_index(band->block_cells, cells.x0, cells.y0);
@@ -120,7 +117,8 @@ static void draw_resolution(struct pattern *pattern, uint32_t number, const stru
     for (uint32_t i = 0; i < drawn->coded.band_count; i++)
         draw_band(pattern, drawn, i, wanted->bands[i], narrow ? FORMAT_NARROW : 0U);
     /* An empty resolution is all zeros, and so gets no level. The lowest needs one only if it is the top. */
-    if (rect_is_empty(wanted->samples) || (number == 0 && pattern->top > 0))
+    drawn->has_level = !rect_is_empty(wanted->samples) && (number > 0 || pattern->top == 0);
+    if (!drawn->has_level)
         return;
     drawn->level = level_of(pattern, number, wanted, shape);
     drawn->level.flags |= narrow ? WAVELET_NARROW : 0U;

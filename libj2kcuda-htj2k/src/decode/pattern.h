@@ -24,6 +24,7 @@ struct band_pattern {
 struct resolution_pattern {
     struct resolution coded;
     struct band_pattern bands[3];
+    bool has_level;
     struct wavelet_job level; /* without bands, and without a sink at the top */
     /* Below the top, the sink's and the output's addresses count from the start of these bytes. */
     uint64_t output_bytes;
