@@ -29,6 +29,7 @@ tests_encoder_libencoder_la_SOURCES = \
 
 encoder_tests = \
 	tests/encoder/test-raised-planes \
+	tests/encoder/test-round-trips \
 	tests/encoder/test-wavelet-segments
 check_PROGRAMS += $(encoder_tests)
 TESTS += $(encoder_tests)
@@ -37,6 +38,12 @@ tests_encoder_test_raised_planes_SOURCES = tests/encoder/test-raised-planes.c
 tests_encoder_test_raised_planes_CPPFLAGS = $(decoder_test_cppflags)
 tests_encoder_test_raised_planes_LDADD = $(decoder_test_ldadd)
 tests_encoder_test_raised_planes_LDFLAGS = $(test_ldflags)
+
+tests_encoder_test_round_trips_SOURCES = \
+	tests/encoder/test-round-trips.c tests/encoder/trial.c tests/encoder/trial.h
+tests_encoder_test_round_trips_CPPFLAGS = $(decoder_test_cppflags)
+tests_encoder_test_round_trips_LDADD = $(encoder_ldadd)
+tests_encoder_test_round_trips_LDFLAGS = $(test_ldflags)
 
 tests_encoder_test_wavelet_segments_SOURCES = tests/encoder/test-wavelet-segments.c
 tests_encoder_test_wavelet_segments_CPPFLAGS = $(decoder_test_cppflags)
