@@ -165,6 +165,22 @@ static void the_component_map_may_lie_outside_the_header_box(void)
     bytes_free(&boxes);
 }
 
+static double columns_and_second_component(const void *picture, uint32_t channel, uint32_t x, uint32_t y)
+{
+    return channel < 3 ? palette_entry(8, (uint32_t)picture_value(picture, 0, x, y), channel)
+                       : picture_value(picture, 1, x, y);
+}
+
+static void a_zeroed_map_keeps_the_component_after_the_indices(void)
+{
+    struct bytes boxes = palette_boxes(8);
+    bytes_splice(&boxes, map_box_of(boxes), MAP_BOX_SIZE, NULL, 0);
+    append_box(&boxes, "cmap", (const uint8_t[16]){0, 0, 1}, 16);
+    struct boxed boxed = wrap("classic-lrcp.j2c", boxes.data, boxes.size);
+    expect_view(&boxed, J2KCUDA_RGB, 4, columns_and_second_component, boxed.picture, 0);
+    bytes_free(&boxes);
+}
+
 static void a_palette_without_a_map_gives_its_columns(void)
 {
     struct bytes boxes = palette_boxes(8);
@@ -326,11 +342,13 @@ static void run_cases(void)
     RUN_WITH(a_palette_is_applied_on_request, 8);
     RUN_WITH(a_palette_is_applied_on_request, 12);
     RUN(the_component_map_may_lie_outside_the_header_box);
+    RUN(a_zeroed_map_keeps_the_component_after_the_indices);
     RUN(a_palette_without_a_map_gives_its_columns);
     RUN_WITH(palette_values_wider_than_declared_are_kept_whole, 8);
     RUN_WITH(palette_values_wider_than_declared_are_kept_whole, 16);
     RUN(the_codestream_box_may_be_too_short);
     RUN(further_codestreams_are_reported);
+    RUN(a_second_codestream_may_start_a_sector_or_replace_the_end_marker);
     RUN(channel_definitions_put_colours_in_order_and_opacity_last);
     RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-420.j2c");
     RUN_WITH(sycc_is_converted_to_the_nearest_rgb, "ht-422.j2c");

@@ -111,6 +111,28 @@ static void several_colour_boxes_fill_one_anothers_gaps(void)
 
 #define FOURTH_IS_OPACITY "\0\0\0\20cdef\0\1\0\3\0\1\0\0"
 
+#define PREFERRED_LAB_BOX "\0\0\0\17colr\1\1\1\0\0\0\16"
+
+static void a_fallback_does_not_hide_the_true_space(void)
+{
+    EXPECT_MODEL(THREE, COLOUR_BOX("\30"), NULL, SRGB_BOX, YCC);
+    EXPECT_MODEL(THREE, LAB_BOX, "RGB ", "", CIELAB);
+    EXPECT_MODEL(THREE, SRGB_BOX, NULL, LAB_BOX, RGB);
+    EXPECT_MODEL(THREE, SRGB_BOX, NULL, PREFERRED_LAB_BOX, CIELAB);
+    EXPECT_MODEL(FOUR, "", "RGB ", CMYK_BOX, CMYK);
+    EXPECT_MODEL(FOUR, SRGB_BOX, "CMYK", FOURTH_IS_OPACITY, RGB);
+    j2kcuda_info info = PROBE(FOUR, SRGB_BOX, "CMYK", "").info;
+    CHECK(info.colour_model == J2KCUDA_MODEL_CMYK && info.icc_profile_length == PROFILE_SIZE);
+    info = PROBE(THREE, LAB_BOX, NULL, SRGB_BOX).info;
+    CHECK(info.colour_model == J2KCUDA_MODEL_CIELAB && info.lab_ranges[1] == 170);
+}
+
+static void a_box_that_says_nothing_of_the_channels_counts_as_none(void)
+{
+    EXPECT_MODEL(SUBSAMPLED, COLOUR_BOX("\77"), NULL, "", YCC);
+    EXPECT_MODEL(SUBSAMPLED, "", "GRAY", "", YCC);
+}
+
 static void black_is_never_opacity(void)
 {
     const j2kcuda_channel black = PROBE(FOUR, "", "CMYK", FOURTH_IS_OPACITY).components[3];
@@ -169,6 +191,8 @@ int main(void)
     RUN(a_profile_counts_as_far_as_the_channels_allow);
     RUN(a_profile_is_given_without_its_padding);
     RUN(several_colour_boxes_fill_one_anothers_gaps);
+    RUN(a_fallback_does_not_hide_the_true_space);
+    RUN(a_box_that_says_nothing_of_the_channels_counts_as_none);
     RUN(black_is_never_opacity);
     RUN(cielab_has_its_parameters_or_their_defaults);
     RUN(cinema_profiles_are_xyz);

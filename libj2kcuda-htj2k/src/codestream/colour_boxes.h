@@ -15,7 +15,14 @@ struct colour_boxes {
     struct span icc_profile;
     j2kcuda_colour_model profile_model; /* by the profile's header */
     j2kcuda_colour_model named_model;   /* by the enumerated values */
-    struct span lab_parameters;         /* what follows CIELab's value */
+
+    /* What any box says, since one that can be shown more widely may stand beside it as a fallback. */
+    bool has_leader; /* the first usable box of the highest precedence */
+    int8_t leading_precedence;
+    j2kcuda_colour_model leading_model;
+    bool mentions_cmyk;
+    struct span cmyk_profile;
+    struct span lab_parameters; /* what follows CIELab's value, or no data if no box has that */
 };
 
 /* Takes in the body of a colr box, which must outlast `boxes`. */

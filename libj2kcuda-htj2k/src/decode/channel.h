@@ -24,4 +24,9 @@ struct channel_list {
     uint32_t count;
 };
 
+static inline bool channel_has_opacity_role(const struct channel *channel)
+{
+    return channel->role == J2KCUDA_ROLE_OPACITY || channel->role == J2KCUDA_ROLE_PREMULTIPLIED_OPACITY;
+}
+
 #endif

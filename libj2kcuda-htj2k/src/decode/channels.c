@@ -46,19 +46,33 @@ static j2kcuda_status mapped_channel(const struct codestream *stream, const uint
     return J2KCUDA_OK;
 }
 
-/* A map that is absent, or that shows bare indices beside one column at most, can only mean all columns. */
+/*
+ * A map that is absent, or that shows bare indices in place of the later columns, can only mean all columns,
+ * and then any other components.
+ */
 static bool means_all_columns(const struct codestream *stream)
 {
     const struct span mappings = stream->container.mappings;
     const size_t columns = stream->container.palette.depths.length;
-    if (stream->parameters.component_count > 1)
-        return false;
-    if (mappings.length != columns * MAPPING_BYTES || columns == 1)
-        return mappings.length == 0;
-    for (size_t i = 1; i < columns; i++)
-        if (mappings.data[i * MAPPING_BYTES + 2U] != MAPPING_DIRECT)
+    const size_t others = stream->parameters.component_count - 1U;
+    if (mappings.length != (columns + others) * MAPPING_BYTES || columns == 1)
+        return mappings.length == 0 && others == 0;
+    for (size_t i = 0; i < columns; i++) {
+        const uint8_t *mapping = mappings.data + i * MAPPING_BYTES;
+        const bool is_of_another = others > 0 && span_peek((struct span){mapping, 2}, 2) != 0;
+        if (is_of_another || (i > 0 && mapping[2] != MAPPING_DIRECT))
             return false;
+    }
     return true;
+}
+
+static void imply_mapping(size_t channel, size_t columns, uint8_t mapping[MAPPING_BYTES])
+{
+    const size_t component = channel < columns ? 0 : channel - columns + 1U;
+    mapping[0] = (uint8_t)(component >> 8);
+    mapping[1] = (uint8_t)component;
+    mapping[2] = channel < columns ? MAPPING_PALETTE : MAPPING_DIRECT;
+    mapping[3] = (uint8_t)channel;
 }
 
 static j2kcuda_status list_mapped(const struct codestream *stream, struct arena *arena,
@@ -66,8 +80,8 @@ static j2kcuda_status list_mapped(const struct codestream *stream, struct arena 
 {
     const struct span mappings = stream->container.mappings;
     const bool is_implied = means_all_columns(stream);
-    const size_t count =
-        is_implied ? stream->container.palette.depths.length : mappings.length / MAPPING_BYTES;
+    const size_t columns = stream->container.palette.depths.length;
+    const size_t count = is_implied && mappings.length == 0 ? columns : mappings.length / MAPPING_BYTES;
     if (count == 0 || count > MAX_CHANNELS || mappings.length % MAPPING_BYTES != 0)
         return FAIL(error, CORRUPT, "the palette has no valid component mapping box");
     list->count = (uint32_t)count;
@@ -75,7 +89,8 @@ static j2kcuda_status list_mapped(const struct codestream *stream, struct arena 
     if (!list->channels)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < list->count; i++) {
-        const uint8_t implied[MAPPING_BYTES] = {0, 0, MAPPING_PALETTE, (uint8_t)i};
+        uint8_t implied[MAPPING_BYTES];
+        imply_mapping(i, columns, implied);
         TRY(mapped_channel(stream, is_implied ? implied : mappings.data + i * MAPPING_BYTES,
                            &list->channels[i], error));
     }
@@ -112,12 +127,11 @@ static void assign_roles(struct span definitions, struct channel_list *list)
 /* Some writers call any fourth channel opacity. */
 static void keep_black(const struct codestream *stream, struct channel_list *list)
 {
-    if (list->count != 4 ||
-        j2kcuda_labelled_model(&stream->container.colour, list->count) != J2KCUDA_MODEL_CMYK)
+    if (list->count != 4 || j2kcuda_labelled_model(&stream->container.colour, list) != J2KCUDA_MODEL_CMYK)
         return;
     for (uint32_t i = 0; i < list->count; i++) {
         struct channel *channel = &list->channels[i];
-        if (channel->role == J2KCUDA_ROLE_OPACITY || channel->role == J2KCUDA_ROLE_PREMULTIPLIED_OPACITY) {
+        if (channel_has_opacity_role(channel)) {
             channel->role = J2KCUDA_ROLE_COLOUR;
             channel->colour = 4;
         }

@@ -10,9 +10,29 @@ static bool has_channels_for(j2kcuda_colour_model model, uint32_t channel_count)
     return channel_count >= (model == J2KCUDA_MODEL_CMYK ? 4U : model == J2KCUDA_MODEL_GREY ? 1U : 3U);
 }
 
-j2kcuda_colour_model j2kcuda_labelled_model(const struct colour_boxes *boxes, uint32_t channel_count)
+static bool has_opacity(const struct channel_list *list)
 {
+    for (uint32_t i = 0; i < list->count; i++)
+        if (channel_has_opacity_role(&list->channels[i]))
+            return true;
+    return false;
+}
+
+/* Unlike RGB and grey, these are nobody's fallback or default. */
+static bool is_special(j2kcuda_colour_model model)
+{
+    return model == J2KCUDA_MODEL_YCC || model == J2KCUDA_MODEL_CMYK || model == J2KCUDA_MODEL_CIELAB;
+}
+
+j2kcuda_colour_model j2kcuda_labelled_model(const struct colour_boxes *boxes, const struct channel_list *list)
+{
+    const uint32_t channel_count = list->count;
     const j2kcuda_colour_model model = boxes->profile_model;
+    if (is_special(boxes->leading_model) && has_channels_for(boxes->leading_model, channel_count))
+        return boxes->leading_model;
+    if (boxes->mentions_cmyk && channel_count == 4 &&
+        !has_opacity(list)) /* nothing else explains the fourth */
+        return J2KCUDA_MODEL_CMYK;
     if (model && has_channels_for(model, channel_count) && (model != J2KCUDA_MODEL_GREY || channel_count < 3))
         return model;
     /* A profile that is not understood still overrules a later box's call for a conversion. */
@@ -45,8 +65,6 @@ static j2kcuda_colour_model guess_model(const struct codestream *stream, const s
     const struct colour_boxes *boxes = &stream->container.colour;
     if (boxes->foreign_name || colours->count > 4)
         return J2KCUDA_MODEL_UNKNOWN;
-    if (boxes->space != J2KCUDA_COLOUR_UNSPECIFIED)
-        return J2KCUDA_MODEL_RGB;
     if (colours->count == 3 && has_subsampled_chroma(stream, colours->channels))
         return J2KCUDA_MODEL_YCC;
     return is_cinema(stream, colours) ? J2KCUDA_MODEL_CINEMA_XYZ : J2KCUDA_MODEL_RGB;
@@ -57,7 +75,7 @@ j2kcuda_colour_model j2kcuda_colour_model_of(const struct codestream *stream,
 {
     if (colours->count < 3)
         return J2KCUDA_MODEL_GREY;
-    const j2kcuda_colour_model model = j2kcuda_labelled_model(&stream->container.colour, colours->count);
+    const j2kcuda_colour_model model = j2kcuda_labelled_model(&stream->container.colour, colours);
     if (model == J2KCUDA_MODEL_RGB && has_subsampled_chroma(stream, colours->channels))
         return J2KCUDA_MODEL_YCC;
     if (model == J2KCUDA_MODEL_GREY && stream->container.palette.entry_count > 0) /* said of the indices */
@@ -74,7 +92,7 @@ static uint32_t default_offset(const struct channel *channel, uint32_t eighths)
 /* The defaults are those of ITU-T T.801, or the ICC's encoding where only a profile tells of CIELab. */
 static void describe_lab(const struct colour_boxes *boxes, const struct channel *colours, j2kcuda_info *info)
 {
-    const bool is_named = boxes->named_model == J2KCUDA_MODEL_CIELAB;
+    const bool is_named = boxes->lab_parameters.data != NULL;
     struct span given = is_named ? boxes->lab_parameters : (struct span){NULL, 0};
     info->lab_ranges[0] = 100;
     info->lab_ranges[1] = is_named ? 170 : 255;
@@ -91,7 +109,12 @@ static void describe_lab(const struct colour_boxes *boxes, const struct channel 
 void j2kcuda_describe_colours(const struct codestream *stream, const struct channel_list *colours,
                               j2kcuda_info *info)
 {
+    const struct colour_boxes *boxes = &stream->container.colour;
     info->colour_model = j2kcuda_colour_model_of(stream, colours);
+    if (info->colour_model == J2KCUDA_MODEL_CMYK && boxes->cmyk_profile.data) {
+        info->icc_profile = boxes->cmyk_profile.data;
+        info->icc_profile_length = boxes->cmyk_profile.length;
+    }
     if (info->colour_model == J2KCUDA_MODEL_CIELAB)
-        describe_lab(&stream->container.colour, colours->channels, info);
+        describe_lab(boxes, colours->channels, info);
 }
