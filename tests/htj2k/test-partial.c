@@ -57,6 +57,37 @@ static void a_damaged_sot_segment_costs_only_its_tile(uint32_t tile)
     }
 }
 
+/* It could have been any segment of the main header, so no tile is a plain success. */
+static void a_wiped_first_sot_segment_leaves_the_other_tiles(void)
+{
+    struct bytes stream = fixture_load(TWO_TILES);
+    memset(stream.data + find_segment(stream, SOT), 0, 2 * SOT_SIZE);
+    j2kcuda_request request = planar_request(stream);
+    struct job *job = expect_damage(request, J2KCUDA_ERROR_CORRUPT, "no marker");
+    expect_samples(job, one_tile_grey, &(uint32_t){0}, 0);
+    job_free(job);
+    request.region = (j2kcuda_region){TILE_WIDTH, 0, TILE_WIDTH, 1};
+    job_free(expect_damage(request, J2KCUDA_ERROR_CORRUPT, "no marker"));
+    bytes_free(&stream);
+}
+
+static double mid_grey(const void *data, uint32_t channel, uint32_t x, uint32_t y)
+{
+    (void)data, (void)channel, (void)x, (void)y;
+    return MID_GREY;
+}
+
+static void a_stream_that_has_lost_all_its_parts_is_grey(void)
+{
+    struct bytes stream = fixture_load(TWO_TILES);
+    const size_t first = find_segment(stream, SOT);
+    bytes_splice(&stream, first, stream.size - 2 - first, NULL, 0);
+    struct job *job = expect_damage(planar_request(stream), J2KCUDA_ERROR_TRUNCATED, "no data");
+    expect_samples(job, mid_grey, NULL, 0);
+    job_free(job);
+    bytes_free(&stream);
+}
+
 static void a_damaged_tile_header_costs_only_its_tile(void)
 {
     struct bytes stream = fixture_load(TWO_TILES);
@@ -285,6 +316,8 @@ static void run_cases(void)
         return;
     RUN_WITH(a_damaged_sot_segment_costs_only_its_tile, 0);
     RUN_WITH(a_damaged_sot_segment_costs_only_its_tile, 1);
+    RUN(a_wiped_first_sot_segment_leaves_the_other_tiles);
+    RUN(a_stream_that_has_lost_all_its_parts_is_grey);
     RUN(a_damaged_tile_header_costs_only_its_tile);
     RUN(a_declared_feature_is_no_damage);
     RUN(the_parts_before_a_gap_count);

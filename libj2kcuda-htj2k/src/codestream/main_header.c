@@ -184,17 +184,25 @@ static j2kcuda_status read_main_segment(struct main_reader *from, struct range *
     return j2kcuda_note_coding_segment(&stream->coding_segments, &segment, count, arena, error);
 }
 
-/* If the first SOT has lost its marker, the header seems to go on into that part, and to be damaged there. */
+/*
+ * If the first SOT has lost its marker, the header seems to go on into that part, and to be damaged there. If
+ * more of it is lost, nothing tells whether the header was over.
+ */
 static j2kcuda_status read_up_to_sot(struct main_reader *from, struct range *rest, j2kcuda_error *error)
 {
     for (;;) {
         uint32_t marker;
         TRY(j2kcuda_peek_marker(from->reader, *rest, &marker, error));
-        if (marker == MARKER_SOT)
+        if (marker == MARKER_SOT || (marker == MARKER_EOC && has_cod_and_qcd(&from->stream->parameters)))
             return J2KCUDA_OK;
         const j2kcuda_status status = read_main_segment(from, rest, error);
         if (status == J2KCUDA_ERROR_CORRUPT && from->sot_likeness) {
             rest->start = from->sot_likeness;
+            return J2KCUDA_OK;
+        }
+        if (status == J2KCUDA_ERROR_CORRUPT && marker < MARKER_FIRST &&
+            has_cod_and_qcd(&from->stream->parameters)) {
+            from->stream->is_header_cut_short = true;
             return J2KCUDA_OK;
         }
         TRY(status);

@@ -29,6 +29,7 @@ struct codestream {
     struct span packed_headers;
     struct segment_list comments, part_lengths; /* COM and TLM */
     struct range tile_parts;                    /* from the first SOT on */
+    bool is_header_cut_short; /* by bytes that are no marker, where `tile_parts` then starts */
 };
 
 /* Reads everything before the first tile-part. What it allocates lives in `arena`. */

@@ -146,6 +146,15 @@ static j2kcuda_status note_damage(struct tile *tile, j2kcuda_status status, stru
     return tile->damage ? J2KCUDA_OK : OUT_OF_MEMORY(error);
 }
 
+/* What was wiped may have been a segment that concerns every tile, and not the first SOT. */
+static j2kcuda_status note_cut_main_header(struct tile *tile, struct arena *arena, j2kcuda_error *error)
+{
+    const j2kcuda_status status =
+        FAIL(error, CORRUPT, "there is no marker at byte %" PRIu64 ", where the main header goes on or ends",
+             tile->stream->tile_parts.start);
+    return note_damage(tile, status, arena, error);
+}
+
 static j2kcuda_status build_without_parts(struct tile *tile, struct arena *arena, j2kcuda_error *error)
 {
     *tile = (struct tile){.stream = tile->stream,
@@ -179,6 +188,8 @@ j2kcuda_status j2kcuda_read_tile_headers(struct tile *tile, const struct part_ta
     tile->may_lack_parts = status != J2KCUDA_OK || may_lack_parts(table, tile->number);
     if (status != J2KCUDA_ERROR_TRUNCATED)
         TRY(note_damage(tile, status, arena, error));
+    if (tile->stream->is_header_cut_short)
+        TRY(note_cut_main_header(tile, arena, error));
     if (tile->parts) { /* half a header could pair one segment's levels with another's steps */
         status = j2kcuda_build_geometry(tile, arena, error);
         if (status == J2KCUDA_OK)
