@@ -211,6 +211,20 @@ static void the_codestream_box_may_be_too_short(void)
     }
 }
 
+static void a_second_codestream_may_start_a_sector_or_replace_the_end_marker(void)
+{
+    struct bytes second = fixture_load("ht-tiny.j2c");
+    const size_t starts[] = {second.size - 2, 4096};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        struct bytes file = bytes_copy(second.data, second.size);
+        bytes_append(&file, NULL, 4096);
+        bytes_splice(&file, starts[i], 0, second.data, second.size);
+        CHECK(probe(file, NULL, 0).has_more_codestreams);
+        bytes_free(&file);
+    }
+    bytes_free(&second);
+}
+
 static void further_codestreams_are_reported(void)
 {
     struct boxed boxed = wrap("ht-tiny.j2c", LITERAL(GREY_BOX));

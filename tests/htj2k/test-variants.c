@@ -265,6 +265,21 @@ static void last_length_past_the_end(struct bytes *stream)
     bytes_put(*stream, last_tile_part(*stream) + SOT_LENGTH, 4, stream->size);
 }
 
+static void length_that_counts_the_end_marker_in_reverse(struct bytes *stream)
+{
+    tile_parts_in_reverse(stream);
+    const size_t last = last_tile_part(*stream);
+    bytes_put(*stream, last + SOT_LENGTH, 4, stream->size - last);
+}
+
+static void second_codestream_in_place_of_the_end_marker(struct bytes *stream)
+{
+    struct bytes second = bytes_copy(stream->data, stream->size);
+    no_end_marker(stream);
+    bytes_append(stream, second.data, second.size);
+    bytes_free(&second);
+}
+
 static void last_length_without_its_header(struct bytes *stream)
 {
     const size_t last = last_tile_part(*stream);
@@ -389,6 +404,8 @@ static void try_faults_of_writers(void)
         TRY_VARIANT(names[i], tile_parts_in_reverse);
         TRY_VARIANT(names[i], every_length_wrong);
         TRY_VARIANT(names[i], last_length_past_the_end);
+        TRY_VARIANT(names[i], length_that_counts_the_end_marker_in_reverse);
+        TRY_VARIANT(names[i], second_codestream_in_place_of_the_end_marker);
         TRY_VARIANT(names[i], last_length_without_its_header);
         TRY_VARIANT(names[i], junk_before_the_end_marker);
         TRY_VARIANT(names[i], a_sector_of_zeros_after_the_end);

@@ -45,6 +45,11 @@ static inline bool starts_with_marker(struct span span, enum marker marker)
     return span.length >= 2 && span_peek(span, 2) == marker;
 }
 
+static inline bool starts_codestream(struct span bytes)
+{
+    return bytes.length >= 4 && span_peek(bytes, 4) == ((uint32_t)MARKER_SOC << 16 | MARKER_SIZ);
+}
+
 static inline bool starts_with_sop(struct span span)
 {
     return span.length >= SOP_BYTES && span_peek(span, 4) == ((uint32_t)MARKER_SOP << 16 | (SOP_BYTES - 2U));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "codestream/part_search.h"
 
-#define MOST_PADDING_BYTES 8U /* between two codestreams */
+#define MOST_PADDING_BYTES 4096U /* between two codestreams, which may each start a sector */
 #define FIRST_TAIL_BYTES 16U
 
 j2kcuda_status j2kcuda_find_zero_tail(const struct codestream *stream, struct reader *reader, uint64_t *start,
@@ -21,11 +21,6 @@ j2kcuda_status j2kcuda_find_zero_tail(const struct codestream *stream, struct re
     }
     *start = rest.end;
     return J2KCUDA_OK;
-}
-
-static bool starts_codestream(struct span bytes)
-{
-    return bytes.length >= 4 && span_peek(bytes, 4) == ((uint32_t)MARKER_SOC << 16 | MARKER_SIZ);
 }
 
 j2kcuda_status j2kcuda_find_part_boundary(const struct codestream *stream, struct reader *reader,
@@ -73,7 +68,7 @@ bool j2kcuda_has_second_codestream(const struct codestream *stream, const uint8_
         (void)span_take(&rest, length);
     }
     if (!starts_with_marker(rest, MARKER_SOT))
-        return starts_second_codestream(rest);
+        return starts_codestream(rest) || starts_second_codestream(rest);
     for (const uint8_t *next; (next = memchr(rest.data + 1, 0xFF, rest.length - 1U));) { /* an open part */
         (void)span_take(&rest, (size_t)(next - rest.data));
         if (starts_second_codestream(rest))

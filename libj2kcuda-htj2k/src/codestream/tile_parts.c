@@ -153,6 +153,13 @@ static j2kcuda_status find_way_back(struct part_walk *walk, struct reader *reade
                            "no SOT or EOC marker follows the tile-part that ends", after.start, error);
 }
 
+/* Some writers count EOC in the last part's length. */
+static void leave_out_eoc(struct tile_part *last, uint64_t eoc_end)
+{
+    if (last && !last->is_open && last->bytes.end == eoc_end && range_length(last->bytes) >= MARKER_BYTES)
+        last->bytes.end -= MARKER_BYTES;
+}
+
 /* Only the last part may be of unknown length, so one is searched if there is a sign of others. */
 static j2kcuda_status pass_end_of_data(struct part_walk *walk, struct reader *reader, bool *is_over,
                                        j2kcuda_error *error)
@@ -172,7 +179,9 @@ static j2kcuda_status pass_end_of_data(struct part_walk *walk, struct reader *re
     }
     *is_over = true;
     walk->table.is_complete = has_eoc;
-    if (has_eoc || walk->rest.end == walk->stream->tile_parts.end)
+    if (has_eoc)
+        leave_out_eoc(walk->last, walk->rest.end);
+    if (has_eoc || walk->rest.end == walk->stream->tile_parts.end || walk->rest.end < walk->zeros_start)
         return J2KCUDA_OK;
     return note_loss(walk, J2KCUDA_ERROR_TRUNCATED, "the data gives way to a tail of zeros", walk->rest.end,
                      error);
@@ -229,6 +238,11 @@ static j2kcuda_status take_step(struct part_walk *walk, struct reader *reader, b
     TRY(look_at_hop(walk, reader, walk->rest.start, &bytes, error));
     if (starts_with_sot(bytes) && parse_sot(bytes.data).tile < tile_count(walk->stream))
         return pass_part(walk, parse_sot(bytes.data), error);
+    if (starts_codestream(bytes)) { /* whose parts must not pass for this one's */
+        walk->zeros_start = walk->stream->tile_parts.end;
+        walk->rest.end = walk->rest.start;
+        return J2KCUDA_OK;
+    }
     const bool is_cut = bytes.length < SOT_BYTES && bytes.data[0] == 0xFF &&
                         (bytes.length == 1 || starts_with_marker(bytes, MARKER_SOT));
     walk->table.is_complete = starts_with_marker(bytes, MARKER_EOC);
