@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * Moves bytes over the link. A few warps on each multiprocessor keep it busy, and leave the rest of the GPU
+ * Moves bytes over the link. A warp on each multiprocessor keeps it busy, and leaves the rest of the GPU
  * to other pieces. They take the units in turn, a word to a lane, and load all of a unit before storing any.
  */
 #include "device/block_threads.h"
@@ -10,10 +10,10 @@
 #define UNIT_LINES (TRANSFER_UNIT_BYTES / TRANSFER_LINE_BYTES)
 
 /* Only the device's side of a transfer can be misaligned. */
-INLINE uint32_t load_any_word(uint64_t address)
+INLINE uint32_t load_any_word(uint64_t address, bool is_aligned)
 {
     const uint8_t *bytes = AT(const uint8_t, address);
-    return address % WORD_BYTES == 0 ? load_word(bytes) : pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]);
+    return is_aligned ? load_word(bytes) : pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]);
 }
 
 INLINE void store_any_word(uint64_t address, uint32_t word)
@@ -42,14 +42,15 @@ INLINE bool has_word_at(const struct transfer_job *job, uint64_t offset)
     return offset < job->bytes && job->bytes - offset >= WORD_BYTES;
 }
 
-INLINE void move_words(const struct transfer_job *job, uint32_t unit)
+/* `is_aligned` is a constant: a choice between two loads would make each wait for the one before it. */
+INLINE void move_words(const struct transfer_job *job, uint32_t unit, bool is_aligned)
 {
     const uint64_t first = (uint64_t)unit * TRANSFER_UNIT_BYTES + lane_index() * WORD_BYTES - job->lead;
     uint32_t words[UNIT_LINES];
     UNROLL
     for (uint32_t line = 0; line < UNIT_LINES; line++) {
         const uint64_t offset = first + line * TRANSFER_LINE_BYTES;
-        words[line] = has_word_at(job, offset) ? load_any_word(job->from + offset) : 0U;
+        words[line] = has_word_at(job, offset) ? load_any_word(job->from + offset, is_aligned) : 0U;
     }
     UNROLL
     for (uint32_t line = 0; line < UNIT_LINES; line++) {
@@ -73,7 +74,10 @@ KERNEL(j2kcuda_transfer, struct transfer_launch, TRANSFER_KERNEL_THREADS)
 {
     for (uint32_t unit = block_index(); unit < args.unit_count; unit += args.warps) {
         const struct transfer_job job = transfer_of_unit(&args, unit);
-        move_words(&job, unit - job.first_unit);
+        if ((job.from - job.lead) % WORD_BYTES == 0)
+            move_words(&job, unit - job.first_unit, true);
+        else
+            move_words(&job, unit - job.first_unit, false);
         if (unit == job.first_unit)
             move_ends(&job);
     }

@@ -6,7 +6,6 @@
 
 /* Kernels that give a block one thread try to spread their jobs over this many warps to a multiprocessor. */
 #define SERIAL_WARPS_PER_MULTIPROCESSOR 4U
-#define TRANSFER_WARPS_PER_MULTIPROCESSOR 4U
 #define WARP_THREADS 32U
 #define OLDEST_CAPABILITY 75U
 
@@ -93,7 +92,7 @@ static j2kcuda_status launch(j2kcuda_submission *submission, const j2kcuda_kerne
 j2kcuda_status j2kcuda_queue_transfers(j2kcuda_submission *submission, const struct kernel_set *set,
                                        struct transfer_launch arguments, j2kcuda_error *error)
 {
-    arguments.warps = min_u32(arguments.unit_count, set->multiprocessors * TRANSFER_WARPS_PER_MULTIPROCESSOR);
+    arguments.warps = min_u32(arguments.unit_count, set->multiprocessors);
     return launch(submission, set->kernels[KERNEL_TRANSFER], arguments.warps, TRANSFER_KERNEL_THREADS,
                   &arguments, error);
 }
