@@ -82,8 +82,8 @@ clang_image() {
         return 1
     fi
     has_no_short_pairs kernels/module.image
-    # Only the VLC kernel indexes an array of its own. Any other that leaves its registers is several times slower.
-    (($(grep -c '^\s*\.local' kernels/module.image) == 1))
+    # Only the two kernels that decode VLC index an array. Any other that leaves its registers is several times slower.
+    (($(grep -c '^\s*\.local' kernels/module.image) == 2))
     if command -v ptxas; then
         cp kernels/module.image module.ptx
         ptxas --gpu-name sm_90 --opt-level 1 module.ptx -o module.cubin

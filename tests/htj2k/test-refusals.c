@@ -79,11 +79,11 @@ static void segments_for_a_component_that_is_not_there_are_corrupt(void)
 static void features_that_change_the_samples_are_refused_by_name(void)
 {
     static const struct {
-        enum marker marker;
         const char *name;
+        enum marker marker;
         bool serves_main_header;
-    } features[] = {{DFS, "DFS", true},  {ADS, "ADS", false}, {ATK, "ATK", true},  {MCT, "MCT", false},
-                    {MCC, "MCC", false}, {MCO, "MCO", false}, {DCO, "DCO", false}, {NLT, "NLT", false}};
+    } features[] = {{"DFS", DFS, true},  {"ADS", ADS, false}, {"ATK", ATK, true},  {"MCT", MCT, false},
+                    {"MCC", MCC, false}, {"MCO", MCO, false}, {"DCO", DCO, false}, {"NLT", NLT, false}};
     for (size_t i = 0; i < 2 * COUNT_OF(features); i++) {
         if (i % 2 == 0 && features[i / 2].serves_main_header)
             continue;

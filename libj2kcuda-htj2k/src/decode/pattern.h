@@ -23,8 +23,8 @@ struct band_pattern {
 /* A resolution's subbands, and the wavelet level that gives its samples. */
 struct resolution_pattern {
     struct resolution coded;
-    struct band_pattern bands[3];
     bool has_level;
+    struct band_pattern bands[3];
     struct wavelet_job level; /* without bands, and without a sink at the top */
     /* Below the top, the sink's and the output's addresses count from the start of these bytes. */
     uint64_t output_bytes;
