@@ -5,9 +5,11 @@
 threaded_tests=(
     tests/driver/test-load
     tests/runtime/test-{context,kernel,pinned,stream,threads}
-    tests/htj2k/test-{batches,endurance,opened,resident{,-bounds,-lives},threads}
+    tests/htj2k/test-{batches,endurance,resident-{bounds,lives},threads}
     tests/cleanup/test-handles
 )
+# These decode every fixture, which takes the emulator minutes under TSan.
+threaded_cpu_tests=(tests/htj2k/test-{opened,resident})
 
 quickstart() {
     ./quickstart "$1" --enable-strict CUDA_ARCHS=90 CFLAGS=-O2
@@ -57,14 +59,19 @@ step_conformance() {
 step_asan() {
     configure_in asan --enable-strict CC=clang \
         CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all"
-    recording_tests . build check
+    # The self-check is slow here, and the check step has swept all of it. Each place still gets two kinds of fault.
+    J2KCUDA_TEST_FAULT_SKIPS=4 recording_tests . build check
+}
+
+# check_only PROGRAM...: builds only what those tests need.
+check_only() {
+    recording_tests . build check TESTS="$*" check_PROGRAMS="$* $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
 }
 
 step_tsan() {
     configure_in tsan --disable-tools CC=clang CFLAGS="-O1 -gline-tables-only -fsanitize=thread"
-    # Builds only what those tests need.
-    recording_tests . build check TESTS="${threaded_tests[*]}" \
-        check_PROGRAMS="${threaded_tests[*]} $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
+    check_only "${threaded_tests[@]}"
+    J2KCUDA_TEST_BACKENDS=cpu check_only "${threaded_cpu_tests[@]}"
 }
 
 # qemu is named in each call, since the kernel may have no binfmt_misc to start it. That leaves out the test scripts.
@@ -76,7 +83,7 @@ step_aarch64() {
     # -O2 is where gcc vectorises, and would fuse multiply-adds.
     configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-{libpng,libtiff,lcms2} CFLAGS=-O2
     export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu J2KCUDA_TEST_BACKENDS=cpu
-    recording_tests . build check LOG_COMPILER=qemu-aarch64 TESTS="$programs" \
-        check_PROGRAMS="$programs $(echo tests/fakecuda/.libs/lib{fake,short,stub}cuda.so)"
+    # shellcheck disable=SC2086 # a list
+    LOG_COMPILER=qemu-aarch64 check_only $programs
     decodes_fixture qemu-aarch64 -E LD_LIBRARY_PATH="$(printf %s: "$PWD"/libj2kcuda-*/.libs)" tools/.libs/j2kcuda
 }

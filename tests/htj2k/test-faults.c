@@ -163,8 +163,10 @@ static void sweep_on_the_fake(const struct test_driver *driver)
     /* One thread, so that the Nth allocation is the same one in every run. */
     static const j2kcuda_decoder_options plain = {.threads = 1};
     fake = driver->fake;
-    sweep(driver, &(struct sweep_scenario){
-                      .name = "the self-check", .run = create_only, .prepare = update_the_driver});
+    sweep(driver, &(struct sweep_scenario){.name = "the self-check",
+                                           .run = create_only,
+                                           .prepare = update_the_driver,
+                                           .skips = setting("J2KCUDA_TEST_FAULT_SKIPS", 0)});
     sweep(driver,
           &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &plain});
     sweep(driver, &(struct sweep_scenario){

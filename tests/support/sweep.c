@@ -198,7 +198,8 @@ static void sweep_fault(const struct fakecuda *fake, const struct sweep_scenario
 {
     bool any_fired = false;
     bool reached = true;
-    for (uint64_t nth = 1; reached; nth++) {
+    const uint64_t step = scenario->skips + UINT64_C(1);
+    for (uint64_t nth = 1 + (uint64_t)(fault - faults) % step; reached; nth += step) {
         struct trial trial = {.fake = fake, .scenario = scenario, .fault = fault, .nth = nth};
         reached = run_trial(&trial);
         any_fired = any_fired || trial.fired;

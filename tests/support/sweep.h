@@ -24,6 +24,7 @@ struct sweep_scenario {
     j2kcuda_status (*run)(j2kcuda_context *context, const void *data, j2kcuda_error *error);
     const void *data;
     j2kcuda_context_kind kind;
+    uint32_t skips; /* places that each kind of fault passes over after one that it tries */
     bool has_guest; /* some of its calls are in another context, and their failure does not quarantine */
     /* If not NULL, sets up the driver before each run. */
     void (*prepare)(const struct fakecuda *fake);
