@@ -2,6 +2,8 @@
 
 .PHONY: fuzz-file fuzz-block
 
+EXTRA_DIST += tests/fuzz/findings/file-sot-as-cod
+
 if BUILD_HTJ2K
 fuzz_targets = tests/fuzz/block.c tests/fuzz/file.c tests/fuzz/targets.h
 

@@ -71,6 +71,24 @@ static void a_wiped_first_sot_segment_leaves_the_other_tiles(void)
     bytes_free(&stream);
 }
 
+/* As COD, say, its bytes would set the number of layers before they turn out to be wrong. */
+static void a_first_sot_that_reads_as_any_other_marker_leaves_the_other_tiles(void)
+{
+    struct bytes stream = fixture_load(TWO_TILES);
+    const size_t first = find_segment(stream, SOT);
+    j2kcuda_request request = planar_request(stream);
+    request.flags = J2KCUDA_ACCEPT_PARTIAL;
+    for (uint8_t code = 0x50; code < 0x80; code++) {
+        stream.data[first + 1] = code;
+        struct job *job = decode(request);
+        if (!CHECK_EQUAL(job->status, J2KCUDA_PARTIAL) ||
+            !expect_samples(job, one_tile_grey, &(uint32_t){0}, 0))
+            tap_note("that was the marker FF%02X: %s", code, job->error.message);
+        job_free(job);
+    }
+    bytes_free(&stream);
+}
+
 static double mid_grey(const void *data, uint32_t channel, uint32_t x, uint32_t y)
 {
     (void)data, (void)channel, (void)x, (void)y;
@@ -317,6 +335,7 @@ static void run_cases(void)
     RUN_WITH(a_damaged_sot_segment_costs_only_its_tile, 0);
     RUN_WITH(a_damaged_sot_segment_costs_only_its_tile, 1);
     RUN(a_wiped_first_sot_segment_leaves_the_other_tiles);
+    RUN(a_first_sot_that_reads_as_any_other_marker_leaves_the_other_tiles);
     RUN(a_stream_that_has_lost_all_its_parts_is_grey);
     RUN(a_damaged_tile_header_costs_only_its_tile);
     RUN(a_declared_feature_is_no_damage);

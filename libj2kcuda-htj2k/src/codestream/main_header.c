@@ -134,8 +134,9 @@ struct main_reader {
     struct codestream *stream;
     struct packed_headers packed;
     struct nlt_segments nlt;
-    uint64_t
-        sot_likeness; /* 0, or the offset of the first segment that may be an SOT with a damaged marker */
+    /* 0, or the offset of the first segment that may be an SOT with a damaged marker. */
+    uint64_t sot_likeness;
+    uint64_t end; /* 0, or that offset once the header is known to end there */
 };
 
 static bool has_cod_and_qcd(const struct parameters *parameters)
@@ -184,24 +185,21 @@ static j2kcuda_status read_main_segment(struct main_reader *from, struct range *
     return j2kcuda_note_coding_segment(&stream->coding_segments, &segment, count, arena, error);
 }
 
-/*
- * If the first SOT has lost its marker, the header seems to go on into that part, and to be damaged there. If
- * more of it is lost, nothing tells whether the header was over.
- */
+/* If more than the first SOT's marker is lost, nothing tells whether the header was over. */
 static j2kcuda_status read_up_to_sot(struct main_reader *from, struct range *rest, j2kcuda_error *error)
 {
     for (;;) {
+        const bool has_enough = has_cod_and_qcd(&from->stream->parameters);
+        const uint64_t offset = rest->start;
         uint32_t marker;
         TRY(j2kcuda_peek_marker(from->reader, *rest, &marker, error));
-        if (marker == MARKER_SOT || (marker == MARKER_EOC && has_cod_and_qcd(&from->stream->parameters)))
+        if (marker == MARKER_SOT || (marker == MARKER_EOC && has_enough) || offset == from->end)
             return J2KCUDA_OK;
         const j2kcuda_status status = read_main_segment(from, rest, error);
-        if (status == J2KCUDA_ERROR_CORRUPT && from->sot_likeness) {
-            rest->start = from->sot_likeness;
-            return J2KCUDA_OK;
-        }
-        if (status == J2KCUDA_ERROR_CORRUPT && marker < MARKER_FIRST &&
-            has_cod_and_qcd(&from->stream->parameters)) {
+        if (status == J2KCUDA_ERROR_CORRUPT ||
+            (status == J2KCUDA_ERROR_UNSUPPORTED && offset == from->sot_likeness))
+            from->end = from->sot_likeness;
+        if (status == J2KCUDA_ERROR_CORRUPT && !from->end && marker < MARKER_FIRST && has_enough) {
             from->stream->is_header_cut_short = true;
             return J2KCUDA_OK;
         }
@@ -209,30 +207,39 @@ static j2kcuda_status read_up_to_sot(struct main_reader *from, struct range *res
     }
 }
 
-static j2kcuda_status read_main_segments(struct reader *reader, struct range rest, struct arena *arena,
-                                         struct codestream *stream, j2kcuda_error *error)
+static j2kcuda_status read_main_header(struct main_reader *from, j2kcuda_error *error)
 {
-    struct main_reader from = {.reader = reader, .arena = arena, .stream = stream};
-    TRY(read_up_to_sot(&from, &rest, error));
+    struct codestream *stream = from->stream;
+    struct range rest = stream->container.codestream;
+    struct segment segment;
+    /* SOC and SIZ, as the container has seen. */
+    TRY(j2kcuda_take_segment(from->reader, &rest, from->arena, &segment, error));
+    TRY(j2kcuda_take_segment(from->reader, &rest, from->arena, &segment, error));
+    TRY(read_siz(segment.body, from->arena, stream, error));
+    TRY(read_up_to_sot(from, &rest, error));
     if (!has_cod_and_qcd(&stream->parameters))
         return FAIL(error, CORRUPT, "the main header lacks a COD or a QCD segment");
     stream->tile_parts = rest;
     j2kcuda_segment_list_sort(&stream->part_lengths);
     TRY(j2kcuda_resolve_wavelets(&stream->parameters, FROM_MAIN_HEADER, error));
-    TRY(apply_nlt(&from.nlt, stream, error));
-    return j2kcuda_packed_headers_join(&from.packed, arena, &stream->packed_headers, error);
+    TRY(apply_nlt(&from->nlt, stream, error));
+    return j2kcuda_packed_headers_join(&from->packed, from->arena, &stream->packed_headers, error);
 }
 
+/*
+ * If the first SOT has lost its marker, the header seems to go on into that part, and to be damaged there. It
+ * is then read again up to the part, so that nothing stays of the false segments.
+ */
 j2kcuda_status j2kcuda_read_headers(struct reader *reader, struct arena *arena, struct codestream *stream,
                                     j2kcuda_error *error)
 {
+    struct main_reader from = {.reader = reader, .arena = arena, .stream = stream};
     *stream = (struct codestream){.components = NULL};
     TRY(j2kcuda_read_container(reader, arena, &stream->container, error));
-    struct range rest = stream->container.codestream;
-    struct segment segment;
-    /* SOC and SIZ, as the container has seen. */
-    TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
-    TRY(j2kcuda_take_segment(reader, &rest, arena, &segment, error));
-    TRY(read_siz(segment.body, arena, stream, error));
-    return read_main_segments(reader, rest, arena, stream, error);
+    const j2kcuda_status status = read_main_header(&from, error);
+    if (!from.end)
+        return status;
+    *stream = (struct codestream){.container = stream->container};
+    from = (struct main_reader){.reader = reader, .arena = arena, .stream = stream, .end = from.end};
+    return read_main_header(&from, error);
 }

@@ -176,11 +176,6 @@ static j2kcuda_status read_poc(struct parameters *parameters, struct segment *se
     const size_t index_bytes = component_index_bytes(parameters);
     if (body->length == 0 || body->length % (5 + 2 * index_bytes) != 0)
         return j2kcuda_malformed("POC", "does not hold whole entries", segment, error);
-    if (parameters->change_source != source) { /* a tile's changes replace the main header's */
-        parameters->last_change = NULL;
-        parameters->change_count = 0;
-    }
-    parameters->change_source = source;
     while (body->length > 0) {
         struct order_change *entry = ARENA_ZEROED(arena, struct order_change, 1);
         if (!entry)
@@ -194,6 +189,11 @@ static j2kcuda_status read_poc(struct parameters *parameters, struct segment *se
         if (body->data[0] > J2KCUDA_PROGRESSION_CPRL)
             return j2kcuda_malformed("POC", "has an unknown progression order", segment, error);
         entry->order = (j2kcuda_progression)span_byte(body);
+        if (parameters->change_source != source) { /* a tile's changes replace the main header's */
+            parameters->last_change = NULL;
+            parameters->change_count = 0;
+        }
+        parameters->change_source = source;
         if (parameters->last_change)
             parameters->last_change->next = entry;
         else
