@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Every kernel, in the one module that the library embeds. */
+#include "device/analysis.c"
 #include "device/classic_blocks.c"
 #include "device/compose.c"
+#include "device/encode_blocks.c"
 #include "device/expand_grids.c"
 #include "device/general.c"
 #include "device/ht_magsgn.c"

@@ -2,10 +2,13 @@
 
 htj2k_sources = \
 	libj2kcuda-htj2k/src/api/batch.c \
+	libj2kcuda-htj2k/src/api/batch.h \
 	libj2kcuda-htj2k/src/api/cleanup.c \
 	libj2kcuda-htj2k/src/api/create.c \
+	libj2kcuda-htj2k/src/api/decode.c \
 	libj2kcuda-htj2k/src/api/decoder.c \
 	libj2kcuda-htj2k/src/api/decoder.h \
+	libj2kcuda-htj2k/src/api/encode.c \
 	libj2kcuda-htj2k/src/api/image.c \
 	libj2kcuda-htj2k/src/api/probe.c \
 	libj2kcuda-htj2k/src/api/resident.c \
@@ -14,10 +17,12 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/api/sizes.h \
 	libj2kcuda-htj2k/src/api/version.c \
 	libj2kcuda-htj2k/src/backend/backend.h \
+	libj2kcuda-htj2k/src/backend/cpu/analysis.c \
 	libj2kcuda-htj2k/src/backend/cpu/backend.c \
 	libj2kcuda-htj2k/src/backend/cpu/backend.h \
 	libj2kcuda-htj2k/src/backend/cpu/blocks.c \
 	libj2kcuda-htj2k/src/backend/cpu/classic_block.c \
+	libj2kcuda-htj2k/src/backend/cpu/encode_block.c \
 	libj2kcuda-htj2k/src/backend/cpu/general.c \
 	libj2kcuda-htj2k/src/backend/cpu/ht_block.c \
 	libj2kcuda-htj2k/src/backend/cpu/mq.h \
@@ -26,6 +31,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/backend/cpu/wavelet.c \
 	libj2kcuda-htj2k/src/backend/gpu/backend.c \
 	libj2kcuda-htj2k/src/backend/gpu/backend.h \
+	libj2kcuda-htj2k/src/backend/gpu/encoding.c \
+	libj2kcuda-htj2k/src/backend/gpu/encoding.h \
 	libj2kcuda-htj2k/src/backend/gpu/launch.c \
 	libj2kcuda-htj2k/src/backend/gpu/launch.h \
 	libj2kcuda-htj2k/src/backend/gpu/transfers.c \
@@ -49,6 +56,8 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codeblocks/validate.c \
 	libj2kcuda-htj2k/src/codeblocks/validate.h \
 	libj2kcuda-htj2k/src/codestream/block_header.h \
+	libj2kcuda-htj2k/src/codestream/box_writer.c \
+	libj2kcuda-htj2k/src/codestream/box_writer.h \
 	libj2kcuda-htj2k/src/codestream/boxes.c \
 	libj2kcuda-htj2k/src/codestream/boxes.h \
 	libj2kcuda-htj2k/src/codestream/coding_segments.c \
@@ -82,6 +91,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/codestream/precinct.h \
 	libj2kcuda-htj2k/src/codestream/progression.c \
 	libj2kcuda-htj2k/src/codestream/progression.h \
+	libj2kcuda-htj2k/src/codestream/segment_writer.h \
 	libj2kcuda-htj2k/src/codestream/sole_layer.c \
 	libj2kcuda-htj2k/src/codestream/sole_layer.h \
 	libj2kcuda-htj2k/src/codestream/sot.h \
@@ -138,6 +148,41 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/decode/wavelet_plan.h \
 	libj2kcuda-htj2k/src/decode/workspace.c \
 	libj2kcuda-htj2k/src/decode/workspace.h \
+	libj2kcuda-htj2k/src/encode/analysis_plan.c \
+	libj2kcuda-htj2k/src/encode/analysis_plan.h \
+	libj2kcuda-htj2k/src/encode/assembly.c \
+	libj2kcuda-htj2k/src/encode/assembly.h \
+	libj2kcuda-htj2k/src/encode/draft.c \
+	libj2kcuda-htj2k/src/encode/draft.h \
+	libj2kcuda-htj2k/src/encode/frame.c \
+	libj2kcuda-htj2k/src/encode/frame.h \
+	libj2kcuda-htj2k/src/encode/from_file.c \
+	libj2kcuda-htj2k/src/encode/from_file.h \
+	libj2kcuda-htj2k/src/encode/from_pixels.c \
+	libj2kcuda-htj2k/src/encode/from_pixels.h \
+	libj2kcuda-htj2k/src/encode/intake.c \
+	libj2kcuda-htj2k/src/encode/intake.h \
+	libj2kcuda-htj2k/src/encode/kept_boxes.c \
+	libj2kcuda-htj2k/src/encode/kept_boxes.h \
+	libj2kcuda-htj2k/src/encode/opening.c \
+	libj2kcuda-htj2k/src/encode/opening.h \
+	libj2kcuda-htj2k/src/encode/packet_header.c \
+	libj2kcuda-htj2k/src/encode/packet_header.h \
+	libj2kcuda-htj2k/src/encode/picture.c \
+	libj2kcuda-htj2k/src/encode/picture.h \
+	libj2kcuda-htj2k/src/encode/recoding_plan.c \
+	libj2kcuda-htj2k/src/encode/recoding_plan.h \
+	libj2kcuda-htj2k/src/encode/schedule.c \
+	libj2kcuda-htj2k/src/encode/schedule.h \
+	libj2kcuda-htj2k/src/encode/segments.c \
+	libj2kcuda-htj2k/src/encode/segments.h \
+	libj2kcuda-htj2k/src/encode/size_search.c \
+	libj2kcuda-htj2k/src/encode/size_search.h \
+	libj2kcuda-htj2k/src/encode/slice_planner.h \
+	libj2kcuda-htj2k/src/encode/slices.c \
+	libj2kcuda-htj2k/src/encode/slices.h \
+	libj2kcuda-htj2k/src/encode/steps.c \
+	libj2kcuda-htj2k/src/encode/steps.h \
 	libj2kcuda-htj2k/src/image/image.c \
 	libj2kcuda-htj2k/src/image/image.h \
 	libj2kcuda-htj2k/src/image/index.c \
@@ -167,6 +212,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/cores.h \
 	libj2kcuda-htj2k/src/support/heap.c \
 	libj2kcuda-htj2k/src/support/heap.h \
+	libj2kcuda-htj2k/src/support/powers.h \
 	libj2kcuda-htj2k/src/support/rect.h \
 	libj2kcuda-htj2k/src/support/sort.c \
 	libj2kcuda-htj2k/src/support/sort.h \
@@ -175,6 +221,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/support/span.h \
 	libj2kcuda-htj2k/src/support/workers.c \
 	libj2kcuda-htj2k/src/support/workers.h \
+	libj2kcuda-htj2k/src/support/writer.h \
 	libj2kcuda-htj2k/src/work/block_jobs.h \
 	libj2kcuda-htj2k/src/work/block_table.h \
 	libj2kcuda-htj2k/src/work/lookup.c \
@@ -218,6 +265,8 @@ pkgconfig_DATA += libj2kcuda-htj2k/j2kcuda-htj2k.pc
 pkginclude_HEADERS += \
 	libj2kcuda-htj2k/include/j2kcuda/cleanup.h \
 	libj2kcuda-htj2k/include/j2kcuda/decoder.h \
+	libj2kcuda-htj2k/include/j2kcuda/encoder.h \
+	libj2kcuda-htj2k/include/j2kcuda/encoding.h \
 	libj2kcuda-htj2k/include/j2kcuda/image.h \
 	libj2kcuda-htj2k/include/j2kcuda/probe.h \
 	libj2kcuda-htj2k/include/j2kcuda/request.h

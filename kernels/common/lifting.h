@@ -40,12 +40,8 @@ INLINE uint32_t dequantise(struct filter filter, bool is_float, uint32_t stored,
     return float_bits((is_float ? bits_float(stored) : (float)(int32_t)stored) * scale);
 }
 
-/*
- * The index, within its subband's part of the window, of the coefficient at `position`, mirrored at the ends.
- * A window of one sample has an empty band that reads as zeros. Filtering that gives just what the standard
- * asks for such a line: the sample itself at an even position, and half of it at an odd one.
- */
-INLINE uint32_t band_index(const struct wavelet_axis *axis, int32_t position)
+/* The index in the window of what lies at `position`, mirrored at the ends. */
+INLINE uint32_t mirrored_index(const struct wavelet_axis *axis, int32_t position)
 {
     const int32_t offset = position - axis->origin;
     const uint32_t last = (uint32_t)axis->length - 1U;
@@ -56,7 +52,17 @@ INLINE uint32_t band_index(const struct wavelet_axis *axis, int32_t position)
             index = last ? index % period : 0U;
         index = min_u32(index, period - index);
     }
-    return index / 2U;
+    return index;
+}
+
+/*
+ * The same within its subband's part of the window. A window of one sample has an empty band that reads as
+ * zeros. Filtering that gives just what the standard asks for such a line: the sample itself at an even
+ * position, and half of it at an odd one.
+ */
+INLINE uint32_t band_index(const struct wavelet_axis *axis, int32_t position)
+{
+    return mirrored_index(axis, position) / 2U;
 }
 
 /* The index of the nearest sample of a window that is not filtered. */

@@ -68,37 +68,50 @@ INLINE uint32_t cell_start(uint32_t cell, uint32_t size_log2, uint32_t cut, uint
     return start < length ? (uint32_t)start : length;
 }
 
+/* All of a block's job that does not come from its entry. */
+INLINE struct block_job job_in_grid(const struct grid_job *grid, uint32_t block)
+{
+    const uint32_t number = block - grid->first_block;
+    const uint32_t column = number % grid->across;
+    const uint32_t row = number / grid->across;
+    const uint32_t x = cell_start(column, grid->cell_width_log2, grid->cut_x, grid->width);
+    const uint32_t y = cell_start(row, grid->cell_height_log2, grid->cut_y, grid->height);
+    struct block_job job = ZEROED;
+    job.output = grid->output + ((uint64_t)y * grid->stride + x) * coefficient_bytes(grid->format);
+    job.stride = grid->stride;
+    job.style = grid->style;
+    job.format = grid->format;
+    job.orientation = grid->orientation;
+    job.state = grid->first_state + number * grid->state_units;
+    job.status = block;
+    job.width = cell_start(column + 1U, grid->cell_width_log2, grid->cut_x, grid->width) - x;
+    job.height = cell_start(row + 1U, grid->cell_height_log2, grid->cut_y, grid->height) - y;
+    job.top_plane = grid->top_plane;
+    job.roi_shift = grid->roi_shift;
+    return job;
+}
+
+INLINE void take_entry(struct block_job *job, const struct grid_job *grid, uint32_t block)
+{
+    const uint32_t number = block - grid->first_block;
+    const uint64_t index = (uint64_t)(number / grid->across) * grid->entry_stride + number % grid->across;
+    const struct block_entry entry = AT(const struct block_entry, grid->entries)[index];
+    const bool is_ht = entry.block_class < CLASS_CLASSIC;
+    job->data = grid->bytes + entry.data;
+    job->segment_lengths =
+        is_ht ? 0U : grid->segment_lengths + (uint64_t)entry.first_segment * sizeof(uint32_t);
+    job->length = entry.length;
+    job->refinement_length = is_ht ? entry.refinement_length : 0U;
+    job->block_class = entry.block_class;
+    job->plane = entry.plane;
+    job->passes = entry.passes;
+}
+
 INLINE struct block_job job_of_block(const struct grid_launch *launch, uint32_t block)
 {
     const struct grid_job grid = *grid_of_block(launch, block);
-    const uint32_t number = block - grid.first_block;
-    const uint32_t column = number % grid.across;
-    const uint32_t row = number / grid.across;
-    const uint32_t x = cell_start(column, grid.cell_width_log2, grid.cut_x, grid.width);
-    const uint32_t y = cell_start(row, grid.cell_height_log2, grid.cut_y, grid.height);
-    const struct block_entry entry =
-        AT(const struct block_entry, grid.entries)[(uint64_t)row * grid.entry_stride + column];
-    const bool is_ht = entry.block_class < CLASS_CLASSIC;
-    struct block_job job = ZEROED;
-    job.output = grid.output + ((uint64_t)y * grid.stride + x) * coefficient_bytes(grid.format);
-    job.data = grid.bytes + entry.data;
-    job.segment_lengths =
-        is_ht ? 0U : grid.segment_lengths + (uint64_t)entry.first_segment * sizeof(uint32_t);
-    job.length = entry.length;
-    job.refinement_length = is_ht ? entry.refinement_length : 0U;
-    job.stride = grid.stride;
-    job.style = grid.style;
-    job.format = grid.format;
-    job.orientation = grid.orientation;
-    job.block_class = entry.block_class;
-    job.state = grid.first_state + number * grid.state_units;
-    job.status = block;
-    job.width = cell_start(column + 1U, grid.cell_width_log2, grid.cut_x, grid.width) - x;
-    job.height = cell_start(row + 1U, grid.cell_height_log2, grid.cut_y, grid.height) - y;
-    job.top_plane = grid.top_plane;
-    job.plane = entry.plane;
-    job.roi_shift = grid.roi_shift;
-    job.passes = entry.passes;
+    struct block_job job = job_in_grid(&grid, block);
+    take_entry(&job, &grid, block);
     return job;
 }
 

@@ -43,7 +43,7 @@ enum wavelet_flag {
 };
 
 /*
- * One direction of a job. Coordinates are shifted by an even number so that the window starts at 0 or 1. The
+ * One direction of a job. Coordinates are shifted by an even number so that the window starts near 0. The
  * window is mirrored at both ends, and is wide enough that this is right wherever it affects the output.
  */
 struct wavelet_axis {

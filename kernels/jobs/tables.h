@@ -159,9 +159,27 @@ struct ALIGNED(16) classic_tables {
     uint32_t first_states[CLASSIC_CONTEXTS + 1];
 };
 
+/*
+ * An entry of the coder's table of quads:
+ *
+ *     | 15..12 | 10..8  | 6..0     |
+ *     | e_k    | length | codeword |
+ */
+enum codeword_entry {
+    CODEWORD_BITS = 0x7F,
+    CODEWORD_LENGTH_SHIFT = 8,
+    CODEWORD_IMPLIED_SHIFT = 12
+};
+
+struct ALIGNED(16) coder_tables {
+    /* First or later row; context, rho, and the samples that reach the bound on exponents if u is not 0. */
+    uint16_t codewords[2][8 * 16 * 16];
+};
+
 struct block_tables {
     struct ht_tables ht;
     struct classic_tables classic;
+    struct coder_tables coder;
 };
 
 #endif

@@ -70,7 +70,7 @@ J2KCUDA_API j2kcuda_status j2kcuda_encoder_inspect(j2kcuda_encoder *encoder, j2k
  *   LIMIT              over one of the encoder's limits or memory bounds
  *   others             memory ran out or the GPU failed
  *
- * After any other failure the length is 0. A failed image's destination holds no whole file. Returns what
+ * After any other failure the length is 0. A failed image's destination may be partly written. Returns what
  * j2kcuda_decoder_submit() does.
  */
 J2KCUDA_API j2kcuda_status j2kcuda_encoder_submit(j2kcuda_encoder *encoder, const j2kcuda_encoding *encodings,

@@ -29,7 +29,8 @@ typedef enum j2kcuda_transform {
 
 #define J2KCUDA_DEFAULT_LEVELS 5
 
-/* Set the picture's size, its pixels and the destination. j2kcuda_encoding_init() gives the other defaults. */
+/* Set the picture's size, its pixels and the destination. j2kcuda_encoding_init() gives the other defaults.
+ */
 typedef struct j2kcuda_encoding {
     size_t size; /* set by j2kcuda_encoding_init() */
 
@@ -91,8 +92,9 @@ static inline void j2kcuda_encoding_init(j2kcuda_encoding *encoding, uint32_t wi
 }
 
 /*
- * Changes `encoding`, which has its size, to meet DICOM's HTJ2K Lossless RPCL transfer syntax: a lossless bare
- * codestream in RPCL with TLM, a tile-part for each resolution, and enough levels to come down to 64 x 64.
+ * Changes `encoding`, which has its size, to meet DICOM's HTJ2K Lossless RPCL transfer syntax: a lossless
+ * bare codestream in RPCL with TLM, a tile-part for each resolution, and enough levels to come down to 64
+ * x 64.
  */
 J2KCUDA_API void j2kcuda_encoding_set_dicom_rpcl(j2kcuda_encoding *encoding);
 
@@ -119,6 +121,11 @@ typedef struct j2kcuda_transcoding {
     size_t length;
 
     j2kcuda_boxes boxes;
+    /*
+     * The new file has no segmentation symbols or predictable termination. So the source's are checked, and a
+     * mismatch is damage, unless this is set: some encoders get them wrong in sound files.
+     */
+    bool skips_checks;
     bool sets_progression; /* otherwise the order is that of the source's COD segments */
     j2kcuda_progression progression;
     uint32_t flags; /* j2kcuda_file_flag values. The source's own TLM, PLT and tile-parts are not kept. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-/* A decoder's life: its defaults, its backend and threads, and its statistics. */
+/* A decoder's or an encoder's life: its defaults, its backend and threads, and its statistics. */
 #include "api/decoder.h"
 
 #include "api/sizes.h"
@@ -10,11 +10,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MEBIBYTE (UINT64_C(1) << 20)
 #define GPU_WORKING_BYTES (4096U * MEBIBYTE)
 #define CPU_WORKING_BYTES (512U * MEBIBYTE)
 #define STAGING_BYTES (384U * MEBIBYTE)
-#define PLANNING_BYTES (384U * MEBIBYTE)
+#define ENCODER_STAGING_BYTES (512U * MEBIBYTE) /* each block has room for its worst case */
+#define DRAFT_CHUNK_BYTES 16384U
 #define CPU_RESIDENT_BYTES (4096U * MEBIBYTE)
 #define RECORD_CHUNK_BYTES 4096U
 #define DEFAULT_THREADS 16U
@@ -71,6 +71,7 @@ static void destroy(j2kcuda_decoder *decoder)
     while (decoder->spare_workspaces)
         j2kcuda_workspace_destroy(j2kcuda_decoder_take_workspace(decoder));
     j2kcuda_heap_free_spares(&decoder->records);
+    j2kcuda_heap_free_spares(&decoder->drafts);
     pthread_mutex_destroy(&decoder->lock);
     free(decoder);
 }
@@ -89,9 +90,28 @@ j2kcuda_status j2kcuda_decoder_make(const j2kcuda_decoder_options *options, j2kc
     made->records.ordinary_capacity = RECORD_CHUNK_BYTES; /* a batch of one image takes a chunk */
     const struct cores cores = j2kcuda_find_cores("");
     fill_in_defaults(&made->options, cores.count);
+    made->drafts = j2kcuda_heap(HEAP_FOR_REUSE, made->options.planning_bytes, &made->usage);
+    made->drafts.ordinary_capacity = (size_t)min_u64(made->drafts.ordinary_capacity, DRAFT_CHUNK_BYTES);
     const j2kcuda_status status = set_up(made, cores.has_quota, error);
     if (status == J2KCUDA_OK)
         *decoder = made;
+    else
+        destroy(made);
+    return status;
+}
+
+j2kcuda_status j2kcuda_encoder_make(const j2kcuda_decoder_options *options, j2kcuda_decoder **core,
+                                    j2kcuda_error *error)
+{
+    j2kcuda_decoder_options own = *options;
+    j2kcuda_decoder *made;
+    own.staging_bytes = or_default(own.staging_bytes, ENCODER_STAGING_BYTES);
+    TRY(j2kcuda_decoder_make(&own, &made, error));
+    struct backend *backend = made->pipeline.backend;
+    const j2kcuda_status status =
+        backend->context ? j2kcuda_gpu_backend_learn_encoding(backend, error) : J2KCUDA_OK;
+    if (status == J2KCUDA_OK)
+        *core = made;
     else
         destroy(made);
     return status;
@@ -189,4 +209,20 @@ j2kcuda_status j2kcuda_decoder_inspect(j2kcuda_decoder *decoder, j2kcuda_decoder
     const j2kcuda_decoder_stats own = gather_stats(decoder);
     j2kcuda_sized_write(stats, &own);
     return J2KCUDA_OK;
+}
+
+void j2kcuda_encoder_release(j2kcuda_encoder *encoder)
+{
+    j2kcuda_decoder_release((j2kcuda_decoder *)encoder);
+}
+
+j2kcuda_context *j2kcuda_encoder_context(const j2kcuda_encoder *encoder)
+{
+    return j2kcuda_decoder_context((const j2kcuda_decoder *)encoder);
+}
+
+j2kcuda_status j2kcuda_encoder_inspect(j2kcuda_encoder *encoder, j2kcuda_encoder_stats *stats,
+                                       j2kcuda_error *error)
+{
+    return j2kcuda_decoder_inspect((j2kcuda_decoder *)encoder, stats, error);
 }

@@ -8,6 +8,7 @@
 #define PICTURE_BYTES 8192U
 #define WORKING_BYTES (4U << 20)
 #define STAGING_BYTES (256U << 10) /* the context may be the caller's, with a small budget */
+#define NOISE_SAMPLES (9U * 130U)
 #define REMEMBERED_DEVICES 64U
 
 #define STREAMS(X)                                                                                           \
@@ -30,12 +31,6 @@ static const struct stream {
 struct pictures {
     _Alignas(uint32_t) uint8_t of[STREAM_COUNT][PICTURE_BYTES];
 };
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct verdict {
-    j2kcuda_device_info device;
-    j2kcuda_error outcome;
-} verdicts[REMEMBERED_DEVICES]; /* by ordinal */
 
 /* The GPU takes the first stream from here, and writes its picture here. All others are staged. */
 struct direct_memory {
@@ -66,17 +61,23 @@ static j2kcuda_status decode_with(j2kcuda_decoder *decoder, struct direct_memory
 }
 
 /*
- * On the CPU if `context` is NULL. A decoder of its own keeps the caller's limits and statistics out of this.
+ * For the CPU if `context` is NULL. A decoder of its own keeps the caller's limits and statistics out of
+ * this.
  */
+static j2kcuda_decoder_options small_options(j2kcuda_context *context)
+{
+    return (j2kcuda_decoder_options){.size = sizeof(j2kcuda_decoder_options),
+                                     .backend = context ? J2KCUDA_BACKEND_CUDA : J2KCUDA_BACKEND_CPU,
+                                     .context = context,
+                                     .threads = 1,
+                                     .working_bytes = WORKING_BYTES,
+                                     .staging_bytes = STAGING_BYTES};
+}
+
 static j2kcuda_status decode_streams(j2kcuda_context *context, struct pictures *pictures,
                                      j2kcuda_error *error)
 {
-    const j2kcuda_decoder_options options = {.size = sizeof options,
-                                             .backend = context ? J2KCUDA_BACKEND_CUDA : J2KCUDA_BACKEND_CPU,
-                                             .context = context,
-                                             .threads = 1,
-                                             .working_bytes = WORKING_BYTES,
-                                             .staging_bytes = STAGING_BYTES};
+    const j2kcuda_decoder_options options = small_options(context);
     j2kcuda_decoder *decoder;
     j2kcuda_pinned *direct = NULL;
     TRY(j2kcuda_decoder_make(&options, &decoder, error));
@@ -92,32 +93,78 @@ static j2kcuda_status decode_streams(j2kcuda_context *context, struct pictures *
     return status;
 }
 
-static j2kcuda_status compare_with_cpu(j2kcuda_context *context, struct pictures *expected,
+static j2kcuda_status encode_with(j2kcuda_encoder *encoder, struct pictures *files, j2kcuda_error *error)
+{
+    uint16_t pixels[NOISE_SAMPLES];
+    j2kcuda_encoding encodings[2];
+    j2kcuda_transcoding transcoding;
+    j2kcuda_batch *batch;
+    size_t lengths[2];
+    for (uint32_t i = 0, state = 1; i < NOISE_SAMPLES; i++, state = state * 1664525U + 1013904223U)
+        pixels[i] = (uint16_t)(state >> 16);
+    j2kcuda_encoding_init(&encodings[0], NOISE_SAMPLES / 9U, 6, 3, J2KCUDA_SAMPLE_U8);
+    j2kcuda_encoding_init(&encodings[1], NOISE_SAMPLES / 9U, 9, 1, J2KCUDA_SAMPLE_I16);
+    encodings[1].step = 0.5F; /* which leaves blocks sparse */
+    for (size_t i = 0; i < 2; i++) {
+        encodings[i].levels = 2;
+        encodings[i].host_pixels = pixels;
+        encodings[i].destination = files->of[i];
+        encodings[i].capacity = PICTURE_BYTES;
+    }
+    TRY(j2kcuda_encoder_submit(encoder, encodings, 2, NULL, lengths, &batch, error));
+    TRY(j2kcuda_batch_finish(batch, NULL, NULL, error));
+    j2kcuda_transcoding_init(&transcoding, j2kcuda_check_classic_colour,
+                             j2kcuda_check_classic_colour_size - 1U);
+    transcoding.destination = files->of[2];
+    transcoding.capacity = PICTURE_BYTES;
+    return j2kcuda_encoder_transcode(encoder, &transcoding, lengths, error);
+}
+
+static j2kcuda_status encode_files(j2kcuda_context *context, struct pictures *files, j2kcuda_error *error)
+{
+    const j2kcuda_decoder_options options = small_options(context);
+    j2kcuda_decoder *core;
+    TRY(j2kcuda_encoder_make(&options, &core, error));
+    const j2kcuda_status status = encode_with((j2kcuda_encoder *)core, files, error);
+    j2kcuda_decoder_release(core);
+    return status;
+}
+
+struct verdict {
+    j2kcuda_device_info device;
+    j2kcuda_error outcome;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct verdict verdicts[2][REMEMBERED_DEVICES]; /* on decoding and on encoding, by ordinal */
+
+static j2kcuda_status compare_with_cpu(bool encodes, j2kcuda_context *context, struct pictures *expected,
                                        struct pictures *actual, j2kcuda_error *error)
 {
-    TRY(decode_streams(context, actual, error));
-    TRY(decode_streams(NULL, expected, error));
+    TRY((encodes ? encode_files : decode_streams)(context, actual, error));
+    TRY((encodes ? encode_files : decode_streams)(NULL, expected, error));
     for (size_t i = 0; i < STREAM_COUNT; i++)
         if (memcmp(actual->of[i], expected->of[i], PICTURE_BYTES) != 0)
-            return FAIL(error, UNAVAILABLE, "the stream %s gave wrong pixels", streams[i].name);
+            return encodes ? FAIL(error, UNAVAILABLE, "file %zu has wrong bytes", i)
+                           : FAIL(error, UNAVAILABLE, "the stream %s gave wrong pixels", streams[i].name);
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status run_check(j2kcuda_context *context, j2kcuda_error *error)
+static j2kcuda_status run_check(bool encodes, j2kcuda_context *context, j2kcuda_error *error)
 {
     struct pictures *pictures = calloc(2, sizeof *pictures);
     if (!pictures)
         return OUT_OF_MEMORY(error);
-    const j2kcuda_status status = compare_with_cpu(context, &pictures[0], &pictures[1], error);
+    const j2kcuda_status status = compare_with_cpu(encodes, context, &pictures[0], &pictures[1], error);
     free(pictures);
     if (status == J2KCUDA_OK || status == J2KCUDA_ERROR_HOST_NOMEM || status == J2KCUDA_ERROR_DEVICE_NOMEM ||
         status == J2KCUDA_ERROR_HOST_LIMIT)
         return status;
 
     const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
-    j2kcuda_error_prefix(error,
-                         "the %s with a CUDA %u.%u driver failed the decoder's self-check: ", gpu->name,
-                         gpu->driver_version / 1000U, gpu->driver_version % 1000U / 10U);
+    j2kcuda_error_prefix(error, "the %s with a CUDA %u.%u driver failed the %s's self-check: ", gpu->name,
+                         gpu->driver_version / 1000U, gpu->driver_version % 1000U / 10U,
+                         encodes ? "encoder" : "decoder");
     error->status = J2KCUDA_ERROR_UNAVAILABLE;
     return error->status;
 }
@@ -135,16 +182,16 @@ static bool is_verdict(const j2kcuda_error *outcome)
                                              outcome->driver_code == 0 && !outcome->context_unusable);
 }
 
-j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error)
+static j2kcuda_status check_once(bool encodes, j2kcuda_context *context, j2kcuda_error *error)
 {
     const j2kcuda_device_info *gpu = j2kcuda_context_device(context);
-    struct verdict *verdict = &verdicts[gpu->ordinal % REMEMBERED_DEVICES];
+    struct verdict *verdict = &verdicts[encodes][gpu->ordinal % REMEMBERED_DEVICES];
     j2kcuda_error outcome = {.status = J2KCUDA_OK};
     pthread_mutex_lock(&lock);
     if (is_same_device(&verdict->device, gpu))
         outcome = verdict->outcome;
     else
-        outcome.status = run_check(context, &outcome);
+        outcome.status = run_check(encodes, context, &outcome);
     if (is_verdict(&outcome))
         *verdict = (struct verdict){*gpu, outcome};
     pthread_mutex_unlock(&lock);
@@ -153,4 +200,15 @@ j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error
         return J2KCUDA_OK;
     *error = outcome;
     return outcome.status;
+}
+
+j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error)
+{
+    return check_once(false, context, error);
+}
+
+j2kcuda_status j2kcuda_encoder_self_check(j2kcuda_context *context, j2kcuda_error *error)
+{
+    TRY(check_once(false, context, error));
+    return check_once(true, context, error);
 }

@@ -12,4 +12,7 @@
 /* Returns OK, a shortage of memory, or UNAVAILABLE. A device is checked once, and its verdict kept. */
 j2kcuda_status j2kcuda_self_check(j2kcuda_context *context, j2kcuda_error *error);
 
+/* The same, and the device then writes a few files as the CPU does. */
+j2kcuda_status j2kcuda_encoder_self_check(j2kcuda_context *context, j2kcuda_error *error);
+
 #endif

@@ -3,31 +3,10 @@
 
 #include "codestream/markers.h"
 
-#define BOX_HEADER_BYTES 8U
 #define MAX_BOX_DEPTH 32U /* boxes that lie deeper are listed only as part of the one around them */
-
-enum box_type {
-    BOX_SIGNATURE = 0x6A502020,   /* jP */
-    BOX_FILE_TYPE = 0x66747970,   /* ftyp */
-    BOX_HEADER = 0x6A703268,      /* jp2h */
-    BOX_CODESTREAM = 0x6A703263,  /* jp2c */
-    BOX_COLOUR = 0x636F6C72,      /* colr */
-    BOX_PALETTE = 0x70636C72,     /* pclr */
-    BOX_MAPPING = 0x636D6170,     /* cmap */
-    BOX_DEFINITIONS = 0x63646566, /* cdef */
-    BOX_ASSOCIATION = 0x61736F63, /* asoc */
-    BOX_UUID_INFO = 0x75696E66,   /* uinf */
-    BRAND_JPH = 0x6A706820
-};
 
 static const uint8_t codestream_signature[] = {0xFF, 0x4F, 0xFF, 0x51};
 static const uint8_t file_signature[] = {0, 0, 0, 12, 'j', 'P', ' ', ' ', 0x0D, 0x0A, 0x87, 0x0A};
-
-struct box {
-    uint32_t type;
-    struct range body;
-    bool is_cut; /* the body is only what there is of it */
-};
 
 /* A file that is cut inside its signature may still be one. */
 static j2kcuda_status could_start_with(struct reader *reader, struct range range, struct span signature,
@@ -65,9 +44,8 @@ static j2kcuda_status take_box(struct reader *reader, struct range *rest, struct
     return J2KCUDA_OK;
 }
 
-/* The same where a fault is no error, but just means that there are no more boxes. */
-static j2kcuda_status take_whole_box(struct reader *reader, struct range *rest, struct box *box,
-                                     bool *is_whole, j2kcuda_error *error)
+j2kcuda_status j2kcuda_take_whole_box(struct reader *reader, struct range *rest, struct box *box,
+                                      bool *is_whole, j2kcuda_error *error)
 {
     const j2kcuda_status status = take_box(reader, rest, box, error);
     *is_whole = status == J2KCUDA_OK && !box->is_cut;
@@ -157,7 +135,7 @@ static j2kcuda_status read_header_box(struct reader *reader, struct range rest, 
     while (range_length(rest) >= BOX_HEADER_BYTES) { /* less is padding */
         struct box box;
         bool is_whole;
-        TRY(take_whole_box(reader, &rest, &box, &is_whole, error));
+        TRY(j2kcuda_take_whole_box(reader, &rest, &box, &is_whole, error));
         if (!is_whole)
             return FAIL(error, CORRUPT, "a box does not fit inside the header box");
         TRY(read_header_part(reader, &box, arena, container, error));
@@ -211,7 +189,7 @@ static j2kcuda_status read_top_box(struct file_walk *walk, const struct box *box
                             : J2KCUDA_OK;
 }
 
-static bool is_printable(uint32_t type)
+bool j2kcuda_is_box_type(uint32_t type)
 {
     for (uint32_t shift = 0; shift < 32; shift += 8)
         if ((uint8_t)(type >> shift) < ' ' || (uint8_t)(type >> shift) > '~')
@@ -228,8 +206,8 @@ static j2kcuda_status mend_codestream_box(struct file_walk *walk, j2kcuda_error 
     bool is_whole;
     if (range_length(rest) == 0)
         return J2KCUDA_OK;
-    TRY(take_whole_box(walk->reader, &rest, &next, &is_whole, error));
-    if (is_whole && is_printable(next.type))
+    TRY(j2kcuda_take_whole_box(walk->reader, &rest, &next, &is_whole, error));
+    if (is_whole && j2kcuda_is_box_type(next.type))
         return J2KCUDA_OK;
     TRY(j2kcuda_peek_marker(walk->reader, (struct range){walk->rest.start - 2U, walk->rest.start},
                             &last_marker, error));
@@ -316,7 +294,7 @@ j2kcuda_status j2kcuda_list_other_boxes(struct reader *reader, const struct cont
         const uint32_t depth = open_count - 1U;
         struct box box;
         bool is_whole;
-        TRY(take_whole_box(reader, &open[depth], &box, &is_whole, error));
+        TRY(j2kcuda_take_whole_box(reader, &open[depth], &box, &is_whole, error));
         if (!is_whole) {
             open_count--;
         } else if (depth > 0 || !is_used(container, &box)) {

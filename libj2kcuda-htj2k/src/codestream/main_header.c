@@ -7,16 +7,8 @@
 #include <inttypes.h>
 
 #define SIZ_FIXED_BYTES 36U
-#define MAX_COMPONENTS 16384U
-#define MAX_TILES 65535U
 #define MAX_CODED_DEPTH 38U
 #define MAX_DEPTH 32U
-#define NLT_ALL_COMPONENTS 0xFFFFU
-
-enum nlt_type {
-    NLT_NONE = 0,
-    NLT_SIGN_MAGNITUDE = 3
-};
 
 /* NLT segments by component, then the one for all. Each is its depth byte and type; no data where absent. */
 struct nlt_segments {
@@ -173,6 +165,8 @@ static j2kcuda_status read_main_segment(struct main_reader *from, struct range *
     struct segment segment;
     TRY(note_sot_likeness(from, *rest, error));
     TRY(j2kcuda_take_segment(from->reader, rest, arena, &segment, error));
+    if (segment.marker == MARKER_CPF && segment.body.length == 2)
+        stream->former_profile = max_u32(span_peek(segment.body, 2), 1U) - 1U;
     if (segment.marker == MARKER_PPM)
         return j2kcuda_packed_headers_add(&from->packed, &segment, arena, error);
     if (segment.marker == MARKER_NLT)

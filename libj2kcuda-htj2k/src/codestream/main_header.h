@@ -14,13 +14,24 @@ struct component {
     uint8_t dx, dy;
 };
 
+#define MAX_COMPONENTS 16384U
+#define MAX_TILES 65535U
+#define NLT_ALL_COMPONENTS 0xFFFFU
+
+enum nlt_type {
+    NLT_NONE = 0,
+    NLT_SIGN_MAGNITUDE = 3
+};
+
+#define PROFILE_HAS_NLT 0x0200U
 #define PROFILE_HAS_CAP 0x4000U
 #define PROFILE_HAS_PART_2 0x8000U
 
 struct codestream {
     struct container container;
-    uint32_t profile; /* Rsiz */
-    struct rect area; /* on the reference grid */
+    uint32_t profile;        /* Rsiz */
+    uint32_t former_profile; /* 0, or from CPF: the Rsiz of the classic stream that this one was made from */
+    struct rect area;        /* on the reference grid */
     uint32_t tile_x0, tile_y0, tile_width, tile_height, tiles_across, tiles_down;
     struct component *components;
     uint32_t common_dx, common_dy; /* the subsampling that all components share */

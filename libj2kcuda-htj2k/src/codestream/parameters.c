@@ -5,30 +5,13 @@
 
 #include <inttypes.h>
 
-#define LARGEST_PRECINCTS 0xFFU
 #define LEVELS_NAME_DFS 0x80U
-
-enum wavelet_field {
-    WAVELET_9_7,
-    WAVELET_5_3 /* a higher value names ATK */
-};
-
-enum coding_flag {
-    CODING_PRECINCTS = 0x01,
-    CODING_SOP = 0x02,
-    CODING_EPH = 0x04
-};
-
-static size_t component_index_bytes(const struct parameters *parameters)
-{
-    return parameters->component_count > 256 ? 2 : 1;
-}
 
 /* Takes the index that starts COC, QCC and RGN, and checks that at least one byte follows it. */
 static j2kcuda_status take_component(struct parameters *parameters, struct segment *segment, const char *name,
                                      struct component_parameters **component, j2kcuda_error *error)
 {
-    const size_t bytes = component_index_bytes(parameters);
+    const size_t bytes = component_index_bytes(parameters->component_count);
     if (segment->body.length <= bytes || span_peek(segment->body, bytes) >= parameters->component_count)
         return FAIL(error, CORRUPT, "the %s segment at byte %" PRIu64 " names no component of the image",
                     name, segment->offset);
@@ -173,7 +156,7 @@ static j2kcuda_status read_poc(struct parameters *parameters, struct segment *se
                                struct arena *arena, j2kcuda_error *error)
 {
     struct span *body = &segment->body;
-    const size_t index_bytes = component_index_bytes(parameters);
+    const size_t index_bytes = component_index_bytes(parameters->component_count);
     if (body->length == 0 || body->length % (5 + 2 * index_bytes) != 0)
         return j2kcuda_malformed("POC", "does not hold whole entries", segment, error);
     while (body->length > 0) {

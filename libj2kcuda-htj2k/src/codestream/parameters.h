@@ -7,6 +7,19 @@
 
 #include <j2kcuda/probe.h>
 
+#define LARGEST_PRECINCTS 0xFFU
+
+enum wavelet_field {
+    WAVELET_9_7,
+    WAVELET_5_3 /* a higher value names ATK */
+};
+
+enum coding_flag {
+    CODING_PRECINCTS = 0x01,
+    CODING_SOP = 0x02,
+    CODING_EPH = 0x04
+};
+
 struct coding_style {
     uint8_t levels;
     struct cell_size block;
@@ -81,6 +94,11 @@ struct parameters {
     struct wavelet_segments *wavelets; /* NULL if the main header has none */
     bool names_wavelets;               /* some COD or COC does */
 };
+
+static inline uint32_t component_index_bytes(uint32_t component_count)
+{
+    return component_count > 256 ? 2 : 1;
+}
 
 /* Applies a segment of a header. Any but COD, COC, QCD, QCC, RGN, POC, ATK and DFS is skipped, or refused. */
 j2kcuda_status j2kcuda_apply_segment(struct parameters *parameters, const struct segment *segment,

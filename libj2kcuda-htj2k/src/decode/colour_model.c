@@ -55,7 +55,7 @@ static bool has_subsampled_chroma(const struct codestream *stream, const struct 
 
 static bool is_cinema(const struct codestream *stream, const struct channel_list *colours)
 {
-    const uint32_t profile = stream->profile & ~PROFILE_HAS_CAP;
+    const uint32_t profile = (uint32_t)or_default(stream->profile & ~PROFILE_HAS_CAP, stream->former_profile);
     return profile >= FIRST_CINEMA_PROFILE && profile <= LAST_CINEMA_PROFILE && colours->count == 3 &&
            colours->channels[0].depth == CINEMA_DEPTH;
 }

@@ -24,6 +24,19 @@ void j2kcuda_note_outcome(struct outcomes *outcomes, size_t image, j2kcuda_statu
     note(outcomes, image, is_failure(status) ? FOUND_IN_PLANNING : FOUND_PARTIAL_IN_PLANNING, status, error);
 }
 
+void j2kcuda_note_late_failure(struct outcomes *outcomes, size_t image, const j2kcuda_error *error)
+{
+    note(outcomes, image, FOUND_IN_A_PIECE, error->status, error);
+}
+
+bool j2kcuda_has_failed(struct outcomes *outcomes, size_t image)
+{
+    pthread_mutex_lock(&outcomes->lock);
+    const bool has_failed = is_failure(outcomes->images[image].status);
+    pthread_mutex_unlock(&outcomes->lock);
+    return has_failed;
+}
+
 static void job_failed(struct client *client, struct plan_tag tag, const j2kcuda_error *error)
 {
     note((struct outcomes *)client, tag.image,
@@ -47,7 +60,7 @@ static void backend_failed(struct client *client, struct plan_tag tag, const j2k
 j2kcuda_status j2kcuda_outcomes_init(struct outcomes *outcomes, size_t count, struct arena *arena,
                                      j2kcuda_error *error)
 {
-    *outcomes = (struct outcomes){.client = {job_failed, backend_failed},
+    *outcomes = (struct outcomes){.client = {job_failed, backend_failed, NULL},
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .arena = arena,
                                   .images = ARENA_ZEROED(arena, struct outcome, count),

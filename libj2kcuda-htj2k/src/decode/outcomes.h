@@ -41,6 +41,11 @@ j2kcuda_status j2kcuda_outcomes_init(struct outcomes *outcomes, size_t count, st
 void j2kcuda_note_outcome(struct outcomes *outcomes, size_t image, j2kcuda_status status,
                           const j2kcuda_error *error);
 
+/* Notes a failure that a piece's results have shown. */
+void j2kcuda_note_late_failure(struct outcomes *outcomes, size_t image, const j2kcuda_error *error);
+
+bool j2kcuda_has_failed(struct outcomes *outcomes, size_t image);
+
 /* Gives the results of j2kcuda_batch_finish(), once no piece is left. */
 j2kcuda_status j2kcuda_report_outcomes(const struct outcomes *outcomes, j2kcuda_status *statuses,
                                        j2kcuda_error *errors, j2kcuda_error *error);

@@ -20,9 +20,10 @@ static struct completion *list_plan(const struct piece *piece, const struct plan
                                     struct completion *next)
 {
     const struct block_status *statuses = (const struct block_status *)(piece->host + piece->at.statuses);
-    *next++ = (struct completion){.tag = plan->tag,
-                                  .statuses = statuses + plan->start.blocks.jobs,
-                                  .status_count = (size_t)plan->size.blocks.jobs};
+    *next++ =
+        (struct completion){.tag = plan->tag,
+                            .statuses = statuses + plan->start.blocks.jobs,
+                            .status_count = plan->kind == PLAN_ENCODES ? 0U : (size_t)plan->size.blocks.jobs};
     for (uint32_t i = 0; plan->output == OUTPUT_PIXELS && i < plan->copy_count; i++) {
         const struct pixel_copy *copy = &plan->copies[i];
         const uint32_t step = rows_in_a_band(copy);
@@ -42,7 +43,8 @@ struct completions j2kcuda_list_completions(const struct piece *piece)
     struct completion *next = items;
     for (size_t i = 0; i < piece->plan_count; i++)
         next = list_plan(piece, &piece->plans[i], next);
-    return (struct completions){items, (size_t)(next - items)};
+    return (struct completions){items, (size_t)(next - items), coded_plan_of(piece, piece->plans),
+                                piece->kind == PLAN_DECODES ? 0U : piece->plan_count};
 }
 
 static void completion_task(void *shared, size_t index, uint32_t worker)
@@ -81,6 +83,9 @@ void j2kcuda_complete(const struct completions *completions, struct workers *wor
     for (size_t i = 0; i < completions->count; i++)
         if (completions->items[i].first_failure < completions->items[i].status_count)
             report_failure(&completions->items[i], client);
+    if (completions->coded_plan_count > 0)
+        client->collector->collect(client->collector, completions->coded_plans,
+                                   completions->coded_plan_count);
 }
 
 void j2kcuda_abandon(const struct completions *completions, struct client *client, const j2kcuda_error *error)

@@ -28,6 +28,21 @@ static void build_quads(const struct quad_code *codes, size_t count, bool first_
                 quad_entry(code, first_row);
 }
 
+/* Of the codewords that can describe a quad, the one that implies the most bits is the cheapest in all. */
+static void build_codewords(const struct quad_code *codes, size_t count, uint16_t *codewords)
+{
+    for (const struct quad_code *code = codes; code < codes + count; code++) {
+        for (uint32_t at_bound = 0; at_bound < 16; at_bound++) {
+            uint16_t *entry = &codewords[(code->context * 16U + code->significant) * 16U + at_bound];
+            const bool fits =
+                (at_bound != 0) == code->has_residual && (at_bound & code->implied) == code->implied_ones;
+            if (fits && (!*entry || count_ones(code->implied) > count_ones(*entry >> CODEWORD_IMPLIED_SHIFT)))
+                *entry = (uint16_t)(code->codeword | code->length << CODEWORD_LENGTH_SHIFT |
+                                    code->implied << CODEWORD_IMPLIED_SHIFT);
+        }
+    }
+}
+
 struct prefix {
     uint32_t length, base, suffix_length;
 };
@@ -149,6 +164,8 @@ static void build_tables(void)
 {
     build_quads(j2kcuda_first_row_codes, FIRST_ROW_CODES, true);
     build_quads(j2kcuda_later_rows_codes, LATER_ROWS_CODES, false);
+    build_codewords(j2kcuda_first_row_codes, FIRST_ROW_CODES, tables.coder.codewords[0]);
+    build_codewords(j2kcuda_later_rows_codes, LATER_ROWS_CODES, tables.coder.codewords[1]);
     for (uint32_t index = 0; index < RESIDUAL_MODES * 64U; index++)
         tables.ht.residuals[index] = residual_entry(index / 64U, index % 64U);
     for (uint32_t index = 0; index < CONTEXT_TABLES * NEIGHBOURHOODS; index++)

@@ -19,6 +19,8 @@ void j2kcuda_piece_take_next(struct piece *piece)
     total->generals += size->generals;
     total->general_depth = max_u32(total->general_depth, size->general_depth);
     total->composes += size->composes;
+    total->analyses += size->analyses;
+    total->coded_lines += size->coded_lines;
     total->segments += size->segments;
     total->units += size->units;
     total->completions += size->completions;
@@ -30,22 +32,27 @@ void j2kcuda_piece_take_next(struct piece *piece)
     add_block_totals(&total->blocks, &size->blocks);
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++)
         total->stage_units[stage] += size->stage_units[stage];
-    piece->writes_destinations |= plan->output == OUTPUT_DESTINATION;
+    piece->kind = plan->kind;
+    piece->touches_caller_memory |=
+        plan->kind == PLAN_DECODES ? plan->output == OUTPUT_DESTINATION : plan->reads_device_pixels;
 }
 
 void j2kcuda_piece_lay_out(struct piece *piece)
 {
     const struct plan_extent *size = &piece->size;
     struct piece_layout *at = &piece->at;
+    const uint64_t codes = piece->kind == PLAN_DECODES ? 0U : 1U;
     uint64_t used = 0;
     at->payload = size_append(&used, size->payload_bytes, SECTION_ALIGNMENT);
     at->class_cursors = size_append(&used, sizeof(struct class_starts), SECTION_ALIGNMENT);
+    at->lines_taken = size_append(&used, codes * sizeof(uint32_t), SECTION_ALIGNMENT);
     at->grids = size_append(&used, size->grids * sizeof(struct grid_job), SECTION_ALIGNMENT);
     at->entries = size_append(&used, size->entries * sizeof(struct block_entry), SECTION_ALIGNMENT);
     at->segments = size_append(&used, size->segments * sizeof(uint32_t), SECTION_ALIGNMENT);
     at->wavelets = size_append(&used, size->wavelets * sizeof(struct wavelet_job), SECTION_ALIGNMENT);
     at->generals = size_append(&used, size->generals * sizeof(struct general_job), SECTION_ALIGNMENT);
     at->composes = size_append(&used, size->composes * sizeof(struct compose_job), SECTION_ALIGNMENT);
+    at->analyses = size_append(&used, size->analyses * sizeof(struct analysis_job), SECTION_ALIGNMENT);
     at->units = size_append(&used, size->units * sizeof(uint32_t), SECTION_ALIGNMENT);
     for (enum transfer_kind kind = 0; kind < TRANSFER_KINDS; kind++)
         at->transfers[kind] =
@@ -54,6 +61,13 @@ void j2kcuda_piece_lay_out(struct piece *piece)
     at->statuses = size_append(&used, size->blocks.jobs * sizeof(struct block_status), SECTION_ALIGNMENT);
     at->pixels = size_append(&used, size->pixel_bytes, SECTION_ALIGNMENT);
     at->completions = size_append(&used, size->completions * COMPLETION_BYTES, SECTION_ALIGNMENT);
+    if (codes) {
+        at->coded_plans =
+            size_append(&used, piece->plan_count * sizeof(struct coded_plan), SECTION_ALIGNMENT);
+        at->coded_blocks =
+            size_append(&used, size->blocks.jobs * sizeof(struct coded_block), SECTION_ALIGNMENT);
+        at->coded_lines = size_append(&used, size->coded_lines * CODED_LINE_BYTES, SECTION_ALIGNMENT);
+    }
     at->host_bytes = used;
     at->blocks = size_append(&used, size->blocks.jobs * sizeof(struct block_job), SECTION_ALIGNMENT);
     at->states = size_append(&used, size->blocks.state_units * STATE_UNIT, SECTION_ALIGNMENT);
@@ -97,12 +111,23 @@ struct block_launch j2kcuda_piece_block_launch(const struct piece *piece)
                                  .statuses = piece->address + piece->at.statuses};
 }
 
+struct coding_launch j2kcuda_piece_coding_launch(const struct piece *piece)
+{
+    return (struct coding_launch){.grids = j2kcuda_piece_grid_launch(piece),
+                                  .state = piece->address + piece->at.states,
+                                  .results = (uintptr_t)piece->host + piece->at.coded_blocks,
+                                  .lines = (uintptr_t)piece->host + piece->at.coded_lines,
+                                  .lines_taken = piece->address + piece->at.lines_taken,
+                                  .transcodes = piece->kind == PLAN_TRANSCODES};
+}
+
 struct pixel_launch j2kcuda_piece_pixel_launch(const struct piece *piece, uint32_t stage)
 {
     const struct piece_layout *at = &piece->at;
-    const uint64_t jobs = stage == STAGE_COMPOSE   ? at->composes
-                          : stage == STAGE_GENERAL ? at->generals
-                                                   : at->wavelets;
+    const uint64_t jobs = piece->kind == PLAN_ENCODES ? at->analyses
+                          : stage == STAGE_COMPOSE    ? at->composes
+                          : stage == STAGE_GENERAL    ? at->generals
+                                                      : at->wavelets;
     return (struct pixel_launch){.jobs = piece->address + jobs,
                                  .unit_jobs = piece->address + piece->at.units +
                                               piece->stage_starts[stage] * sizeof(uint32_t),

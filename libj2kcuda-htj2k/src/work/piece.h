@@ -2,8 +2,8 @@
 /*
  * A piece is the plans that run together: one upload, one launch a stage, one download. It has
  *
- *     | payload, records | statuses, pixels | completions | block jobs and states, scratch, planes |
- *     '---- uploaded ----'--- downloaded ---'- host only -'------------- device only --------------'
+ *     | payload, records | statuses, pixels | completions, coded blocks | jobs, states, scratch, planes |
+ *     '---- uploaded ----'--- downloaded ---'-------- host only --------'--------- device only ---------'
  *
  * at the same offsets on the host and on the device. The CPU backend has just one copy.
  */
@@ -21,9 +21,10 @@ static inline struct cost with_gaps(struct cost cost)
 
 struct piece_layout {
     uint64_t payload;
-    uint64_t class_cursors, grids, entries, segments, wavelets, generals, composes, units,
-        transfers[TRANSFER_KINDS];
+    uint64_t class_cursors, lines_taken, grids, entries, segments, wavelets, generals, composes, analyses,
+        units, transfers[TRANSFER_KINDS];
     uint64_t statuses, pixels, completions;
+    uint64_t coded_plans, coded_blocks, coded_lines;
     uint64_t blocks, states, scratch, planes;
     uint64_t upload_bytes, host_bytes, working_bytes;
 };
@@ -33,7 +34,8 @@ struct piece {
     struct plan_extent size;
     struct plan *plans;
     size_t plan_count;
-    bool writes_destinations;
+    enum plan_kind kind;
+    bool touches_caller_memory;
 
     /* Set by j2kcuda_piece_lay_out(). */
     struct piece_layout at;
@@ -58,10 +60,17 @@ static inline uint64_t piece_record_bytes(const struct piece *piece)
     return piece->at.upload_bytes - piece->size.payload_bytes;
 }
 
+/* The record of a plan that codes blocks, once the piece has memory. */
+static inline struct coded_plan *coded_plan_of(const struct piece *piece, const struct plan *plan)
+{
+    return (struct coded_plan *)(piece->host + piece->at.coded_plans) + (plan - piece->plans);
+}
+
 /* The kernels' arguments, but for the lookup tables and what depends on the device. */
 struct transfer_launch j2kcuda_piece_transfer_launch(const struct piece *piece, enum transfer_kind kind);
 struct grid_launch j2kcuda_piece_grid_launch(const struct piece *piece);
 struct block_launch j2kcuda_piece_block_launch(const struct piece *piece);
+struct coding_launch j2kcuda_piece_coding_launch(const struct piece *piece);
 struct pixel_launch j2kcuda_piece_pixel_launch(const struct piece *piece, uint32_t stage);
 
 #endif

@@ -63,10 +63,13 @@ struct cost j2kcuda_plan_cost(const struct plan *plan)
         size->payload_bytes + size->grids * sizeof(struct grid_job) +
         size->entries * sizeof(struct block_entry) + size->wavelets * sizeof(struct wavelet_job) +
         size->generals * sizeof(struct general_job) + size->composes * sizeof(struct compose_job) +
-        transfers * sizeof(struct transfer_job) + (size->units + size->segments) * sizeof(uint32_t);
-    const uint64_t results = size->blocks.jobs * sizeof(struct block_status) +
-                             size_align(size->pixel_bytes, SCRATCH_ALIGNMENT) +
-                             size->completions * COMPLETION_BYTES;
+        size->analyses * sizeof(struct analysis_job) + transfers * sizeof(struct transfer_job) +
+        (size->units + size->segments) * sizeof(uint32_t);
+    const uint64_t coded = sizeof(struct coded_plan) + size->blocks.jobs * sizeof(struct coded_block) +
+                           size->coded_lines * CODED_LINE_BYTES;
+    const uint64_t results =
+        (plan->kind == PLAN_DECODES ? 0U : coded) + size->blocks.jobs * sizeof(struct block_status) +
+        size_align(size->pixel_bytes, SCRATCH_ALIGNMENT) + size->completions * COMPLETION_BYTES;
     const uint64_t scratch =
         size->blocks.jobs * sizeof(struct block_job) + size->blocks.state_units * STATE_UNIT +
         size_align(size->scratch_bytes, SCRATCH_ALIGNMENT) + size_align(size->plane_bytes, SCRATCH_ALIGNMENT);

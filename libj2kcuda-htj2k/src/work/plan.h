@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * A plan is the jobs that decode one tile of a slice, or that compose the slice's channels, and the bytes
- * that they read. It points to nothing but its own arrays and those bytes. Both backends run it.
+ * A plan is the jobs that decode or encode one tile of a slice, or that compose the slice's channels, and the
+ * bytes that they read. It points to nothing but its own arrays and those bytes. Both backends run it.
  *
  * Whatever is an address in a staged job is an offset here:
  *
@@ -9,10 +9,14 @@
  *     coefficients, and the sinks of lower levels     in the plan's scratch
  *     the sinks of last levels and of compose jobs    in the plan's `output`
  *     the sources of compose jobs                     in the slice's planes
+ *     the subbands and later sources of analysis jobs in the plan's scratch
+ *     their first sources                             in the table's bytes, if it has any
  */
 #ifndef J2KCUDA_WORK_PLAN_H
 #define J2KCUDA_WORK_PLAN_H
 
+#include "jobs/analysis_job.h"
+#include "jobs/coding_job.h"
 #include "jobs/general_job.h"
 #include "jobs/transfer_job.h"
 #include "support/basics.h"
@@ -50,6 +54,13 @@ static inline uint32_t rows_in_a_band(const struct pixel_copy *copy)
 {
     return (uint32_t)(COPY_BAND_BYTES / max_u64(copy->row_bytes, 1)) + 1U;
 }
+
+/* All plans of a piece are of one kind. */
+enum plan_kind {
+    PLAN_DECODES,   /* blocks, then the inverse wavelet */
+    PLAN_ENCODES,   /* the forward wavelet, then the block coder */
+    PLAN_TRANSCODES /* blocks, then the block coder */
+};
 
 enum plan_output {
     OUTPUT_DESTINATION, /* the caller's memory, where the backend can reach it */
@@ -89,6 +100,7 @@ static inline void count_transfer(struct transfer_totals *totals, const uint8_t 
 struct plan_extent {
     uint64_t payload_bytes, scratch_bytes, plane_bytes, pixel_bytes;
     uint64_t grids, entries, segments, wavelets, generals, composes, units, completions;
+    uint64_t analyses, coded_lines;
     struct transfer_totals transfers[TRANSFER_KINDS];
     struct block_totals blocks;
     uint32_t stage_units[PIXEL_STAGES];
@@ -102,8 +114,20 @@ struct plan_tag {
     bool accepts_partial;
 };
 
+/* What a plan that codes blocks leaves in its piece's host memory. */
+struct coded_plan {
+    struct plan_tag tag;
+    size_t slice;
+    const struct coded_block *blocks; /* grid by grid */
+    size_t block_count;
+    uint32_t has_bad_sample;
+};
+
 struct plan {
     struct plan_tag tag;
+    size_t slice; /* of one that codes blocks: which of its image's it is */
+    enum plan_kind kind;
+    bool reads_device_pixels;
     struct plan_extent size, start;
     enum plan_output output;
     uint64_t destination;
@@ -112,6 +136,7 @@ struct plan {
     struct wavelet_job *wavelets;
     struct general_job *generals;
     struct compose_job *composes;
+    struct analysis_job *analyses;
 
     enum table_route route;
     struct block_table table;        /* empty if it is resident */

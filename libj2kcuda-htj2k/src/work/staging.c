@@ -157,6 +157,36 @@ static void stage_composes(const struct piece *piece, const struct plan *plan)
     }
 }
 
+static void stage_analyses(const struct piece *piece, const struct plan *plan)
+{
+    const uint64_t scratch = scratch_address(piece, plan);
+    const uint64_t pixels = plan->table.byte_count > 0 ? table_addresses(piece, plan).bytes : 0U;
+    for (uint64_t i = 0; i < plan->size.analyses; i++) {
+        struct analysis_job *job =
+            (struct analysis_job *)(piece->host + piece->at.analyses) + plan->start.analyses + i;
+        *job = plan->analyses[i];
+        for (uint32_t band = 0; band < BAND_COUNT; band++)
+            job->bands[band].address += scratch;
+        job->source += job->level > 0 ? scratch : pixels;
+        job->has_bad_sample = (uintptr_t)&coded_plan_of(piece, plan)->has_bad_sample;
+        stage_units(piece, plan, job->level, &job->units, plan->start.analyses + i);
+    }
+}
+
+static void stage_coding(const struct piece *piece, const struct plan *plan)
+{
+    struct coded_block *blocks =
+        (struct coded_block *)(piece->host + piece->at.coded_blocks) + plan->start.blocks.jobs;
+    memset(blocks, 0, (size_t)plan->size.blocks.jobs * sizeof *blocks);
+    *coded_plan_of(piece, plan) = (struct coded_plan){.tag = plan->tag,
+                                                      .slice = plan->slice,
+                                                      .blocks = blocks,
+                                                      .block_count = (size_t)plan->size.blocks.jobs};
+    if (plan == piece->plans)
+        *(uint32_t *)(piece->host + piece->at.lines_taken) = 0;
+    stage_analyses(piece, plan);
+}
+
 static void stage_table(const struct piece *piece, const struct plan *plan)
 {
     const struct block_table *table = &plan->table;
@@ -236,6 +266,8 @@ void j2kcuda_stage_records(const struct piece *piece, uint64_t part, uint64_t pa
         stage_wavelets(piece, plan);
         stage_generals(piece, plan);
         stage_composes(piece, plan);
+        if (plan->kind != PLAN_DECODES)
+            stage_coding(piece, plan);
         if (plan->route == TABLE_FETCHED)
             stage_fetches(piece, plan);
         if (plan->output == OUTPUT_PLANES)

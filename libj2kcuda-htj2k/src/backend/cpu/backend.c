@@ -16,6 +16,7 @@ struct cpu_backend {
     uint8_t *memory;
     struct grid_launch grids;
     struct pixel_launch pixels;
+    struct coding_launch coding;
 };
 
 static struct cpu_backend *cpu_of(struct backend *backend)
@@ -66,23 +67,43 @@ static void compose_task(void *shared, size_t index, uint32_t worker)
     j2kcuda_cpu_run_compose(&cpu->pixels, (uint32_t)index);
 }
 
+static void analysis_task(void *shared, size_t index, uint32_t worker)
+{
+    const struct cpu_backend *cpu = shared;
+    j2kcuda_cpu_run_analysis(&cpu->pixels, (uint32_t)index, &cpu->scratch[worker]);
+}
+
+static void coding_task(void *shared, size_t index, uint32_t worker)
+{
+    const struct cpu_backend *cpu = shared;
+    j2kcuda_cpu_encode_block(&cpu->coding, cpu->tables, (uint32_t)index, &cpu->scratch[worker]);
+}
+
+static worker_task *task_of_stage(const struct piece *piece, uint32_t stage)
+{
+    if (piece->kind == PLAN_ENCODES)
+        return analysis_task;
+    return stage == STAGE_COMPOSE ? compose_task : stage == STAGE_GENERAL ? general_task : wavelet_task;
+}
+
 static j2kcuda_status cpu_start(struct backend *backend, uint32_t slot, const struct piece *piece,
                                 struct stream_link *link, j2kcuda_error *error)
 {
     struct cpu_backend *cpu = cpu_of(backend);
+    const size_t blocks = (size_t)piece->size.blocks.jobs;
     (void)slot, (void)link, (void)error;
     cpu->grids = j2kcuda_piece_grid_launch(piece);
-    j2kcuda_workers_run(cpu->workers, (size_t)piece->size.blocks.jobs, block_task, cpu);
+    cpu->coding = j2kcuda_piece_coding_launch(piece);
+    if (piece->kind != PLAN_ENCODES)
+        j2kcuda_workers_run(cpu->workers, blocks, block_task, cpu);
     for (uint32_t stage = 0; stage < PIXEL_STAGES; stage++) {
         cpu->pixels = j2kcuda_piece_pixel_launch(piece, stage);
         do
-            j2kcuda_workers_run(cpu->workers, cpu->pixels.unit_count,
-                                stage == STAGE_COMPOSE   ? compose_task
-                                : stage == STAGE_GENERAL ? general_task
-                                                         : wavelet_task,
-                                cpu);
+            j2kcuda_workers_run(cpu->workers, cpu->pixels.unit_count, task_of_stage(piece, stage), cpu);
         while (cpu->pixels.depth-- > 0);
     }
+    if (piece->kind != PLAN_DECODES)
+        j2kcuda_workers_run(cpu->workers, blocks, coding_task, cpu);
     return J2KCUDA_OK;
 }
 

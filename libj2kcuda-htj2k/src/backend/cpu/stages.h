@@ -3,9 +3,10 @@
 #ifndef J2KCUDA_BACKEND_CPU_STAGES_H
 #define J2KCUDA_BACKEND_CPU_STAGES_H
 
+#include "common/analysis.h"
 #include "common/general.h"
-#include "jobs/grid_job.h"
-#include "jobs/tables.h"
+#include "common/ht_code_bytes.h"
+#include "common/ht_code_sigprop.h"
 
 #define CPU_UNIT_COLUMNS 1024U
 #define CPU_UNIT_ROWS 128U
@@ -25,6 +26,22 @@ struct classic_group {
     uint64_t refined; /* at least once */
 };
 
+#define ANALYSIS_ROW_SAMPLES (CPU_UNIT_COLUMNS + 2U * MAX_FILTER_REACH)
+
+struct analysis_scratch {
+    uint32_t offsets[ANALYSIS_ROW_SAMPLES]; /* of the columns in a row of the source, in bytes */
+    uint32_t low[ANALYSIS_ROW_SAMPLES], high[ANALYSIS_ROW_SAMPLES];
+    struct column_filter columns[ANALYSIS_ROW_SAMPLES];
+};
+
+struct coder_scratch {
+    uint32_t magsgn[MAX_BLOCK_SAMPLES + 4U], vlc[MOST_VLC_WORDS], events[MOST_EVENT_WORDS];
+    uint32_t bottoms[MOST_BLOCK_PAIRS];
+    struct sigprop_group groups[MOST_BLOCK_GROUPS];
+    uint8_t vlc_bytes[4U * MOST_VLC_WORDS];
+    uint8_t bytes[6U * MAX_BLOCK_SAMPLES]; /* more than the lines of any block */
+};
+
 /* What one thread works in. */
 struct cpu_scratch {
     struct cpu_row rows[3][CPU_FILTER_ROWS];
@@ -32,7 +49,11 @@ struct cpu_scratch {
     /* A block of 4 x 1024 needs the most: 512 rows of quads and 256 of groups, or 256 groups in 62 planes. */
     struct words4 ht_state[512 + 256];
     struct classic_group classic_state[256 * (1 + (MAX_WIDE_PLANES + 3) / 4)];
-    struct general_patch patch;
+    union {
+        struct general_patch patch;
+        struct analysis_scratch analysis;
+        struct coder_scratch coder;
+    };
 };
 
 void j2kcuda_cpu_decode_block(const struct grid_launch *launch, const struct block_tables *tables,
@@ -49,6 +70,11 @@ struct block_status j2kcuda_cpu_decode_classic(struct block_job job, const struc
 void j2kcuda_cpu_run_wavelet(const struct pixel_launch *launch, uint32_t unit, struct cpu_scratch *scratch);
 void j2kcuda_cpu_run_general(const struct pixel_launch *launch, uint32_t number, struct cpu_scratch *scratch);
 void j2kcuda_cpu_run_compose(const struct pixel_launch *launch, uint32_t unit);
+
+void j2kcuda_cpu_run_analysis(const struct pixel_launch *launch, uint32_t number,
+                              struct cpu_scratch *scratch);
+void j2kcuda_cpu_encode_block(const struct coding_launch *launch, const struct block_tables *tables,
+                              uint32_t index, struct cpu_scratch *scratch);
 
 /*
  * Stores `count` samples from the last level in row `y` of a sink, from column `x`. It overwrites `samples`.

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 #include "backend/gpu/backend.h"
 
+#include "backend/gpu/encoding.h"
 #include "backend/gpu/transfers.h"
 
 #include <stdlib.h>
@@ -29,6 +30,7 @@ struct gpu_slot {
 struct gpu_backend {
     struct backend base;
     struct kernel_set kernels;
+    struct encoding_kernels encoding_kernels;
     struct gpu_slot slots[MAX_SLOTS];
     j2kcuda_stream *slab_stream;
     _Atomic uint32_t running; /* pieces */
@@ -96,7 +98,7 @@ static j2kcuda_status queue_pixel_stages(struct gpu_backend *gpu, struct gpu_slo
          * Only the last stages touch the caller's memory, so all before them run ahead of the caller's
          * stream.
          */
-        if (stage == STAGE_GREY && piece->writes_destinations)
+        if (stage == STAGE_GREY && piece->touches_caller_memory)
             TRY(j2kcuda_bridge_join(&link->bridge, slot->stream, error));
         TRY(j2kcuda_queue_pixel_stage(slot->submission, &gpu->kernels, stage,
                                       j2kcuda_piece_pixel_launch(piece, stage), error));
@@ -111,25 +113,61 @@ static j2kcuda_status queue_transfers(struct gpu_backend *gpu, struct gpu_slot *
     return j2kcuda_queue_piece_transfers(slot->submission, slot->stream, &gpu->kernels, piece, kind, error);
 }
 
-static j2kcuda_status queue_piece(struct gpu_backend *gpu, struct gpu_slot *slot, const struct piece *piece,
-                                  struct stream_link *link, j2kcuda_error *error)
+static j2kcuda_status queue_block_decoding(struct gpu_backend *gpu, struct gpu_slot *slot,
+                                           const struct piece *piece, j2kcuda_error *error)
+{
+    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &piece->size.blocks, gpu->running};
+    TRY(j2kcuda_queue_expansion(slot->submission, &gpu->kernels, j2kcuda_piece_grid_launch(piece), error));
+    return j2kcuda_queue_blocks(slot->submission, &gpu->kernels, &blocks, error);
+}
+
+static j2kcuda_status queue_downloads(struct gpu_slot *slot, const struct piece *piece, j2kcuda_error *error)
 {
     const size_t statuses = (size_t)piece->at.statuses;
     const size_t pixels = (size_t)piece->at.pixels;
-    const struct block_work blocks = {j2kcuda_piece_block_launch(piece), &piece->size.blocks, gpu->running};
-    TRY(queue_transfers(gpu, slot, piece, TRANSFER_FETCH, error));
-    TRY(mark(slot, MARK_UPLOAD, error));
-    TRY(j2kcuda_queue_expansion(slot->submission, &gpu->kernels, j2kcuda_piece_grid_launch(piece), error));
-    TRY(j2kcuda_queue_blocks(slot->submission, &gpu->kernels, &blocks, error));
+    TRY(j2kcuda_submission_download_status(slot->submission, slot->staging, statuses, slot->memory, statuses,
+                                           (size_t)piece->size.blocks.jobs * sizeof(struct block_status),
+                                           error));
+    return j2kcuda_submission_download(slot->submission, slot->staging, pixels, slot->memory, pixels,
+                                       (size_t)piece->size.pixel_bytes, error);
+}
+
+static j2kcuda_status queue_decoding(struct gpu_backend *gpu, struct gpu_slot *slot,
+                                     const struct piece *piece, struct stream_link *link,
+                                     j2kcuda_error *error)
+{
+    TRY(queue_block_decoding(gpu, slot, piece, error));
     TRY(mark(slot, MARK_BLOCKS, error));
     TRY(queue_pixel_stages(gpu, slot, piece, link, error));
     TRY(mark(slot, MARK_WAVELET, error));
     TRY(queue_transfers(gpu, slot, piece, TRANSFER_DELIVERY, error));
-    TRY(j2kcuda_submission_download_status(slot->submission, slot->staging, statuses, slot->memory, statuses,
-                                           (size_t)piece->size.blocks.jobs * sizeof(struct block_status),
-                                           error));
-    TRY(j2kcuda_submission_download(slot->submission, slot->staging, pixels, slot->memory, pixels,
-                                    (size_t)piece->size.pixel_bytes, error));
+    return queue_downloads(slot, piece, error);
+}
+
+/* The block coder writes to the host itself, so its time counts as the download's. */
+static j2kcuda_status queue_encoding(struct gpu_backend *gpu, struct gpu_slot *slot,
+                                     const struct piece *piece, struct stream_link *link,
+                                     j2kcuda_error *error)
+{
+    if (piece->kind == PLAN_TRANSCODES) {
+        TRY(queue_block_decoding(gpu, slot, piece, error));
+        TRY(queue_downloads(slot, piece, error));
+    }
+    if (piece->touches_caller_memory)
+        TRY(j2kcuda_bridge_join(&link->bridge, slot->stream, error));
+    TRY(mark(slot, MARK_BLOCKS, error));
+    TRY(j2kcuda_queue_analysis(slot->submission, &gpu->encoding_kernels, piece, error));
+    TRY(mark(slot, MARK_WAVELET, error));
+    return j2kcuda_queue_coding(slot->submission, &gpu->encoding_kernels, gpu->kernels.tables, piece, error);
+}
+
+static j2kcuda_status queue_piece(struct gpu_backend *gpu, struct gpu_slot *slot, const struct piece *piece,
+                                  struct stream_link *link, j2kcuda_error *error)
+{
+    TRY(queue_transfers(gpu, slot, piece, TRANSFER_FETCH, error));
+    TRY(mark(slot, MARK_UPLOAD, error));
+    TRY(piece->kind == PLAN_DECODES ? queue_decoding(gpu, slot, piece, link, error)
+                                    : queue_encoding(gpu, slot, piece, link, error));
     TRY(mark(slot, MARK_DOWNLOAD, error));
     return j2kcuda_submission_seal(slot->submission, error);
 }
@@ -284,4 +322,9 @@ j2kcuda_status j2kcuda_gpu_backend_create(j2kcuda_context *context, uint32_t ord
     else
         gpu_destroy(&gpu->base);
     return status;
+}
+
+j2kcuda_status j2kcuda_gpu_backend_learn_encoding(struct backend *backend, j2kcuda_error *error)
+{
+    return j2kcuda_load_encoding_kernels(backend->context, &gpu_of(backend)->encoding_kernels, error);
 }

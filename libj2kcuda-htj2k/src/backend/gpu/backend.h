@@ -9,4 +9,7 @@
 j2kcuda_status j2kcuda_gpu_backend_create(j2kcuda_context *context, uint32_t ordinal, bool times_stages,
                                           struct backend **backend, j2kcuda_error *error);
 
+/* Lets such a backend run pieces that code blocks. */
+j2kcuda_status j2kcuda_gpu_backend_learn_encoding(struct backend *backend, j2kcuda_error *error);
+
 #endif

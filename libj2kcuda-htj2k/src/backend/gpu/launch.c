@@ -38,14 +38,12 @@ static const char *const entries[KERNEL_COUNT] = {
     [KERNEL_COMPOSE] = "j2kcuda_compose",
 };
 
-/* A GPU or a driver that refuses the kernels, for whatever reason, is to the caller the same as none. */
-static j2kcuda_status load_kernel(j2kcuda_context *context, enum kernel_name name, struct kernel_set *set,
-                                  j2kcuda_error *error)
+j2kcuda_status j2kcuda_load_embedded_kernel(j2kcuda_context *context, const char *entry,
+                                            const j2kcuda_kernel **kernel, j2kcuda_error *error)
 {
-    const j2kcuda_kernel_source source = {entries[name], j2kcuda_kernel_image, j2kcuda_kernel_image_size,
-                                          entries[name]};
+    const j2kcuda_kernel_source source = {entry, j2kcuda_kernel_image, j2kcuda_kernel_image_size, entry};
     j2kcuda_error failure;
-    const j2kcuda_status status = j2kcuda_kernel_load(context, &source, &set->kernels[name], &failure);
+    const j2kcuda_status status = j2kcuda_kernel_load(context, &source, kernel, &failure);
     if (status == J2KCUDA_OK)
         return status;
     if (status == J2KCUDA_ERROR_DRIVER && !failure.context_unusable) {
@@ -67,7 +65,7 @@ j2kcuda_status j2kcuda_kernel_set_load(j2kcuda_stream *stream, struct kernel_set
                     gpu->name, gpu->compute_major, gpu->compute_minor, OLDEST_CAPABILITY / 10U,
                     OLDEST_CAPABILITY % 10U);
     for (enum kernel_name name = 0; name < KERNEL_COUNT; name++)
-        TRY(load_kernel(context, name, set, error));
+        TRY(j2kcuda_load_embedded_kernel(context, entries[name], &set->kernels[name], error));
     return j2kcuda_stream_upload_new(stream, j2kcuda_lookup_tables(), sizeof(struct block_tables),
                                      &set->tables, error);
 }
@@ -78,8 +76,9 @@ void j2kcuda_kernel_set_release(struct kernel_set *set)
     set->tables = NULL;
 }
 
-static j2kcuda_status launch(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
-                             uint32_t thread_blocks, uint32_t threads, void *argument, j2kcuda_error *error)
+j2kcuda_status j2kcuda_queue_kernel(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
+                                    uint32_t thread_blocks, uint32_t threads, void *argument,
+                                    j2kcuda_error *error)
 {
     if (thread_blocks == 0)
         return J2KCUDA_OK;
@@ -93,23 +92,23 @@ j2kcuda_status j2kcuda_queue_transfers(j2kcuda_submission *submission, const str
                                        struct transfer_launch arguments, j2kcuda_error *error)
 {
     arguments.warps = min_u32(arguments.unit_count, set->multiprocessors);
-    return launch(submission, set->kernels[KERNEL_TRANSFER], arguments.warps, TRANSFER_KERNEL_THREADS,
-                  &arguments, error);
+    return j2kcuda_queue_kernel(submission, set->kernels[KERNEL_TRANSFER], arguments.warps,
+                                TRANSFER_KERNEL_THREADS, &arguments, error);
 }
 
 j2kcuda_status j2kcuda_queue_expansion(j2kcuda_submission *submission, const struct kernel_set *set,
                                        struct grid_launch arguments, j2kcuda_error *error)
 {
-    return launch(submission, set->kernels[KERNEL_EXPAND_GRIDS],
-                  divide_up(arguments.block_count, BLOCK_KERNEL_THREADS), BLOCK_KERNEL_THREADS, &arguments,
-                  error);
+    return j2kcuda_queue_kernel(submission, set->kernels[KERNEL_EXPAND_GRIDS],
+                                divide_up(arguments.block_count, BLOCK_KERNEL_THREADS), BLOCK_KERNEL_THREADS,
+                                &arguments, error);
 }
 
 static j2kcuda_status launch_warps(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
                                    uint32_t warps, struct block_launch *arguments, j2kcuda_error *error)
 {
-    return launch(submission, kernel, divide_up(warps, BLOCK_KERNEL_WARPS), BLOCK_KERNEL_THREADS, arguments,
-                  error);
+    return j2kcuda_queue_kernel(submission, kernel, divide_up(warps, BLOCK_KERNEL_WARPS),
+                                BLOCK_KERNEL_THREADS, arguments, error);
 }
 
 /* Threads of a warp wait for one another's branches, so a warp gets as few jobs as still fill the GPU. */
@@ -169,8 +168,8 @@ static j2kcuda_status queue_ht(j2kcuda_submission *submission, const struct kern
     TRY(launch_thread_per_job(submission, set->kernels[KERNEL_HT_VLC], &arguments, error));
     if (work->totals->has_refinement)
         TRY(launch_thread_per_job(submission, set->kernels[KERNEL_HT_REFINE], &arguments, error));
-    return launch(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps, MAGSGN_KERNEL_THREADS, &arguments,
-                  error);
+    return j2kcuda_queue_kernel(submission, set->kernels[KERNEL_HT_MAGSGN], magsgn_warps,
+                                MAGSGN_KERNEL_THREADS, &arguments, error);
 }
 
 static j2kcuda_status queue_wide_ht(j2kcuda_submission *submission, const struct kernel_set *set,
@@ -215,8 +214,8 @@ static j2kcuda_status queue_classic(j2kcuda_submission *submission, const struct
         return J2KCUDA_OK;
     arguments.warp_jobs = count_warp_jobs(set, work);
     const uint32_t lane_warps = divide_up(arguments.job_count - arguments.warp_jobs, WARP_THREADS);
-    TRY(launch(submission, set->kernels[KERNEL_CLASSIC_PASSES], arguments.warp_jobs + lane_warps,
-               WARP_THREADS, &arguments, error));
+    TRY(j2kcuda_queue_kernel(submission, set->kernels[KERNEL_CLASSIC_PASSES],
+                             arguments.warp_jobs + lane_warps, WARP_THREADS, &arguments, error));
     return launch_warp_per_job(submission, set->kernels[KERNEL_CLASSIC_GATHER], &arguments, error);
 }
 
@@ -255,9 +254,9 @@ static j2kcuda_status queue_general(j2kcuda_submission *submission, const struct
                                     struct pixel_launch arguments, j2kcuda_error *error)
 {
     do
-        TRY(launch(submission,
-                   set->kernels[arguments.depth > 0 ? KERNEL_GENERAL_LEVEL : KERNEL_GENERAL_STORE],
-                   arguments.unit_count, GENERAL_KERNEL_THREADS, &arguments, error));
+        TRY(j2kcuda_queue_kernel(
+            submission, set->kernels[arguments.depth > 0 ? KERNEL_GENERAL_LEVEL : KERNEL_GENERAL_STORE],
+            arguments.unit_count, GENERAL_KERNEL_THREADS, &arguments, error));
     while (arguments.depth-- > 0);
     return J2KCUDA_OK;
 }
@@ -270,6 +269,6 @@ j2kcuda_status j2kcuda_queue_pixel_stage(j2kcuda_submission *submission, const s
     /* A unit takes one warp, but a colour unit takes one for each of its components. */
     const uint32_t units_per_thread_block = stage == STAGE_COLOUR ? 1U : PIXEL_KERNEL_WARPS;
     const uint32_t thread_blocks = divide_up(arguments.unit_count, units_per_thread_block);
-    return launch(submission, set->kernels[kernel_of_stage(stage)], thread_blocks, PIXEL_KERNEL_THREADS,
-                  &arguments, error);
+    return j2kcuda_queue_kernel(submission, set->kernels[kernel_of_stage(stage)], thread_blocks,
+                                PIXEL_KERNEL_THREADS, &arguments, error);
 }

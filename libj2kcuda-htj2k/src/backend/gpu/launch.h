@@ -38,6 +38,15 @@ struct kernel_set {
     uint32_t multiprocessors;
 };
 
+/* A GPU or a driver that refuses the kernel, for whatever reason, is UNAVAILABLE. */
+j2kcuda_status j2kcuda_load_embedded_kernel(j2kcuda_context *context, const char *entry,
+                                            const j2kcuda_kernel **kernel, j2kcuda_error *error);
+
+/* Launches a kernel with its one argument, unless it has no thread blocks. */
+j2kcuda_status j2kcuda_queue_kernel(j2kcuda_submission *submission, const j2kcuda_kernel *kernel,
+                                    uint32_t thread_blocks, uint32_t threads, void *argument,
+                                    j2kcuda_error *error);
+
 /*
  * Loads the kernels into the stream's context and uploads their tables. After a failure there is nothing to
  * release.
