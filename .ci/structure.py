@@ -20,9 +20,9 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.MULTILINE)
 
 # A part is a folder without its subfolders, or a file. It may use what it lists, and whatever those may use.
 BELOW: dict[str, list[str]] = {
-    "api": ["decode", "encode", "codeblocks", "image"],
+    "api": ["encode", "codeblocks"],
     "decode": ["image", "pipeline", "work"],
-    "encode": ["image", "pipeline", "work"],
+    "encode": ["decode"],
     "codeblocks": ["work", "backend/gpu"],
     "image": ["codestream"],
     "codestream": ["support"],
