@@ -56,7 +56,7 @@ enum stages_mode {
 /* What an image costs on average, in microseconds and bytes. The launches are those of a batch. */
 struct stages {
     size_t batch;
-    double parse, stage, launch, wait, upload, blocks, wavelet;
+    double parse, stage, launch, wait, upload, blocks, wavelet, download;
     double launches, staged_bytes;
 };
 

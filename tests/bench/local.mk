@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# `make bench` builds three programs. bench times the decoder beside nvJPEG2000, bench-runtime the runtime beside the
-# bare driver, and bench-kernels each kernel beside its C twin.
+# `make bench` builds four programs. bench times the decoder and bench-encode the encoder beside nvJPEG2000,
+# bench-runtime the runtime beside the bare driver, and bench-kernels each kernel beside its C twin.
 
-EXTRA_DIST += tests/bench/kernels/test-kernels.sh tests/bench/make-inputs.sh
+EXTRA_DIST += tests/bench/kernels/test-kernels.sh tests/bench/make-inputs.sh tests/bench/sizes.py
 
 bench_programs =
 EXTRA_PROGRAMS += $(bench_programs)
@@ -23,18 +23,24 @@ tests_bench_bench_runtime_DEPENDENCIES = $(RUNTIME_LA)
 endif
 
 if BUILD_TOOLS
+bench_shared_sources = \
+	tests/bench/bench.h \
+	tests/bench/figures.c tests/bench/figures.h \
+	tests/bench/link.c \
+	tests/bench/nvjpeg2k.c tests/bench/nvjpeg2k.h \
+	tests/bench/reference.c tests/bench/reference.h \
+	tests/bench/setup.c tests/bench/setup.h \
+	tests/bench/team.c tests/bench/team.h
+
 bench_programs += tests/bench/bench
 tests_bench_bench_SOURCES = \
+	$(bench_shared_sources) \
 	tests/bench/baseline.c tests/bench/baseline.h \
-	tests/bench/bench.h \
-	tests/bench/link.c \
 	tests/bench/main.c \
 	tests/bench/measure.c \
-	tests/bench/nvjpeg2k.c tests/bench/nvjpeg2k.h \
 	tests/bench/pair.c tests/bench/pair.h \
 	tests/bench/peer.c tests/bench/peer.h \
 	tests/bench/peer_worker.c tests/bench/peer_worker.h \
-	tests/bench/reference.c tests/bench/reference.h \
 	tests/bench/residents.c tests/bench/residents.h \
 	tests/bench/route.c tests/bench/route.h \
 	tests/bench/stages.c \
@@ -45,6 +51,22 @@ tests_bench_bench_CFLAGS = $(SOURCE_CFLAGS)
 tests_bench_bench_LDFLAGS = -static
 tests_bench_bench_LDADD = tools/libcommon.la $(HTJ2K_LIBS) $(DL_LIBS)
 tests_bench_bench_DEPENDENCIES = tools/libcommon.la $(HTJ2K_LA)
+
+bench_programs += tests/bench/bench-encode
+tests_bench_bench_encode_SOURCES = \
+	$(bench_shared_sources) \
+	tests/bench/encode/files.c tests/bench/encode/files.h \
+	tests/bench/encode/main.c \
+	tests/bench/encode/ours.c tests/bench/encode/ours.h \
+	tests/bench/encode/peer.c tests/bench/encode/peer.h \
+	tests/bench/encode/peer_lane.c tests/bench/encode/peer_lane.h \
+	tests/bench/encode/table.c tests/bench/encode/table.h \
+	tests/bench/encode/task.c tests/bench/encode/task.h
+tests_bench_bench_encode_CPPFLAGS = $(tests_bench_bench_CPPFLAGS)
+tests_bench_bench_encode_CFLAGS = $(SOURCE_CFLAGS)
+tests_bench_bench_encode_LDFLAGS = -static
+tests_bench_bench_encode_LDADD = $(tests_bench_bench_LDADD) -lm
+tests_bench_bench_encode_DEPENDENCIES = $(tests_bench_bench_DEPENDENCIES)
 endif
 
 if BUILD_TOOLS

@@ -5,10 +5,9 @@
  */
 #include "parse.h"
 #include "peer.h"
-#include "peer_worker.h"
 #include "report.h"
+#include "setup.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,118 +44,30 @@ const char *const measurement_names[MEASUREMENTS] = {"batch",    "small",   "one
                                                      "resident", "patches", "host", "pinned-host",
                                                      "large",    "stages",  "peer"};
 
-static bool mark_measurements(struct bench *bench, char *list, bool wanted)
-{
-    if (wanted)
-        memset(bench->wanted, 0, sizeof bench->wanted);
-    while (list) {
-        size_t index = 0;
-        if (!parse_choice(strsep(&list, ","), measurement_names, MEASUREMENTS, &index))
-            return false;
-        bench->wanted[index] = wanted;
-    }
-    return true;
-}
-
-static bool set_peer_setting(struct bench *bench, const char *text)
-{
-    uint32_t values[2] = {0};
-    size_t count = 0;
-    const bool ok = parse_list(text, values, 2, &count);
-    bench->peer_threads = values[0];
-    bench->peer_depth = values[1];
-    return ok && values[0] > 0 && values[1] > 0 && values[1] <= PEER_MAX_DEPTH;
-}
-
 static bool set_option(struct bench *bench, int code, char *text)
 {
     switch (code) {
-    case 'b':
-        return parse_u32(text, 1, &bench->batch);
     case 'B':
         return baseline_load(&bench->baseline, text);
     case 'c':
         bench->decoder.cache_bytes = strcmp(text, "none") == 0 ? J2KCUDA_NO_CACHE : 0;
         return parse_cache(text);
-    case 'g':
-        return parse_amount(text, &bench->decoder.staging_bytes);
-    case 'k':
-    case 'r':
-        return mark_measurements(bench, text, code == 'r');
-    case 'l':
-        return parse_amount(text, &bench->decoder.planning_bytes);
-    case 'm':
-        return parse_amount(text, &bench->decoder.working_bytes);
-    case 'p':
-        bench->peer_path = text;
-        return true;
-    case 'P':
-        return set_peer_setting(bench, text);
-    case 'R':
-        return parse_u32(text, 1, &bench->rounds) && bench->rounds <= MAX_ROUNDS;
-    case 's':
-        return parse_seconds(text, &bench->seconds);
-    case 't':
-        return parse_u32(text, 1, &bench->decoder.threads);
     default:
-        return false;
+        return setup_option(bench, measurement_names, code, text);
     }
 }
 
 static bool read_options(struct bench *bench, int argc, char **argv)
 {
-    static const struct option table[] = {
-        {"batch", required_argument, NULL, 'b'},    {"memory", required_argument, NULL, 'm'},
-        {"peer", required_argument, NULL, 'p'},     {"peer-setting", required_argument, NULL, 'P'},
-        {"planning", required_argument, NULL, 'l'}, {"run", required_argument, NULL, 'r'},
-        {"seconds", required_argument, NULL, 's'},  {"skip", required_argument, NULL, 'k'},
-        {"staging", required_argument, NULL, 'g'},  {"threads", required_argument, NULL, 't'},
-        {"cache", required_argument, NULL, 'c'},    {"baseline", required_argument, NULL, 'B'},
-        {"rounds", required_argument, NULL, 'R'},   {0}};
-    *bench = (struct bench){.seconds = 0.5, .rounds = 5, .peer_path = "libnvjpeg2k.so.0"};
-    for (size_t i = 0; i < MEASUREMENTS; i++)
-        bench->wanted[i] = true;
-    j2kcuda_decoder_options_init(&bench->decoder);
-    bench->decoder.backend = J2KCUDA_BACKEND_CUDA;
+    static const struct option table[] = {SETUP_OPTIONS,
+                                          {"cache", required_argument, NULL, 'c'},
+                                          {"baseline", required_argument, NULL, 'B'},
+                                          {0}};
+    setup_defaults(bench);
     for (int code = 0; (code = getopt_long(argc, argv, "", table, NULL)) != -1;)
         if (!set_option(bench, code, optarg))
             return false;
     return optind < argc;
-}
-
-static bool open_device(struct bench *bench)
-{
-    j2kcuda_context_options options;
-    j2kcuda_context_options_init(&options);
-    options.host_cap = J2KCUDA_UNLIMITED;
-    j2kcuda_error error;
-    const double start = clock_seconds();
-    if (!succeeded(NULL, j2kcuda_context_create(&options, &bench->context, &error), &error))
-        return false;
-    const double elapsed = clock_seconds() - start;
-    if (!succeeded(NULL, j2kcuda_stream_create(bench->context, &bench->stream, &error), &error) ||
-        !measure_link(bench))
-        return false;
-    const j2kcuda_device_info *device = j2kcuda_context_device(bench->context);
-    printf("%s, CUDA %u.%u, %u cores, pinned upload %.1f GB/s and download %.1f\n", device->name,
-           device->driver_version / 1000, device->driver_version % 1000 / 10, j2kcuda_usable_cores(),
-           bench->link.upload / 1e9, bench->link.download / 1e9);
-    printf(
-        "start-up: %.0f ms for the driver and its context, then \"first ms\" for a decoder and one image\n",
-        elapsed * 1e3);
-    return true;
-}
-
-static bool open_peer(const struct bench *bench, struct nvjpeg2k *nv)
-{
-    j2kcuda_scope scope;
-    j2kcuda_error error;
-    const bool ok = succeeded(NULL, j2kcuda_scope_enter(bench->context, "peer", &scope, &error), &error) &&
-                    nvjpeg2k_open(nv, bench->peer_path);
-    (void)j2kcuda_scope_leave(&scope, J2KCUDA_OK, NULL);
-    if (ok)
-        printf("peer: nvJPEG2000 %d.%d.%d\n", nv->version[0], nv->version[1], nv->version[2]);
-    return ok;
 }
 
 static bool measure_row(struct bench *bench, const struct nvjpeg2k *nv, char *argument, struct row *row)
@@ -184,6 +95,7 @@ static bool measure_rows(struct bench *bench, const struct nvjpeg2k *nv, char **
     if (!rows)
         return false;
     bool ok = true;
+    puts("\"first ms\" is the further time for a decoder and one image");
     table_print_heading(bench);
     for (size_t i = 0; i < count; i++) {
         ok &= measure_row(bench, nv, arguments[i], &rows[i]);
@@ -208,10 +120,9 @@ int main(int argc, char **argv)
         return 2;
     }
     struct nvjpeg2k nv = {0};
-    const bool ok = open_device(&bench) && (!bench.wanted[MEASURE_PEER] || open_peer(&bench, &nv)) &&
+    const bool ok = setup_device(&bench) && (!bench.wanted[MEASURE_PEER] || setup_peer(&bench, &nv)) &&
                     measure_rows(&bench, &nv, argv + optind, (size_t)(argc - optind));
     nvjpeg2k_close(&nv);
-    j2kcuda_stream_release(bench.stream);
-    j2kcuda_context_release(bench.context);
+    setup_close(&bench);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -29,6 +29,17 @@ static const struct {
     FUNCTION(get_info, StreamGetImageInfo),
     FUNCTION(decode_image, DecodeImage),
     FUNCTION(decode_tile, DecodeTile),
+    FUNCTION(encoder_create, EncoderCreateSimple),
+    FUNCTION(encoder_destroy, EncoderDestroy),
+    FUNCTION(encode_state_create, EncodeStateCreate),
+    FUNCTION(encode_state_destroy, EncodeStateDestroy),
+    FUNCTION(encode_params_create, EncodeParamsCreate),
+    FUNCTION(encode_params_destroy, EncodeParamsDestroy),
+    FUNCTION(set_config, EncodeParamsSetEncodeConfig),
+    FUNCTION(set_quality, EncodeParamsSpecifyQuality),
+    FUNCTION(set_input_format, EncodeParamsSetInputFormat),
+    FUNCTION(encode, Encode),
+    FUNCTION(retrieve, EncodeRetrieveBitstream),
 };
 
 bool nvjpeg2k_open(struct nvjpeg2k *nv, const char *path)

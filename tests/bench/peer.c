@@ -3,15 +3,11 @@
 
 #include "peer_worker.h"
 #include "report.h"
+#include "team.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
-    MAX_THREADS = 64,
     MAX_LATENCY_SAMPLES = 4096,
     MIN_LATENCY_SAMPLES = 5,
     TOLERANCE = 1
@@ -23,9 +19,7 @@ struct setting {
 };
 
 struct peer_thread {
-    struct peer *peer;
     struct peer_worker worker;
-    pthread_t thread;
     double rate;
 };
 
@@ -33,8 +27,7 @@ struct peer {
     const struct bench *bench;
     struct reference *reference;
     struct setting setting;
-    atomic_uint warming; /* threads that have yet to reach the start */
-    struct peer_thread peer_threads[MAX_THREADS];
+    struct peer_thread peer_threads[TEAM_MAX];
 };
 
 static bool step(struct peer_worker *worker, const struct setting *setting, size_t turn, size_t file)
@@ -43,27 +36,27 @@ static bool step(struct peer_worker *worker, const struct setting *setting, size
                              : peer_worker_start(worker, (uint32_t)(turn % setting->depth), file);
 }
 
-static void *run_thread(void *argument)
+static bool warm_up(void *shared, uint32_t member)
 {
-    struct peer_thread *peer_thread = argument;
-    struct peer *peer = peer_thread->peer;
-    struct peer_worker *worker = &peer_thread->worker;
+    struct peer *peer = shared;
+    struct peer_worker *worker = &peer->peer_threads[member].worker;
     const struct setting *setting = &peer->setting;
-    j2kcuda_scope scope;
-    bool ok = j2kcuda_scope_enter(worker->context, "peer", &scope, NULL) == J2KCUDA_OK &&
-              peer_worker_grow(worker, setting->depth) && (!setting->by_tiles || step(worker, setting, 0, 0));
-    for (peer->warming--; peer->warming > 0;)
-        (void)sched_yield();
+    peer->peer_threads[member].rate = 0;
+    return peer_worker_grow(worker, setting->depth) && (!setting->by_tiles || step(worker, setting, 0, 0));
+}
 
-    const size_t first_file = (size_t)(peer_thread - peer->peer_threads);
+static bool decode_for_a_while(void *shared, uint32_t member)
+{
+    struct peer *peer = shared;
+    struct peer_worker *worker = &peer->peer_threads[member].worker;
     const double start = clock_seconds();
     size_t count = 0;
+    bool ok = true;
     for (; ok && (count == 0 || clock_seconds() < start + peer->bench->seconds); count++)
-        ok = step(worker, setting, count, (first_file + count) % worker->workload->count);
+        ok = step(worker, &peer->setting, count, (member + count) % worker->workload->count);
     ok = peer_worker_drain(worker, worker->ready) && ok;
-    peer_thread->rate = ok ? (double)count / (clock_seconds() - start) : 0;
-    (void)j2kcuda_scope_leave(&scope, J2KCUDA_OK, NULL);
-    return NULL;
+    peer->peer_threads[member].rate = ok ? (double)count / (clock_seconds() - start) : 0;
+    return ok;
 }
 
 static bool report_failure(struct peer_worker *worker)
@@ -85,22 +78,18 @@ static bool lane_is_right(const struct peer *peer, const struct peer_lane *lane)
 static double throughput(struct peer *peer, struct setting setting)
 {
     peer->setting = setting;
-    peer->warming = setting.threads;
-    uint32_t started = 0;
-    while (started < setting.threads && pthread_create(&peer->peer_threads[started].thread, NULL, run_thread,
-                                                       &peer->peer_threads[started]) == 0)
-        started++;
-    peer->warming -= setting.threads - started;
+    const struct team_job job = {peer->bench->context, peer, warm_up, decode_for_a_while};
+    const bool has_run = team_run(&job, setting.threads) > 0;
 
     double total = 0;
-    bool ok = started == setting.threads || FAIL(NULL, "cannot start the peer's threads");
-    for (uint32_t i = 0; i < started; i++) {
+    bool ok = true;
+    for (uint32_t i = 0; i < setting.threads; i++) {
         struct peer_thread *peer_thread = &peer->peer_threads[i];
-        (void)pthread_join(peer_thread->thread, NULL);
         ok = ok && (peer_thread->rate > 0 || report_failure(&peer_thread->worker));
         total += peer_thread->rate;
     }
-    return ok && lane_is_right(peer, &peer->peer_threads[started - 1].worker.lanes[0]) ? total : 0;
+    const struct peer_lane *last = &peer->peer_threads[setting.threads - 1].worker.lanes[0];
+    return has_run && ok && lane_is_right(peer, last) ? total : 0;
 }
 
 static bool decode_one(struct peer_worker *worker, const struct setting *setting, size_t file)
@@ -153,11 +142,6 @@ static void keep_best_rate(struct peer *peer, struct setting setting, struct pee
     }
 }
 
-static uint32_t limit_threads(long wanted)
-{
-    return wanted > MAX_THREADS ? MAX_THREADS : (uint32_t)(wanted > 0 ? wanted : 1);
-}
-
 static void try_settings(struct peer *peer, bool by_tiles, struct peer_result *result)
 {
     const struct bench *bench = peer->bench;
@@ -171,11 +155,11 @@ static void try_settings(struct peer *peer, bool by_tiles, struct peer_result *r
     if (!bench->wanted[MEASURE_BATCH])
         return;
     if (bench->peer_threads) {
-        keep_best_rate(
-            peer, (struct setting){limit_threads(bench->peer_threads), bench->peer_depth, by_tiles}, result);
+        keep_best_rate(peer, (struct setting){team_size(bench->peer_threads), bench->peer_depth, by_tiles},
+                       result);
         return;
     }
-    const uint32_t cores = limit_threads(j2kcuda_usable_cores());
+    const uint32_t cores = team_size(j2kcuda_usable_cores());
     for (uint32_t threads = 1; threads < 2 * cores; threads *= 2) {
         const uint32_t used = threads < cores ? threads : cores;
         keep_best_rate(peer, (struct setting){used, 2, by_tiles}, result);
@@ -203,9 +187,8 @@ void measure_peer(const struct nvjpeg2k *nv, struct reference *reference, struct
         return;
     peer->bench = reference->bench;
     peer->reference = reference;
-    for (size_t i = 0; i < MAX_THREADS; i++)
+    for (size_t i = 0; i < TEAM_MAX; i++)
         peer->peer_threads[i] = (struct peer_thread){
-            .peer = peer,
             .worker = {.nv = nv, .workload = reference->workload, .context = peer->bench->context}};
 
     j2kcuda_scope scope;
@@ -214,7 +197,7 @@ void measure_peer(const struct nvjpeg2k *nv, struct reference *reference, struct
         try_settings(peer, false, result);
         if (has_tiles(reference->workload))
             try_settings(peer, true, result);
-        for (size_t i = 0; i < MAX_THREADS; i++)
+        for (size_t i = 0; i < TEAM_MAX; i++)
             peer_worker_close(&peer->peer_threads[i].worker);
     }
     (void)j2kcuda_scope_leave(&scope, J2KCUDA_OK, NULL);

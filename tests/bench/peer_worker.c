@@ -50,12 +50,10 @@ static void aim(struct target *target, const j2kcuda_shape *shape, const j2kcuda
                 size_t y)
 {
     const size_t pixel_bytes = shape->channel_count * shape->sample_bytes;
-    int32_t type = shape->sample_bytes == 1 ? NV_UINT8 : NV_UINT16;
-    if (shape->sample_type == J2KCUDA_SAMPLE_I16)
-        type = NV_INT16;
     target->pitch = shape->width * pixel_bytes;
     target->plane = (void *)(uintptr_t)(j2kcuda_buffer_address(pixels) + y * target->pitch + x * pixel_bytes);
-    target->image = (struct nv_image){&target->plane, &target->pitch, type, shape->channel_count};
+    target->image =
+        (struct nv_image){&target->plane, &target->pitch, nv_sample_type(shape), shape->channel_count};
 }
 
 bool peer_worker_start(struct peer_worker *worker, uint32_t lane, size_t file)

@@ -71,6 +71,21 @@ static uint64_t run_distance(const j2kcuda_shape *shape, const uint8_t *expected
     return greatest;
 }
 
+double reference_squared_error(const struct reference *reference, size_t index, const void *pixels)
+{
+    const j2kcuda_shape *shape = &reference->workload->files[index].shape;
+    const void *expected = reference->expected.requests[index].host_pixels;
+    if (memcmp(pixels, expected, shape->bytes) == 0)
+        return 0;
+    double sum = 0;
+    for (size_t i = 0, count = shape->bytes / shape->sample_bytes; i < count; i++) {
+        const double difference =
+            (double)(sample_at(pixels, shape->sample_type, i) - sample_at(expected, shape->sample_type, i));
+        sum += difference * difference;
+    }
+    return sum;
+}
+
 static uint64_t region_distance(const struct reference *reference, size_t index, j2kcuda_region region,
                                 const uint8_t *pixels)
 {

@@ -19,6 +19,9 @@ void reference_close(struct reference *reference);
 /* The greatest difference of a sample at `offset` in `buffer` from file `index`; UINT64_MAX on a failure. */
 uint64_t reference_distance(struct reference *reference, size_t index, j2kcuda_buffer *buffer, size_t offset);
 
+/* The sum of the squares of the differences of `pixels`, in host memory, from file `index`. */
+double reference_squared_error(const struct reference *reference, size_t index, const void *pixels);
+
 /* Overwrites the trial's destinations, so that only a later decode can pass the check. */
 bool reference_spoil(const struct reference *reference, const struct trial *trial);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /* Time by stage. Timing the GPU slows a decoder, so these passes are apart from those that give its rates. */
+#include "figures.h"
 #include "pair.h"
 #include "report.h"
 
@@ -12,25 +13,6 @@
 #define PIECE_INPUT_BYTES (UINT64_C(32) << 20)
 #define PIECE_WORKING_BYTES (UINT64_C(32) << 30)
 #define PIECE_STAGING_BYTES (UINT64_C(1) << 30)
-
-/* `batch` images count for each batch of the trial. */
-static struct stages stages_between(const j2kcuda_decoder_stats *before, const j2kcuda_decoder_stats *after,
-                                    size_t batches, size_t batch)
-{
-    const double images = (double)(batches * batch);
-#define EACH(field) ((double)(after->field - before->field) / images)
-    return (struct stages){.batch = batch,
-                           .parse = EACH(parse_ns) / 1e3,
-                           .stage = EACH(stage_ns) / 1e3,
-                           .launch = EACH(launch_ns) / 1e3,
-                           .wait = EACH(wait_ns) / 1e3,
-                           .upload = EACH(upload_ns) / 1e3,
-                           .blocks = EACH(blocks_ns) / 1e3,
-                           .wavelet = EACH(wavelet_ns) / 1e3,
-                           .launches = EACH(launches) * (double)batch,
-                           .staged_bytes = EACH(staged_bytes)};
-#undef EACH
-}
 
 static bool time_build(const struct pair *pair, enum build build, enum stages_mode mode,
                        struct stages *stages)

@@ -1,28 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
-#include "bench.h"
+#include "figures.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-#define NAME "%-22.22s"
-
-static void cell(int width, int decimals, double value)
-{
-    if (value > 0)
-        printf(" %*.*f", width, decimals, value);
-    else
-        printf(" %*s", width, "-");
-}
-
-static double ratio(double above, double below)
-{
-    return below > 0 ? above / below : 0;
-}
-
-static double mebibytes(uint64_t bytes)
-{
-    return (double)bytes / (1 << 20);
-}
 
 void table_print_heading(const struct bench *bench)
 {
@@ -111,11 +91,6 @@ static void print_residence(const struct row *rows, size_t count)
 }
 
 static const char *const mode_names[STAGES_MODES] = {"batch", "piece", "one"};
-
-static void time_cell(double microseconds)
-{
-    cell(8, microseconds < 1 ? 3 : microseconds < 100 ? 2 : 0, microseconds);
-}
 
 static void print_mode(const struct row *row, enum stages_mode mode)
 {
