@@ -22,6 +22,8 @@ step_check() {
     build -C build bench
     J2KCUDA_DRIVER=$root/build/tests/fakecuda/.libs/libfakecuda.so build/tests/bench/bench --skip peer --batch 2 \
         --seconds 0 tests/fixtures/data/ht-tiny.j2c+tests/fixtures/data/classic-tiny.j2c
+    J2KCUDA_DRIVER=$root/build/tests/fakecuda/.libs/libfakecuda.so build/tests/bench/bench-encode --skip peer --batch 2 \
+        --seconds 0 --rounds 1 --submitters 2 tests/fixtures/data/ht-rgb.j2c tests/fixtures/data/classic-tiny.j2c
 }
 
 # conformance_on DEVICE: also notes a digest of every output in DEVICE.digests.
