@@ -27,8 +27,8 @@ J2KCUDA_COMPILER_FLAGS
 J2KCUDA_KERNEL_COMPILER
 J2KCUDA_DOXYGEN
 
-J2KCUDA_OPTIONAL_LIBRARY([PNG], [libpng], [libpng >= 1.6], [PNG output])
-J2KCUDA_OPTIONAL_LIBRARY([TIFF], [libtiff], [libtiff-4], [TIFF output])
+J2KCUDA_OPTIONAL_LIBRARY([PNG], [libpng], [libpng >= 1.6], [PNG files])
+J2KCUDA_OPTIONAL_LIBRARY([TIFF], [libtiff], [libtiff-4 zlib], [TIFF files])
 J2KCUDA_OPTIONAL_LIBRARY([LCMS], [lcms2], [lcms2], [colour management])
 AC_ARG_WITH([bash-completion-dir],
     [AS_HELP_STRING([--with-bash-completion-dir=DIR],

@@ -101,7 +101,7 @@ step_clone() {
     build check TESTS=tests/packaging/test-exports.sh check_PROGRAMS= check_LTLIBRARIES=
 
     # shellcheck disable=SC2046 # lists of flags
-    cc tools/*.c -I. -D_GNU_SOURCE -o ../static-j2kcuda $(pkg-config --cflags --libs libpng libtiff-4 lcms2) -Wl,-Bstatic \
+    cc tools/*.c -I. -D_GNU_SOURCE -o ../static-j2kcuda $(pkg-config --cflags --libs libpng libtiff-4 zlib lcms2) -Wl,-Bstatic \
         $(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --define-prefix --cflags --libs j2kcuda-htj2k) \
         -Wl,-Bdynamic -lm
     decodes_fixture ../static-j2kcuda

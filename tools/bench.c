@@ -44,7 +44,8 @@ bool run_bench(const struct options *options)
     j2kcuda_decoder *decoder = device_open(&options->decoder);
     if (!decoder)
         return false;
-    report(NULL, "on %s: name, median ms for one image, images/s in batches", device_name(decoder));
+    report(NULL, "on %s: name, median ms for one image, images/s in batches",
+           device_name(j2kcuda_decoder_context(decoder)));
     bool ok = true;
     for (size_t i = 0; i < options->operand_count; i++)
         ok &= time_folder(options, decoder, options->operands[i]);

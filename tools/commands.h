@@ -6,6 +6,8 @@
 #include "options.h"
 
 bool run_decode(const struct options *options);
+bool run_encode(const struct options *options);
+bool run_transcode(const struct options *options);
 bool run_info(const struct options *options);
 bool run_devices(const struct options *options);
 bool run_bench(const struct options *options);

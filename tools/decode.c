@@ -11,15 +11,11 @@
 #include <stdlib.h>
 
 /*
- * A batch ends at either bound. Its bytes are those of inputs and pixels, and one image may exceed them.
- *
  * In place of its bytes a large file holds an index, whose size is not known until it is decoded. So it gets
  * a ration of the batch's bytes, and is decoded alone if it needs more. The least ration also keeps a batch
  * to 16 open files.
  */
 enum {
-    BATCH_FILES = 256,
-    BATCH_BYTES = 128 << 20,
     LEAST_RATION = BATCH_BYTES / 16
 };
 
@@ -31,15 +27,10 @@ struct image {
 };
 
 struct run {
-    const struct options *options;
+    struct conversion conversion;
     j2kcuda_decoder *decoder;
-    struct sources sources;
-    struct saver saver;
     struct canvas canvas;
-    size_t batches, done, failed;
-
-    size_t count; /* in the batch being gathered */
-    uint64_t bytes;
+    size_t batches;
     struct image images[BATCH_FILES];
     j2kcuda_request requests[BATCH_FILES];
     j2kcuda_status statuses[BATCH_FILES];
@@ -62,10 +53,10 @@ static j2kcuda_status open_without_ration(const struct options *options, struct 
 
 static bool open_large_file(const struct run *run, struct image *image)
 {
-    const struct options *options = run->options;
+    const struct options *options = run->conversion.options;
     j2kcuda_error error;
     image->input.ignore_length_markers = options->ignore_length_markers;
-    image->ration = run->sources.count > 1 ? ration_for(options, &image->input) : 0;
+    image->ration = run->conversion.sources.count > 1 ? ration_for(options, &image->input) : 0;
     j2kcuda_status status =
         image->ration ? input_open_image(&image->input, image->ration, &error) : J2KCUDA_ERROR_LIMIT;
     if (status == J2KCUDA_ERROR_LIMIT)
@@ -84,7 +75,7 @@ static uint64_t input_bytes(const struct image *image)
 static bool allocate_pixels(struct run *run, struct plan *plan)
 {
     struct picture *picture = &plan->picture;
-    const uint64_t max_samples = run->options->decoder.max_samples;
+    const uint64_t max_samples = run->conversion.options->decoder.max_samples;
     const size_t samples = picture->shape.bytes / picture->shape.sample_bytes;
     if (samples > max_samples)
         return FAIL(picture->name,
@@ -102,7 +93,7 @@ static bool allocate_pixels(struct run *run, struct plan *plan)
 static bool plan_image(struct run *run, struct image *image, uint32_t most_reduce)
 {
     plan_free(&image->plan);
-    return plan_make(&image->plan, run->options, &image->input, most_reduce) &&
+    return plan_make(&image->plan, run->conversion.options, &image->input, most_reduce) &&
            allocate_pixels(run, &image->plan);
 }
 
@@ -110,18 +101,18 @@ static void retire(struct run *run, struct image *image, bool ok)
 {
     input_close(&image->input);
     plan_free(&image->plan);
-    run->failed += !ok;
-    report_progress(++run->done, run->sources.count);
+    conversion_retire(&run->conversion, ok);
 }
 
-static void gather(struct run *run, const struct source *source)
+static void gather(void *user, const struct source *source)
 {
-    struct image *image = &run->images[run->count];
+    struct run *run = user;
+    struct image *image = &run->images[run->conversion.count];
     *image = (struct image){.source = source};
     if (input_open(&image->input, source->path) && (!image->input.is_large || open_large_file(run, image)) &&
         plan_image(run, image, UINT32_MAX)) {
-        run->requests[run->count++] = image->plan.request;
-        run->bytes += input_bytes(image) + image->plan.request.capacity;
+        run->requests[run->conversion.count] = image->plan.request;
+        conversion_add(&run->conversion, input_bytes(image) + image->plan.request.capacity);
     } else {
         retire(run, image, false);
     }
@@ -161,10 +152,11 @@ static bool try_again(struct run *run, size_t i)
     j2kcuda_error *error = &run->errors[i];
     for (bool ok = true; ok;) {
         if (run->statuses[i] == J2KCUDA_ERROR_LIMIT && image->ration)
-            ok = input_succeeded(&image->input, open_without_ration(run->options, image, error), error) &&
+            ok = input_succeeded(&image->input, open_without_ration(run->conversion.options, image, error),
+                                 error) &&
                  decode_alone(run, i, request->reduce);
         /* A tile may have fewer levels than the main header, which is all that --fit saw. */
-        else if (run->statuses[i] == J2KCUDA_ERROR_INVALID_ARGUMENT && run->options->fit &&
+        else if (run->statuses[i] == J2KCUDA_ERROR_INVALID_ARGUMENT && run->conversion.options->fit &&
                  request->reduce > 0)
             ok = decode_alone(run, i, request->reduce - 1);
         else
@@ -179,7 +171,7 @@ static bool finish_image(struct run *run, size_t i)
     if (!try_again(run, i) || !is_usable(image, run->statuses[i], &run->errors[i]))
         return false;
     plan_restore_signs(&image->plan);
-    if (!save_picture(&run->saver, image->source, &image->plan.picture))
+    if (!save_picture(&run->conversion, image->source, &image->plan.picture))
         return false;
     warn_of_losses(&image->input, &image->plan);
     return true;
@@ -192,72 +184,49 @@ static bool finish_image(struct run *run, size_t i)
 static void open_canvas(struct run *run)
 {
     j2kcuda_context *context = j2kcuda_decoder_context(run->decoder);
-    if (!context || run->options->decoder.staging_bytes || run->sources.count - run->done < run->count)
+    if (!context || run->conversion.options->decoder.staging_bytes ||
+        run->conversion.sources.count - run->conversion.done < run->conversion.count)
         return;
     size_t room = 0;
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->conversion.count; i++)
         if (run->requests[i].capacity <= BATCH_BYTES)
             room += room_for(run->requests[i].capacity);
     if (room > 0)
         canvas_open(&run->canvas, context, room);
 }
 
-static void decode_batch(struct run *run)
+static void decode_batch(void *user)
 {
+    struct run *run = user;
     j2kcuda_batch *batch = NULL;
     j2kcuda_error error;
     const j2kcuda_status submitted =
-        j2kcuda_decoder_submit(run->decoder, run->requests, run->count, NULL, &batch, &error);
+        j2kcuda_decoder_submit(run->decoder, run->requests, run->conversion.count, NULL, &batch, &error);
     if (submitted != J2KCUDA_OK ||
         j2kcuda_batch_finish(batch, run->statuses, run->errors, &error) != J2KCUDA_OK)
         canvas_note_failure(&run->canvas, &error);
 
-    for (size_t i = 0; i < run->count; i++) {
+    for (size_t i = 0; i < run->conversion.count; i++) {
         struct image *image = &run->images[i];
         retire(run, image, succeeded(image->input.path, submitted, &error) && finish_image(run, i));
     }
     canvas_clear(&run->canvas);
     if (run->batches++ == 0)
         open_canvas(run);
-    run->count = 0;
-    run->bytes = 0;
-}
-
-static bool decode_all(struct run *run)
-{
-    const size_t total = run->sources.count;
-    report_progress(0, total);
-    for (size_t i = 0; i < total; i++) {
-        gather(run, &run->sources.items[i]);
-        if (run->count == BATCH_FILES || run->bytes >= BATCH_BYTES || (i + 1 == total && run->count > 0))
-            decode_batch(run);
-    }
-    if (run->failed > 0 && total > 1)
-        report(NULL, "%zu of %zu files failed", run->failed, total);
-    return run->failed == 0 && !run->sources.is_incomplete;
-}
-
-static bool start(struct run *run, const struct options *options)
-{
-    run->options = run->saver.options = options;
-    run->decoder = device_open(&options->decoder);
-    if (!run->decoder)
-        return false;
-    run->saver.device = device_name(run->decoder);
-    /* All inputs are listed before anything is written, so the outputs may go among them. */
-    return options_list_sources(options, &run->sources) && file_set_open(&run->saver.inputs, &run->sources) &&
-           (!options->directory || output_make_directory(options->directory));
 }
 
 bool run_decode(const struct options *options)
 {
+    static const struct conversion_steps steps = {gather, decode_batch};
     struct run *run = allocate(NULL, 1, sizeof *run);
     if (!run)
         return false;
-    const bool ok = start(run, options) && decode_all(run);
+    run->conversion.options = options;
+    run->decoder = device_open(&options->decoder);
+    if (run->decoder)
+        run->conversion.device = device_name(j2kcuda_decoder_context(run->decoder));
+    const bool ok = run->decoder && conversion_run(&run->conversion, &steps, run);
     canvas_close(&run->canvas);
-    file_set_close(&run->saver.inputs);
-    sources_close(&run->sources);
     j2kcuda_decoder_release(run->decoder);
     free(run);
     return ok;

@@ -25,12 +25,6 @@ static bool choose_format(struct options *options)
 
 bool decode_usage_check(struct options *options)
 {
-    if (!options->output == !options->directory)
-        return FAIL(NULL, "decode needs either -o OUT or --out-dir DIR");
-    if (options->output && options->operand_count > 1)
-        return FAIL(NULL, "-o takes one input; use --out-dir for several");
-    if (options->output && options->recursive)
-        return FAIL(NULL, "--recursive needs --out-dir, not -o");
     if (options->fit && (options->request.reduce || options->request.region.width))
         return FAIL(NULL, "--fit chooses the reduction, so it goes with neither --reduce nor --region");
     if (!choose_format(options))
@@ -43,5 +37,5 @@ bool decode_usage_check(struct options *options)
         return FAIL(NULL, "--type and --planar are for raw output");
     if (options->format->kind != FORMAT_PICTURE && options->stretch)
         return FAIL(NULL, "--stretch is for png, tiff and pnm output");
-    return options->recursive || sources_would_be_distinct(options->operands, options->operand_count);
+    return true;
 }

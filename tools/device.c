@@ -6,20 +6,43 @@
 
 #include <inttypes.h>
 
+static void report_choice(j2kcuda_backend backend, bool is_open, bool is_on_gpu, const j2kcuda_error *error)
+{
+    if (!is_open)
+        report(backend == J2KCUDA_BACKEND_CPU ? NULL : "cannot use CUDA", "%s", error->message);
+    else if (backend == J2KCUDA_BACKEND_AUTO && !is_on_gpu)
+        report(NULL, "using the CPU: %s", error->message);
+}
+
 j2kcuda_decoder *device_open(const j2kcuda_decoder_options *options)
 {
     j2kcuda_decoder *decoder = NULL;
     j2kcuda_error error;
-    if (j2kcuda_decoder_create(options, &decoder, &error) != J2KCUDA_OK)
-        report(options->backend == J2KCUDA_BACKEND_CPU ? NULL : "cannot use CUDA", "%s", error.message);
-    else if (options->backend == J2KCUDA_BACKEND_AUTO && !j2kcuda_decoder_context(decoder))
-        report(NULL, "using the CPU: %s", error.message);
+    const bool is_open = j2kcuda_decoder_create(options, &decoder, &error) == J2KCUDA_OK;
+    report_choice(options->backend, is_open, is_open && j2kcuda_decoder_context(decoder), &error);
     return decoder;
 }
 
-const char *device_name(const j2kcuda_decoder *decoder)
+j2kcuda_encoder *device_open_encoder(const j2kcuda_encoder_options *options)
 {
-    const j2kcuda_context *context = j2kcuda_decoder_context(decoder);
+    j2kcuda_encoder *encoder = NULL;
+    j2kcuda_error error;
+    const bool is_open = j2kcuda_encoder_create(options, &encoder, &error) == J2KCUDA_OK;
+    report_choice(options->backend, is_open, is_open && j2kcuda_encoder_context(encoder), &error);
+    return encoder;
+}
+
+j2kcuda_decoder *device_open_beside(const j2kcuda_encoder *encoder, const j2kcuda_decoder_options *options)
+{
+    j2kcuda_decoder_options beside = *options;
+    beside.context = j2kcuda_encoder_context(encoder);
+    beside.backend = beside.context ? J2KCUDA_BACKEND_CUDA : J2KCUDA_BACKEND_CPU;
+    beside.ordinal = 0;
+    return device_open(&beside);
+}
+
+const char *device_name(const j2kcuda_context *context)
+{
     return context ? j2kcuda_context_device(context)->name : "the CPU";
 }
 

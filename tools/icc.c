@@ -58,17 +58,20 @@ static bool suits(const uint8_t *profile, j2kcuda_colour_model model)
            (says(profile, AT_CONNECTION_SPACE, "XYZ ") || says(profile, AT_CONNECTION_SPACE, "Lab "));
 }
 
+bool icc_is_usable(const char *name, const uint8_t *profile, size_t length, j2kcuda_colour_model model)
+{
+    const bool is_damaged = !is_sound(profile, length);
+    return (!is_damaged && suits(profile, model)) ||
+           FAIL(name, "warning: the ICC profile %s, so it is dropped",
+                is_damaged ? "is damaged" : "does not suit the channels");
+}
+
 void icc_drop_if_bad(struct picture *picture)
 {
-    const uint8_t *profile = picture->info.icc_profile;
-    if (!profile)
-        return;
-    const bool is_damaged = !is_sound(profile, picture->info.icc_profile_length);
-    if (!is_damaged && suits(profile, picture->model))
-        return;
-    report(picture->name, "warning: the ICC profile %s, so it is dropped",
-           is_damaged ? "is damaged" : "does not suit the channels");
-    picture->info.icc_profile = NULL;
+    j2kcuda_info *info = &picture->info;
+    if (info->icc_profile &&
+        !icc_is_usable(picture->name, info->icc_profile, info->icc_profile_length, picture->model))
+        info->icc_profile = NULL;
 }
 
 bool icc_lacks_padding(const uint8_t *profile, size_t length)

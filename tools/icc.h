@@ -6,7 +6,10 @@
 
 #include "picture.h"
 
-/* Takes the profile from a picture, with a warning, if it is damaged or does not suit the channels. */
+/* Warns that the profile is dropped if it is damaged or does not suit the model, which is never YCC. */
+bool icc_is_usable(const char *name, const uint8_t *profile, size_t length, j2kcuda_colour_model model);
+
+/* Takes such a profile from a picture. */
 void icc_drop_if_bad(struct picture *picture);
 
 /* Whether a sound profile is of version 4 or later and lacks the padding that those must end with. */

@@ -112,13 +112,36 @@ size_t input_peek(const struct input *input, uint64_t offset, uint8_t *target, s
     return count;
 }
 
+bool input_copy(const struct input *input, uint64_t offset, uint8_t *target, size_t length)
+{
+    const int64_t count = input->is_large ? read_at(input, offset, target, length)
+                                          : (int64_t)input_peek(input, offset, target, length);
+    if (count < 0)
+        return FAIL(input->path, "%s", strerror((int)-count));
+    return (size_t)count == length ||
+           FAIL(input->path, "the file is truncated: it ends after %" PRIu64 " bytes",
+                offset + (uint64_t)count);
+}
+
+uint64_t input_length(const struct input *input)
+{
+    return input->is_large ? input->file_length : input->length;
+}
+
+enum file_kind input_kind(const struct input *input)
+{
+    uint8_t start[SIGNATURE_BYTES] = {0};
+    (void)input_peek(input, 0, start, sizeof start);
+    return signature_kind(start);
+}
+
 j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kcuda_error *error)
 {
     j2kcuda_image_options options;
     j2kcuda_image_options_init(&options);
     options.bytes = input->bytes;
     options.read = input->is_large ? read_range : NULL;
-    options.length = input->is_large ? input->file_length : input->length;
+    options.length = input_length(input);
     options.user = input;
     options.memory_bytes = memory_bytes;
     options.ignore_length_markers = input->ignore_length_markers;

@@ -3,6 +3,8 @@
 #ifndef J2KCUDA_TOOLS_INPUT_H
 #define J2KCUDA_TOOLS_INPUT_H
 
+#include "signature.h"
+
 #include <j2kcuda/image.h>
 
 /* It must not move while it has an image. */
@@ -34,6 +36,12 @@ j2kcuda_status input_open_image(struct input *input, uint64_t memory_bytes, j2kc
 
 /* Copies bytes from the file. Returns how many there were, and reports nothing. */
 size_t input_peek(const struct input *input, uint64_t offset, uint8_t *target, size_t length);
+
+/* The same for bytes that must be there. Reports a failure. */
+bool input_copy(const struct input *input, uint64_t offset, uint8_t *target, size_t length);
+
+uint64_t input_length(const struct input *input);
+enum file_kind input_kind(const struct input *input);
 
 /* Like succeeded(), for a call that may have read the input. */
 bool input_succeeded(const struct input *input, j2kcuda_status status, const j2kcuda_error *error);

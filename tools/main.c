@@ -17,6 +17,10 @@ static bool run(const struct options *options)
     switch (options->command) {
     case COMMAND_DECODE:
         return run_decode(options);
+    case COMMAND_ENCODE:
+        return run_encode(options);
+    case COMMAND_TRANSCODE:
+        return run_transcode(options);
     case COMMAND_INFO:
         return run_info(options);
     case COMMAND_DEVICES:

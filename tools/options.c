@@ -2,6 +2,7 @@
 #include "options.h"
 
 #include "decode_usage.h"
+#include "encode_options.h"
 #include "input.h"
 #include "parse.h"
 #include "report.h"
@@ -10,50 +11,9 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-enum option_code {
-    OPTION_HELP = 'h',
-    OPTION_OUTPUT = 'o',
-    OPTION_VERBOSE = 'v',
-    OPTION_BATCH = 256,
-    OPTION_CACHE,
-    OPTION_CHANNELS,
-    OPTION_DEVICE,
-    OPTION_FIT,
-    OPTION_FORMAT,
-    OPTION_IGNORE_LENGTH_MARKERS,
-    OPTION_JSON,
-    OPTION_LAYERS,
-    OPTION_MAX_BLOCKS,
-    OPTION_MAX_COMPONENTS,
-    OPTION_MAX_PACKETS,
-    OPTION_MAX_SAMPLES,
-    OPTION_MAX_TILES,
-    OPTION_MEMORY,
-    OPTION_OUT_DIR,
-    OPTION_PARTIAL,
-    OPTION_PINNED,
-    OPTION_PLANAR,
-    OPTION_PLANNING,
-    OPTION_RECURSIVE,
-    OPTION_REDUCE,
-    OPTION_REGION,
-    OPTION_RGB,
-    OPTION_SECONDS,
-    OPTION_SIGNED,
-    OPTION_STAGING,
-    OPTION_STRETCH,
-    OPTION_STRICT,
-    OPTION_SYCC,
-    OPTION_THREADS,
-    OPTION_TYPE,
-    OPTION_UNSIGNED,
-    OPTION_UPSAMPLE
-};
-
 #define AMOUNT "a number above 0, with an optional K, M, G or T"
 #define POSITIVE "a number above 0"
+#define SIDES "W,H or one number for both, above 0"
 
 static const struct known_option {
     const char *name;
@@ -62,49 +22,71 @@ static const struct known_option {
     const char *argument; /* what it takes, in words; NULL for a switch */
 } known_options[] = {
     {"batch", OPTION_BATCH, FOR_BENCH, POSITIVE},
+    {"block", OPTION_BLOCK, FOR_ENCODE, SIDES},
+    {"byte-order", OPTION_BYTE_ORDER, FOR_ENCODE, "little or big"},
     {"cache", OPTION_CACHE, FOR_DECODE | FOR_BENCH, "none, or " AMOUNT},
     {"channels", OPTION_CHANNELS, FOR_DECODE, "channel numbers with commas between them"},
-    {"device", OPTION_DEVICE, FOR_DECODE | FOR_BENCH, "auto, cpu, cuda or cuda:N"},
+    {"chroma", OPTION_CHROMA, FOR_ENCODE, "X,Y from 1 to 255"},
+    {"depth", OPTION_DEPTH, FOR_ENCODE, "a number from 1 to 16"},
+    {"device", OPTION_DEVICE, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH,
+     "auto, cpu, cuda or cuda:N"},
+    {"dicom-rpcl", OPTION_DICOM_RPCL, FOR_ENCODE, NULL},
     {"fit", OPTION_FIT, FOR_DECODE, POSITIVE},
-    {"format", OPTION_FORMAT, FOR_DECODE, "png, tiff, pnm, pgx or raw"},
+    {"format", OPTION_FORMAT, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE,
+     "png, tiff, pnm, pgx or raw to decode, and else j2c or jph"},
     {"help", OPTION_HELP, FOR_ALL, NULL},
     {"ignore-length-markers", OPTION_IGNORE_LENGTH_MARKERS, FOR_DECODE, NULL},
     {"json", OPTION_JSON, FOR_INFO, NULL},
     {"layers", OPTION_LAYERS, FOR_DECODE, POSITIVE},
-    {"max-blocks", OPTION_MAX_BLOCKS, FOR_DECODE | FOR_BENCH, AMOUNT},
-    {"max-components", OPTION_MAX_COMPONENTS, FOR_DECODE | FOR_BENCH, POSITIVE},
-    {"max-packets", OPTION_MAX_PACKETS, FOR_DECODE | FOR_BENCH, AMOUNT},
-    {"max-samples", OPTION_MAX_SAMPLES, FOR_DECODE | FOR_BENCH, AMOUNT},
-    {"max-tiles", OPTION_MAX_TILES, FOR_DECODE | FOR_BENCH, POSITIVE},
-    {"memory", OPTION_MEMORY, FOR_DECODE | FOR_BENCH, AMOUNT},
-    {"out-dir", OPTION_OUT_DIR, FOR_DECODE, "a directory"},
-    {"output", OPTION_OUTPUT, FOR_DECODE, "a file name"},
+    {"levels", OPTION_LEVELS, FOR_ENCODE, "a number from 0 to 32"},
+    {"max-blocks", OPTION_MAX_BLOCKS, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, AMOUNT},
+    {"max-components", OPTION_MAX_COMPONENTS, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, POSITIVE},
+    {"max-packets", OPTION_MAX_PACKETS, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, AMOUNT},
+    {"max-samples", OPTION_MAX_SAMPLES, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, AMOUNT},
+    {"max-tiles", OPTION_MAX_TILES, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, POSITIVE},
+    {"memory", OPTION_MEMORY, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, AMOUNT},
+    {"no-checks", OPTION_NO_CHECKS, FOR_TRANSCODE, NULL},
+    {"out-dir", OPTION_OUT_DIR, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE, "a directory"},
+    {"output", OPTION_OUTPUT, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE, "a file name"},
     {"partial", OPTION_PARTIAL, FOR_DECODE, NULL},
     {"pinned", OPTION_PINNED, FOR_BENCH, NULL},
-    {"planar", OPTION_PLANAR, FOR_DECODE, NULL},
-    {"planning", OPTION_PLANNING, FOR_DECODE | FOR_INFO | FOR_BENCH, AMOUNT},
-    {"recursive", OPTION_RECURSIVE, FOR_DECODE | FOR_INFO, NULL},
+    {"planar", OPTION_PLANAR, FOR_DECODE | FOR_ENCODE, NULL},
+    {"planning", OPTION_PLANNING, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_INFO | FOR_BENCH, AMOUNT},
+    {"plt", OPTION_PLT, FOR_ENCODE | FOR_TRANSCODE, NULL},
+    {"precinct", OPTION_PRECINCT, FOR_ENCODE, SIDES},
+    {"progression", OPTION_PROGRESSION, FOR_ENCODE | FOR_TRANSCODE, "LRCP, RLCP, RPCL, PCRL or CPRL"},
+    {"quality", OPTION_QUALITY, FOR_ENCODE, "a number from 1 to 100"},
+    {"raw", OPTION_RAW, FOR_ENCODE, "W,H or W,H,CHANNELS, all above 0"},
+    {"recursive", OPTION_RECURSIVE, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_INFO, NULL},
     {"reduce", OPTION_REDUCE, FOR_DECODE, "a number"},
     {"region", OPTION_REGION, FOR_DECODE, "X,Y,W,H with W and H above 0"},
     {"rgb", OPTION_RGB, FOR_DECODE, NULL},
     {"seconds", OPTION_SECONDS, FOR_BENCH, "a number of seconds"},
     {"signed", OPTION_SIGNED, FOR_DECODE, NULL},
-    {"staging", OPTION_STAGING, FOR_DECODE | FOR_BENCH, AMOUNT},
+    {"size", OPTION_SIZE, FOR_ENCODE, AMOUNT},
+    {"staging", OPTION_STAGING, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, AMOUNT},
+    {"step", OPTION_STEP, FOR_ENCODE, "a number above 0, such as 0.004"},
     {"stretch", OPTION_STRETCH, FOR_DECODE, NULL},
     {"strict", OPTION_STRICT, FOR_DECODE, NULL},
     {"sycc", OPTION_SYCC, FOR_DECODE, NULL},
-    {"threads", OPTION_THREADS, FOR_DECODE | FOR_BENCH, POSITIVE},
-    {"type", OPTION_TYPE, FOR_DECODE, "u8, i8, u16, i16, u32, i32, f16 or f32"},
+    {"threads", OPTION_THREADS, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE | FOR_BENCH, POSITIVE},
+    {"tile", OPTION_TILE, FOR_ENCODE, SIDES},
+    {"tile-parts", OPTION_TILE_PARTS, FOR_ENCODE | FOR_TRANSCODE, "none, resolution, component or both"},
+    {"tlm", OPTION_TLM, FOR_ENCODE | FOR_TRANSCODE, NULL},
+    {"transform", OPTION_TRANSFORM, FOR_ENCODE, "auto, on or off"},
+    {"type", OPTION_TYPE, FOR_DECODE | FOR_ENCODE, "u8, i8, u16, i16, u32, i32, f16 or f32"},
     {"unsigned", OPTION_UNSIGNED, FOR_DECODE, NULL},
     {"upsample", OPTION_UPSAMPLE, FOR_DECODE, NULL},
-    {"verbose", OPTION_VERBOSE, FOR_DECODE, NULL},
+    {"verbose", OPTION_VERBOSE, FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE, NULL},
+    {"verify", OPTION_VERIFY, FOR_TRANSCODE, NULL},
 };
 
 static const char short_options[] = ":ho:v";
 
 static const char *const command_names[] = {
-    [COMMAND_DECODE] = "decode", [COMMAND_INFO] = "info",   [COMMAND_DEVICES] = "devices",
-    [COMMAND_BENCH] = "bench",   [COMMAND_HELP] = "--help", [COMMAND_VERSION] = "--version"};
+    [COMMAND_DECODE] = "decode", [COMMAND_ENCODE] = "encode",    [COMMAND_TRANSCODE] = "transcode",
+    [COMMAND_INFO] = "info",     [COMMAND_DEVICES] = "devices",  [COMMAND_BENCH] = "bench",
+    [COMMAND_HELP] = "--help",   [COMMAND_VERSION] = "--version"};
 
 static bool parse_device(const char *text, j2kcuda_decoder_options *decoder)
 {
@@ -166,7 +148,8 @@ static bool set_value(struct options *options, enum option_code code, const char
         return parse_u32(text, 1, &options->fit);
     case OPTION_FORMAT:
         options->extension = text;
-        return format_find(text) != NULL;
+        return options->command == COMMAND_DECODE ? format_find(text) != NULL
+                                                  : encode_options_has_format(text);
     case OPTION_LAYERS:
         return parse_u32(text, 1, &options->request.layers);
     case OPTION_MAX_BLOCKS:
@@ -259,11 +242,32 @@ static void set_switch(struct options *options, enum option_code code)
     }
 }
 
+static bool set_option(struct options *options, const struct known_option *option, const char *text)
+{
+    if (option->code >= FIRST_ENCODE_OPTION)
+        return encode_options_set(options, option->code, text);
+    if (option->argument)
+        return set_value(options, option->code, text);
+    set_switch(options, option->code);
+    return true;
+}
+
+/* The option that `word` spells in full, with or without a value; or NULL. */
+static const struct known_option *option_named(const char *word)
+{
+    const size_t length = strcspn(word, "=");
+    for (const struct known_option *option = known_options; option < known_options + COUNT_OF(known_options);
+         option++)
+        if (length == 2 + strlen(option->name) && strncmp(word + 2, option->name, length - 2) == 0)
+            return option;
+    return NULL;
+}
+
 /* `result` is getopt's, and `word` the last argument that it stepped over. */
 static bool apply_option(struct options *options, int result, const char *word)
 {
     const int code = result == ':' ? optopt : result;
-    const struct known_option *option = NULL;
+    const struct known_option *option = result == '?' && optopt == 0 ? option_named(word) : NULL;
     for (size_t i = 0; i < COUNT_OF(known_options); i++)
         if ((int)known_options[i].code == code)
             option = &known_options[i];
@@ -274,21 +278,20 @@ static bool apply_option(struct options *options, int result, const char *word)
         return FAIL(NULL, "unknown option %s", word);
     if (!(option->commands & 1U << options->command))
         return FAIL(NULL, "%s has no option --%s", command_names[options->command], option->name);
-    if (!option->argument)
-        set_switch(options, option->code);
-    else if (result == ':' || !set_value(options, option->code, optarg))
-        return FAIL(NULL, "--%s takes %s", option->name, option->argument);
-    return true;
+    return (result != ':' && set_option(options, option, optarg)) ||
+           FAIL(NULL, "--%s takes %s", option->name, option->argument);
 }
 
 /* `argv` starts at the command's name. */
 static bool read_arguments(struct options *options, int argc, char **argv)
 {
+    /* getopt sees only this command's options, so that another's cannot make an abbreviation ambiguous. */
     struct option table[COUNT_OF(known_options) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(known_options); i++) {
+    for (size_t i = 0, count = 0; i < COUNT_OF(known_options); i++) {
         const struct known_option *known = &known_options[i];
-        table[i] = (struct option){known->name, known->argument ? required_argument : no_argument, NULL,
-                                   (int)known->code};
+        if (known->commands & 1U << options->command)
+            table[count++] = (struct option){known->name, known->argument ? required_argument : no_argument,
+                                             NULL, (int)known->code};
     }
     while (options->command < COMMAND_HELP) {
         const int result = getopt_long(argc, argv, short_options, table, NULL);
@@ -312,6 +315,19 @@ static bool check_operands(const struct options *options)
     return true;
 }
 
+/* For the commands that write files. */
+static bool check_outputs(struct options *options)
+{
+    if (!options->output == !options->directory)
+        return FAIL(NULL, "%s needs either -o OUT or --out-dir DIR", command_names[options->command]);
+    if (options->output && options->operand_count > 1)
+        return FAIL(NULL, "-o takes one input; use --out-dir for several");
+    if (options->output && options->recursive)
+        return FAIL(NULL, "--recursive needs --out-dir, not -o");
+    return (options->command == COMMAND_DECODE ? decode_usage_check : encode_options_check)(options) &&
+           (options->recursive || sources_would_be_distinct(options->operands, options->operand_count));
+}
+
 /* A word that names no command gives the help for all. */
 static enum command topic_named(const char *word)
 {
@@ -325,11 +341,13 @@ bool options_parse(struct options *options, int argc, char **argv)
     *options = (struct options){.topic = COMMAND_HELP, .seconds = 1};
     j2kcuda_decoder_options_init(&options->decoder);
     j2kcuda_request_init(&options->request, NULL, 0);
+    j2kcuda_encoding_init(&options->encoding, 1, 1, 3, J2KCUDA_SAMPLE_U8);
+    options->raw.is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
     options->decoder.max_samples = J2KCUDA_DEFAULT_MAX_SAMPLES;
 
     size_t command = COMMAND_HELP;
     if (argc < 2)
-        return FAIL(NULL, "a command is needed: decode, info, devices or bench");
+        return FAIL(NULL, "a command is needed: decode, encode, transcode, info, devices or bench");
     if (strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "help") != 0 &&
         !parse_choice(argv[1], command_names, COUNT_OF(command_names), &command))
         return FAIL(NULL, "unknown command %s", argv[1]);
@@ -342,14 +360,17 @@ bool options_parse(struct options *options, int argc, char **argv)
         return true;
     if (options->command == COMMAND_DEVICES)
         return options->operand_count == 0 || FAIL(NULL, "devices takes no arguments");
-    return check_operands(options) && (options->command != COMMAND_DECODE || decode_usage_check(options));
+    return check_operands(options) && (!(FOR_WRITERS & 1U << options->command) || check_outputs(options));
 }
 
 bool options_list_sources(const struct options *options, struct sources *sources)
 {
     *sources = (struct sources){0};
-    return (options->recursive ? tree_search : sources_add_files)(sources, options->operands,
-                                                                  options->operand_count);
+    if (!options->recursive)
+        return sources_add_files(sources, options->operands, options->operand_count);
+    const struct file_choice *pictures = options->raw.width ? &all_files : &picture_files;
+    return tree_search(sources, options->operands, options->operand_count,
+                       options->command == COMMAND_ENCODE ? pictures : &jpeg_2000_files);
 }
 
 void options_free(struct options *options)

@@ -4,11 +4,14 @@
 #define J2KCUDA_TOOLS_OPTIONS_H
 
 #include "format.h"
+#include "readers.h"
 
-#include <j2kcuda/decoder.h>
+#include <j2kcuda/encoder.h>
 
 enum command {
     COMMAND_DECODE,
+    COMMAND_ENCODE,
+    COMMAND_TRANSCODE,
     COMMAND_INFO,
     COMMAND_DEVICES,
     COMMAND_BENCH,
@@ -19,10 +22,13 @@ enum command {
 /* Sets of commands. */
 enum {
     FOR_DECODE = 1 << COMMAND_DECODE,
+    FOR_ENCODE = 1 << COMMAND_ENCODE,
+    FOR_TRANSCODE = 1 << COMMAND_TRANSCODE,
     FOR_INFO = 1 << COMMAND_INFO,
     FOR_DEVICES = 1 << COMMAND_DEVICES,
     FOR_BENCH = 1 << COMMAND_BENCH,
-    FOR_ALL = FOR_DECODE | FOR_INFO | FOR_DEVICES | FOR_BENCH
+    FOR_WRITERS = FOR_DECODE | FOR_ENCODE | FOR_TRANSCODE,
+    FOR_ALL = FOR_WRITERS | FOR_INFO | FOR_DEVICES | FOR_BENCH
 };
 
 struct options {
@@ -31,14 +37,17 @@ struct options {
     char *const *operands;
     size_t operand_count;
 
-    j2kcuda_decoder_options decoder;
-    j2kcuda_request request; /* what all files' requests share */
-    uint32_t *channels;      /* owns request.channels */
+    j2kcuda_decoder_options decoder; /* and the encoder's */
+    j2kcuda_request request;         /* what all files' requests share */
+    uint32_t *channels;              /* owns request.channels */
 
-    const char *output; /* for decoding, one of these two is set */
+    j2kcuda_encoding encoding; /* the settings for all files, on a picture of one pixel */
+    struct raw_form raw;
+
+    const char *output; /* for a command that writes files, one of these two is set */
     const char *directory;
-    const struct format *format;
-    const char *extension;
+    const struct format *format; /* for decoding */
+    const char *extension;       /* NULL if transcoding keeps each source's kind */
 
     uint32_t fit; /* 0: the request's reduction holds for all files */
     bool recursive;
@@ -47,6 +56,11 @@ struct options {
     bool verbose;
     bool json;
     bool pinned;
+    bool sets_progression;
+    bool dicom_rpcl;
+    bool describes_raw;
+    bool skips_checks;
+    bool verify;
     uint32_t batch; /* 0: as many as fit */
     double seconds;
 };

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +45,8 @@ bool parse_cache(const char *text)
     return strcmp(text, "none") == 0 || parse_amount(text, &unused);
 }
 
-bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *count)
+static bool scan_list(const char *text, const char *separators, uint32_t *values, size_t capacity,
+                      size_t *count)
 {
     for (*count = 0; *count < capacity; text++) {
         uint64_t value = 0;
@@ -52,10 +54,30 @@ bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *cou
         if (!text)
             return false;
         values[(*count)++] = (uint32_t)value;
-        if (*text != ',')
+        if (!*text || !strchr(separators, *text))
             return *text == '\0';
     }
     return false;
+}
+
+bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *count)
+{
+    return scan_list(text, ",", values, capacity, count);
+}
+
+bool parse_sides(const char *text, uint32_t *values, size_t capacity, size_t *count)
+{
+    bool ok = scan_list(text, ",x", values, capacity, count);
+    for (size_t i = 0; ok && i < *count; i++)
+        ok = values[i] > 0;
+    return ok;
+}
+
+bool parse_positive(const char *text, float *value)
+{
+    char *end = NULL;
+    *value = strtof(text, &end);
+    return end != text && !*end && *value > 0 && isfinite(*value);
 }
 
 bool parse_seconds(const char *text, double *seconds)

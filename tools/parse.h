@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
 bool parse_u32(const char *text, uint32_t least, uint32_t *value);
 
 /* A number above 0, which K, M, G or T may follow for a power of 1,024. */
@@ -17,6 +19,12 @@ bool parse_cache(const char *text);
 
 /* One to `capacity` numbers with commas between them. */
 bool parse_list(const char *text, uint32_t *values, size_t capacity, size_t *count);
+
+/* The same for numbers above 0, which an x may also separate. */
+bool parse_sides(const char *text, uint32_t *values, size_t capacity, size_t *count);
+
+/* A finite number above 0, which may have a fraction. */
+bool parse_positive(const char *text, float *value);
 
 /* A time from 0 to a day. */
 bool parse_seconds(const char *text, double *seconds);

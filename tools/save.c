@@ -23,41 +23,34 @@ static bool prepare(const struct options *options, struct picture *picture)
     return (format->keeps_model && format->keeps_model(picture)) || srgb_convert(picture);
 }
 
-static bool make_folder_for(const char *path)
-{
-    char *folder = name_beside(path, "");
-    const bool ok = folder && output_make_directory(folder);
-    free(folder);
-    return ok;
-}
-
-static void report_written(const struct saver *saver, const struct picture *picture, const char *path)
+static void report_written(const struct conversion *conversion, const struct picture *picture,
+                           const char *path)
 {
     const uint32_t channels = picture->shape.channel_count;
     const char *dot = name_extension(path);
     report(picture->name, "wrote %.*s%s (%" PRIu32 "x%" PRIu32 ", %" PRIu32 " channel%s), decoded on %s",
-           (int)(dot - path), path, saver->options->format->kind == FORMAT_PLANES ? "_*.pgx" : dot,
-           picture->shape.width, picture->shape.height, channels, channels == 1 ? "" : "s", saver->device);
+           (int)(dot - path), path, conversion->options->format->kind == FORMAT_PLANES ? "_*.pgx" : dot,
+           picture->shape.width, picture->shape.height, channels, channels == 1 ? "" : "s",
+           conversion->device);
 }
 
-static bool write_to(const struct saver *saver, const struct picture *picture, const char *path)
+static bool write_to(const struct conversion *conversion, const struct picture *picture, const char *path)
 {
-    const struct options *options = saver->options;
-    struct output output = {.inputs = &saver->inputs};
-    if ((options->recursive && !make_folder_for(path)) ||
+    const struct options *options = conversion->options;
+    struct output output = {.inputs = &conversion->inputs};
+    if (!conversion_make_folder(conversion, path) ||
         !output_end(&output, options->format->write(picture, path, &output)))
         return false;
     if (options->verbose)
-        report_written(saver, picture, path);
+        report_written(conversion, picture, path);
     return true;
 }
 
-bool save_picture(const struct saver *saver, const struct source *source, struct picture *picture)
+bool save_picture(const struct conversion *conversion, const struct source *source, struct picture *picture)
 {
-    const struct options *options = saver->options;
-    char *path = options->output ? name_format("%s", options->output)
-                                 : source_output(source, options->directory, options->extension);
-    const bool ok = path && prepare(options, picture) && write_to(saver, picture, path);
+    const struct options *options = conversion->options;
+    char *path = conversion_output(conversion, source, options->extension);
+    const bool ok = path && prepare(options, picture) && write_to(conversion, picture, path);
     free(path);
     return ok;
 }

@@ -10,13 +10,13 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* The search of one path that the user gave. */
 struct search {
     struct sources *sources;
+    const struct file_choice *choice;
     char *path;
     const char *name; /* its place below the output folder: a folder's is empty or ends in a slash */
 };
@@ -27,35 +27,24 @@ static void note_unreadable(struct sources *sources, const char *path, int failu
     sources->is_incomplete = true;
 }
 
-/* Whether the user would miss this file's picture. */
-static bool is_expected(const FTSENT *entry)
+static bool has_signature(const struct search *search, const FTSENT *entry)
 {
-    static const char *const extensions[] = {".j2c", ".j2k", ".jhc", ".jp2", ".jpc", ".jpf", ".jph", ".jpx"};
-    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
-        if (strcasecmp(name_extension(entry->fts_name), extensions[i]) == 0)
-            return true;
-    return entry->fts_level == FTS_ROOTLEVEL;
-}
-
-static bool has_signature(struct sources *sources, const FTSENT *entry)
-{
-    static const uint8_t codestream[] = {0xFF, 0x4F, 0xFF, 0x51};
-    static const uint8_t boxes[] = {0, 0, 0, 12, 'j', 'P', ' ', ' '};
-    uint8_t start[sizeof boxes] = {0};
+    const struct file_choice *choice = search->choice;
+    uint8_t start[SIGNATURE_BYTES] = {0};
     const int file = open(entry->fts_path, O_RDONLY);
     const bool is_read = file >= 0 && read(file, start, sizeof start) >= 0;
-    const bool matches =
-        memcmp(start, codestream, sizeof codestream) == 0 || memcmp(start, boxes, sizeof boxes) == 0;
+    const bool matches = is_read && choice->kinds & 1U << signature_kind(start);
     if (!is_read)
-        note_unreadable(sources, entry->fts_path, errno);
-    else if (!matches && is_expected(entry))
-        report(entry->fts_path, "warning: skipped a file that is not JPEG 2000");
+        note_unreadable(search->sources, entry->fts_path, errno);
+    else if (!matches &&
+             (entry->fts_level == FTS_ROOTLEVEL || signature_is_expected(choice, entry->fts_name)))
+        report(entry->fts_path, "warning: skipped a file that is not %s", choice->name);
     if (file >= 0)
         (void)close(file);
     return matches;
 }
 
-static bool is_wanted(struct sources *sources, const FTSENT *entry)
+static bool is_wanted(const struct search *search, const FTSENT *entry)
 {
     const char *path = entry->fts_path;
     struct stat status;
@@ -68,7 +57,7 @@ static bool is_wanted(struct sources *sources, const FTSENT *entry)
         return false;
     }
     /* A look into a pipe would take its bytes, or wait for ever. */
-    return S_ISREG(status.st_mode) ? has_signature(sources, entry) : entry->fts_level == FTS_ROOTLEVEL;
+    return S_ISREG(status.st_mode) ? has_signature(search, entry) : entry->fts_level == FTS_ROOTLEVEL;
 }
 
 static bool visit(const struct search *search, const FTSENT *entry)
@@ -86,7 +75,7 @@ static bool visit(const struct search *search, const FTSENT *entry)
     default:
         break;
     }
-    if (!is_wanted(search->sources, entry))
+    if (!is_wanted(search, entry))
         return true;
     const char *below = entry->fts_path + strlen(search->path);
     char *name = name_format("%s%s", search->name, below + strspn(below, "/"));
@@ -151,7 +140,7 @@ static size_t shared_length(char *const *places, size_t count)
     return shared;
 }
 
-bool tree_search(struct sources *sources, char *const *paths, size_t count)
+bool tree_search(struct sources *sources, char *const *paths, size_t count, const struct file_choice *choice)
 {
     char **places = allocate(NULL, count, sizeof *places);
     if (!places)
@@ -165,15 +154,15 @@ bool tree_search(struct sources *sources, char *const *paths, size_t count)
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         if (ok && places[i])
-            ok = search_below(
-                &(struct search){.sources = sources, .path = paths[i], .name = places[i] + shared});
+            ok = search_below(&(struct search){
+                .sources = sources, .choice = choice, .path = paths[i], .name = places[i] + shared});
         free(places[i]);
     }
     free(places);
     if (!ok)
         return false;
     if (sources->count == 0)
-        report(NULL, "warning: found no JPEG 2000 files");
+        report(NULL, "warning: found no %s files", choice->name);
     sources_make_distinct(sources);
     return true;
 }

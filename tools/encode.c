@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+/* `j2kcuda encode`: pictures are read into batches of bounded size, encoded, and written. */
+#include "coded.h"
+#include "commands.h"
+#include "device.h"
+#include "readers.h"
+#include "report.h"
+
+#include <stdlib.h>
+
+struct image {
+    struct raster raster;
+    struct coded coded;
+};
+
+struct run {
+    struct conversion conversion;
+    j2kcuda_encoder *encoder;
+    j2kcuda_decoder *decoder; /* made for the first input that is JPEG 2000 */
+    struct image images[BATCH_FILES];
+    j2kcuda_encoding encodings[BATCH_FILES];
+    struct outcomes outcomes;
+};
+
+static bool read_input(struct run *run, struct input *input, struct raster *raster)
+{
+    const struct options *options = run->conversion.options;
+    if (options->raw.width)
+        return read_raw(input, &options->raw, raster);
+    if (!(jpeg_2000_files.kinds & 1U << input_kind(input)))
+        return read_picture(input, raster);
+    if (!run->decoder)
+        run->decoder = device_open_beside(run->encoder, &options->decoder);
+    j2kcuda_error error;
+    input->ignore_length_markers = true;
+    return run->decoder &&
+           input_succeeded(input, input_open_image(input, options->decoder.planning_bytes, &error), &error) &&
+           read_jpeg_2000(input, run->decoder, raster);
+}
+
+static bool reserve(struct image *image, j2kcuda_encoding *encoding, size_t capacity)
+{
+    const bool ok = coded_reserve(&image->coded, capacity);
+    encoding->destination = image->coded.bytes;
+    encoding->capacity = capacity;
+    return ok;
+}
+
+/* Even noise grows by less than a quarter, unless its tiles or blocks are tiny. */
+static bool plan(const struct options *options, struct image *image, j2kcuda_encoding *encoding)
+{
+    const struct raster *raster = &image->raster;
+    *encoding = options->encoding;
+    raster_fill_encoding(raster, encoding);
+    if (options->dicom_rpcl)
+        j2kcuda_encoding_set_dicom_rpcl(encoding);
+    const size_t guess = raster->bytes + raster->bytes / 4 + raster->profile_length + CODED_HEADER_BYTES;
+    const uint64_t limit = encoding->size_limit;
+    return reserve(image, encoding, limit && limit < guess ? (size_t)limit : guess);
+}
+
+static void retire(struct run *run, struct image *image, bool ok)
+{
+    raster_free(&image->raster);
+    coded_free(&image->coded);
+    conversion_retire(&run->conversion, ok);
+}
+
+static void gather(void *user, const struct source *source)
+{
+    struct run *run = user;
+    const struct options *options = run->conversion.options;
+    struct image *image = &run->images[run->conversion.count];
+    *image = (struct image){.raster = {.name = source->path, .max_samples = options->decoder.max_samples},
+                            .coded = {.source = source}};
+    struct input input;
+    const bool is_read = input_open(&input, source->path) && read_input(run, &input, &image->raster);
+    input_close(&input);
+    if (is_read && plan(options, image, &run->encodings[run->conversion.count]))
+        conversion_add(&run->conversion, image->raster.bytes + image->coded.capacity);
+    else
+        retire(run, image, false);
+}
+
+/* What only boxes can say. */
+static uint32_t losses_without_boxes(const struct raster *raster)
+{
+    const j2kcuda_colour_space space = raster->colour_space;
+    const bool is_implied =
+        raster->colour_is_guessed || (space != J2KCUDA_COLOUR_SYCC && space != J2KCUDA_COLOUR_CMYK);
+    return losses_of_roles(raster->channels, raster->channel_count) |
+           (raster->profile ? LOSS_PROFILE : LOSS_NONE) | (is_implied ? LOSS_NONE : LOSS_COLOUR_SPACE);
+}
+
+static bool finish_image(struct run *run, size_t i)
+{
+    struct image *image = &run->images[i];
+    j2kcuda_encoding *encoding = &run->encodings[i];
+    j2kcuda_error *error = &run->outcomes.errors[i];
+    j2kcuda_status status = run->outcomes.statuses[i];
+    size_t length = run->outcomes.lengths[i];
+    if (status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL &&
+        (!encoding->size_limit || length <= encoding->size_limit)) {
+        if (!reserve(image, encoding, length))
+            return false;
+        status = j2kcuda_encoder_encode(run->encoder, encoding, NULL, &length, error);
+    }
+    const struct raster *raster = &image->raster;
+    if (!succeeded(raster->name, status, error) ||
+        !coded_save(&image->coded, length, &run->conversion, run->conversion.options->extension, "encoded"))
+        return false;
+    losses_report(raster->name, raster->losses);
+    if (encoding->container == J2KCUDA_CONTAINER_NONE)
+        losses_report_bare(raster->name, losses_without_boxes(raster));
+    return true;
+}
+
+static void encode_batch(void *user)
+{
+    struct run *run = user;
+    const size_t count = run->conversion.count;
+    j2kcuda_batch *batch = NULL;
+    j2kcuda_error error;
+    const j2kcuda_status submitted = j2kcuda_encoder_submit(run->encoder, run->encodings, count, NULL,
+                                                            run->outcomes.lengths, &batch, &error);
+    outcomes_collect(&run->outcomes, count, submitted, batch, &error);
+    for (size_t i = 0; i < count; i++)
+        retire(run, &run->images[i], finish_image(run, i));
+}
+
+bool run_encode(const struct options *options)
+{
+    static const struct conversion_steps steps = {gather, encode_batch};
+    struct run *run = allocate(NULL, 1, sizeof *run);
+    if (!run)
+        return false;
+    run->conversion.options = options;
+    run->encoder = device_open_encoder(&options->decoder);
+    if (run->encoder)
+        run->conversion.device = device_name(j2kcuda_encoder_context(run->encoder));
+    const bool ok = run->encoder && conversion_run(&run->conversion, &steps, run);
+    j2kcuda_decoder_release(run->decoder);
+    j2kcuda_encoder_release(run->encoder);
+    free(run);
+    return ok;
+}
