@@ -36,3 +36,32 @@ fuzz-file fuzz-block: $(fuzzers) tests/fakecuda/.libs/libfakecuda.so
 	$(AM_TESTS_ENVIRONMENT) J2KCUDA_FUZZ_SEEDS=$$corpus tests/fuzz/$$name-fuzzer \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -artifact_prefix=$$name- $(FUZZ_FLAGS) $$corpus
 endif
+
+.PHONY: fuzz-picture
+
+if BUILD_TOOLS
+picture_target = tests/fuzz/picture.c tests/fuzz/picture.h
+picture_ldadd = tests/fixtures/libfixtures.la $(test_ldadd) $(command_ldadd)
+picture_prerequisites = tests/fixtures/libfixtures.la $(test_ldadd) $(command_prerequisites)
+
+check_PROGRAMS += tests/fuzz/test-pictures
+TESTS += tests/fuzz/test-pictures
+tests_fuzz_test_pictures_SOURCES = tests/fuzz/test-pictures.c $(picture_target)
+tests_fuzz_test_pictures_CPPFLAGS = $(HTJ2K_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)
+tests_fuzz_test_pictures_LDADD = $(picture_ldadd)
+tests_fuzz_test_pictures_LDFLAGS = $(test_ldflags)
+tests_fuzz_test_pictures_DEPENDENCIES = $(picture_prerequisites)
+
+EXTRA_PROGRAMS += tests/fuzz/picture-fuzzer
+CLEANFILES += tests/fuzz/picture-fuzzer
+tests_fuzz_picture_fuzzer_SOURCES = tests/fuzz/picture-fuzzer.c $(picture_target)
+tests_fuzz_picture_fuzzer_CPPFLAGS = $(tests_fuzz_test_pictures_CPPFLAGS)
+tests_fuzz_picture_fuzzer_LDADD = $(picture_ldadd)
+tests_fuzz_picture_fuzzer_LDFLAGS = $(test_ldflags) -fsanitize=fuzzer
+tests_fuzz_picture_fuzzer_DEPENDENCIES = $(picture_prerequisites)
+
+fuzz-picture: tests/fuzz/picture-fuzzer
+	@corpus=tests/fuzz/picture-corpus; $(MKDIR_P) $$corpus; \
+	$(AM_TESTS_ENVIRONMENT) J2KCUDA_FUZZ_SEEDS=$$corpus tests/fuzz/picture-fuzzer \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -artifact_prefix=picture- $(FUZZ_FLAGS) $$corpus
+endif

@@ -6,10 +6,16 @@
 . "$J2KCUDA_TEST_SRCDIR/tests/support/samples.sh"
 
 j2kcuda=$J2KCUDA_TEST_BUILDDIR/tools/j2kcuda
+# shellcheck disable=SC2034 # for the scripts that include this
+pictures=$J2KCUDA_TEST_SRCDIR/tests/tools/pictures
 export J2KCUDA_DRIVER=$J2KCUDA_TEST_FAKE_DRIVER
 
 decode() {
     "$j2kcuda" decode --device cpu "$@"
+}
+
+encode() {
+    "$j2kcuda" encode --device cpu "$@"
 }
 
 is_tiny() {
@@ -36,6 +42,36 @@ said() {
 # expect_files NAME...: the current folder holds these and nothing else, hidden or not.
 expect_files() {
     expect_equal "$(find . -mindepth 1 -printf '%P\n' | sort | paste -sd ' ')" "$*"
+}
+
+# misuse MESSAGE ARGUMENT...
+misuse() {
+    exits 2 "$j2kcuda" "${@:2}"
+    said "$1"
+    expect_equal "$(ls -A)" ""
+}
+
+# has_facts FILE FACT...: each is a key and its value in `info --json`.
+has_facts() {
+    local fact
+    "$j2kcuda" info --json "$1" >../facts
+    for fact in "${@:2}"; do
+        expect_match ../facts "${fact}[,}]"
+    done
+}
+
+# layout CODESTREAM: how many segments of three kinds it has.
+layout() {
+    samples u1 <"$1" | awk '{ byte[NR - 1] = $1 }
+        function number(at) { return byte[at] * 256 + byte[at + 1] }
+        END {
+            for (at = 2; at < NR - 2; at = code == 147 ? end : at + 2 + number(at + 2)) {
+                count[code = byte[at + 1]]++
+                if (code == 144)
+                    end = at + number(at + 6) * 65536 + number(at + 8)
+            }
+            printf "TLM %d, PLT %d, SOT %d\n", count[85], count[88], count[144]
+        }'
 }
 
 # mapped AWK-PROGRAM COMMAND...
@@ -78,6 +114,13 @@ edited() {
     head -c "$2" "$data/$1"
     hex "$digits"
     tail -c +$(($2 + ${#digits} / 2 + 1)) "$data/$1"
+}
+
+# 16 x 16 pixels with no data, whose main header has three levels and whose tile has one.
+tile_of_fewer_levels() {
+    hex ff4f ff51 0029 0000 00000010 00000010 00000000 00000000 00000010 00000010 00000000 00000000 0001 070101
+    hex ff52 000c 00 00 0001 00 03 04 04 00 01 ff5c 000d 20 40404040404040404040
+    hex ff90 000a 0000 0000001e 00 01 ff52 000c 00 00 0001 00 01 04 04 00 01 ff93 00 00 ffd9
 }
 
 # palette DEPTHS AWK-PROGRAM: boxes that map 8-bit samples to columns. DEPTHS has their bytes in hex, and the program

@@ -4,16 +4,26 @@ tools_tests = \
 	tests/tools/test-colour.sh \
 	tests/tools/test-commands.sh \
 	tests/tools/test-decode.sh \
+	tests/tools/test-encode.sh \
 	tests/tools/test-formats.sh \
 	tests/tools/test-large-files.sh \
 	tests/tools/test-outputs.sh \
+	tests/tools/test-readers.sh \
 	tests/tools/test-stretch.sh \
+	tests/tools/test-transcode.sh \
 	tests/tools/test-trees.sh \
 	tests/tools/test-wide.sh
-EXTRA_DIST += $(tools_tests) tests/tools/common.sh
+EXTRA_DIST += $(tools_tests) tests/tools/common.sh tests/tools/make-pictures.py tests/tools/pictures
 
 if BUILD_TOOLS
 TESTS += $(tools_tests)
+
+check_PROGRAMS += tests/tools/j2kcuda-misled
+tests_tools_j2kcuda_misled_SOURCES = tests/tools/misled.c tests/fixtures/bytes.c tools/main.c
+tests_tools_j2kcuda_misled_CPPFLAGS = $(HTJ2K_CPPFLAGS) -I$(srcdir)/tests
+tests_tools_j2kcuda_misled_LDADD = $(test_ldadd) $(command_ldadd)
+tests_tools_j2kcuda_misled_LDFLAGS = $(test_ldflags) -Wl,--wrap=j2kcuda_encoder_submit_transcodings
+tests_tools_j2kcuda_misled_DEPENDENCIES = $(test_ldadd) $(command_prerequisites)
 
 if BUILD_RUNTIME
 TESTS += tests/tools/test-canvas

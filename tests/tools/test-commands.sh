@@ -5,13 +5,6 @@
 # shellcheck source=tests/tools/common.sh
 . "$J2KCUDA_TEST_SRCDIR/tests/tools/common.sh"
 
-# misuse MESSAGE ARGUMENT...
-misuse() {
-    exits 2 "$j2kcuda" "${@:2}"
-    said "$1"
-    expect_files
-}
-
 options_are_documented() {
     local tools=$J2KCUDA_TEST_SRCDIR/tools
     sed -En 's/^ *\{"([a-z-]+)", OPTION_.*/--\1/p' "$tools/options.c" >options
@@ -151,7 +144,7 @@ bench() {
 
 tiny=$data/ht-tiny.j2c
 tap_case "no command" misuse "a command is needed"
-tap_case "an unknown command" misuse "unknown command encode" encode
+tap_case "an unknown command" misuse "unknown command convert" convert
 tap_case "an unknown option" misuse "unknown option --fast" decode --fast "$tiny" -o out.raw
 tap_case "another command's option" misuse "info has no option --reduce" info --reduce 1 "$tiny"
 tap_case "an option without its value" misuse "--reduce takes" decode "$tiny" -o out.raw --reduce
@@ -173,14 +166,16 @@ for option in --reduce=-1 --reduce=1x --reduce=4294967296 --layers=0 --region=1,
     tap_case "$option" misuse "${option%=*} takes" decode "$option" "$tiny" -o out.raw
 done
 
+tap_case "another command's option does not spoil an abbreviation" decode --si --ve "$tiny" -o out.raw
 tap_case "--version" version
 tap_case "every option is in the help, the manual page and the completion" options_are_documented
-for command in decode info devices bench; do
+for command in decode encode transcode info devices bench; do
     tap_case "$command has its own help" own_help $command
 done
 tap_case "completion of a command" completes "decode devices" de
 tap_case "completion of an option" completes "--recursive --reduce --region" decode --re
 tap_case "completion of a format" completes "png pnm" decode --format pn
+tap_case "completion of a container" completes "j2c jph" encode --format ""
 
 tap_case "info describes good files and reports bad ones" info_text
 tap_case "info --json, with an awkward name" info_json

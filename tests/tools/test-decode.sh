@@ -30,13 +30,8 @@ fits_each() {
     is_tiny ht-tiny.raw
 }
 
-# 16 x 16 pixels with no data, whose main header has three levels and whose tile has one.
 fits_tile_of_fewer_levels() {
-    {
-        hex ff4f ff51 0029 0000 00000010 00000010 00000000 00000000 00000010 00000010 00000000 00000000 0001 070101
-        hex ff52 000c 00 00 0001 00 03 04 04 00 01 ff5c 000d 20 40404040404040404040
-        hex ff90 000a 0000 0000001e 00 01 ff52 000c 00 00 0001 00 01 04 04 00 01 ff93 00 00 ffd9
-    } >in.j2c
+    tile_of_fewer_levels >in.j2c
     decode --fit 1 in.j2c -o out.raw
     printf '\200%.0s' {1..64} | cmp - out.raw
 }
