@@ -33,7 +33,7 @@ struct ALIGNED(16) band_store {
  */
 struct intake {
     uint32_t sample_bytes;
-    uint32_t is_plain;  /* all stored values are in that range as they are, so the next four do not apply */
+    uint32_t is_plain;  /* all stored values are in that range as they are, so the next four change nothing */
     uint32_t half_mask; /* inverted in a negative half float, to give two's complement */
     uint32_t sign_bit;  /* of a signed type, inverted to give an unsigned one */
     uint32_t lowest;    /* of the values that are then valid */

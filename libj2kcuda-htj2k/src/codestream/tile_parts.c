@@ -198,6 +198,11 @@ static j2kcuda_status pass_segment(struct part_walk *walk, struct reader *reader
     if (status != J2KCUDA_OK || (segment.marker >= MARKER_SOT && segment.marker <= MARKER_SOD) ||
         walk->rest.start < walk->astray_offset)
         return find_way_back(walk, reader, error);
+    if (walk->comments && segment.marker == MARKER_COM) {
+        segment.body =
+            (struct span){reader->source->bytes + segment.place.start, (size_t)range_length(segment.place)};
+        TRY(j2kcuda_segment_list_add(walk->comments, &segment, walk->arena, error));
+    }
     walk->rest = rest;
     return J2KCUDA_OK;
 }

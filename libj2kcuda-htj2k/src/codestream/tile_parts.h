@@ -5,10 +5,11 @@
 
 #include "codestream/part_lengths.h"
 
-/* With nothing but its first two fields set, it has not begun. */
+/* With nothing but its first three fields set, it has not begun. */
 struct part_walk {
     const struct codestream *stream;
     struct arena *arena;
+    struct segment_list *comments; /* NULL, or for a file in memory: receives those between and after parts */
     struct part_table table;
     struct range rest;
     struct span packed_headers; /* what is left of them */

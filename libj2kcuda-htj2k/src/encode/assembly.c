@@ -65,13 +65,13 @@ static j2kcuda_status judge_length(struct assembly *assembly, struct draft *draf
         return FAIL(error, OUTPUT_TOO_SMALL,
                     "the file takes %" PRIu64 " bytes at the coarsest step, and its size limit is %" PRIu64,
                     length, search->limit);
-    if (length > draft->capacity) {
-        draft->is_written = false;
-        return FAIL(error, OUTPUT_TOO_SMALL,
-                    "the file takes %" PRIu64 " bytes, and its destination has %" PRIu64, length,
-                    draft->capacity);
-    }
-    return J2KCUDA_OK;
+    if (length <= draft->capacity)
+        return J2KCUDA_OK;
+    draft->is_written = false;
+    length = or_default(search->limit, length); /* a later trial could come nearer to it */
+    assembly->lengths[draft->number] = (size_t)length;
+    return FAIL(error, OUTPUT_TOO_SMALL, "the file needs %" PRIu64 " bytes, and its destination has %" PRIu64,
+                length, draft->capacity);
 }
 
 static size_t count_frame_tasks(const struct draft *draft)

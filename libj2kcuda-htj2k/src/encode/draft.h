@@ -48,9 +48,10 @@ struct draft {
     size_t number; /* in its batch */
 
     /* From describing. */
-    struct image image;            /* the source, or for pixels just the new main header */
-    const struct picture *picture; /* NULL if the source is a file */
-    bool is_read_in_place;         /* the backend can reach its pixels */
+    struct image image;                 /* the source, or for pixels just the new main header */
+    const struct picture *picture;      /* NULL if the source is a file */
+    struct segment_list stray_comments; /* that the source has outside its headers */
+    bool is_read_in_place;              /* the backend can reach its pixels */
     bool checks_blocks;
     uint32_t flags; /* j2kcuda_file_flag values */
     bool has_boxes;

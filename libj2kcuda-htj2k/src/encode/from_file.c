@@ -60,7 +60,9 @@ j2kcuda_status j2kcuda_draft_from_file(struct draft *draft, const j2kcuda_transc
         TRY(j2kcuda_check_structure(stream, options, error));
     if (stream->container.has_more_codestreams || j2kcuda_has_second_codestream(stream, transcoding->bytes))
         return FAIL(error, UNSUPPORTED, "the file has further codestreams, which would be lost");
-    TRY(j2kcuda_image_find_parts(&draft->image, &draft->arena, error));
+    struct part_walk walk = {.stream = stream, .arena = &draft->arena, .comments = &draft->stray_comments};
+    TRY(j2kcuda_walk_tile_parts(&walk, &(struct reader){.source = &draft->image.source},
+                                &draft->image.walked_parts, error));
     draft->tiles = ARENA_NEW(&draft->arena, struct draft_tile, tile_count(stream));
     if (!draft->tiles)
         return OUT_OF_MEMORY(error);

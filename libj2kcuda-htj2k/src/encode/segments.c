@@ -162,6 +162,8 @@ static j2kcuda_status put_headers(struct rewriter *rewriter, j2kcuda_error *erro
     put_number(&rewriter->writer, MARKER_SOC, 2);
     TRY(put_header(rewriter, (struct range){stream->container.codestream.start, stream->tile_parts.start},
                    MAIN_HEADER, error));
+    for (const struct listed_segment *comment = draft->stray_comments.first; comment; comment = comment->next)
+        put_segment(rewriter, &(struct segment){.marker = MARKER_COM, .body = comment->body});
     draft->main_header = written_since(&rewriter->writer, 0);
     for (uint32_t number = 0; number < tile_count(stream); number++)
         TRY(put_tile_segments(rewriter, &draft->tiles[number], error));

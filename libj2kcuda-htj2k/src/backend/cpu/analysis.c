@@ -23,19 +23,33 @@ static uint32_t stored_sample(const uint8_t *bytes, uint32_t sample_bytes)
     return sample;
 }
 
-/* A bad sample is cut to its depth, so that no later conversion overflows. */
-static void add_plane(const struct unit *unit, const uint8_t *row, uint32_t weight, uint32_t *sums)
+/* The last two are constants. A bad sample is cut to its depth, so that no later conversion overflows. */
+INLINE void add_samples(const struct unit *unit, const uint8_t *row, uint32_t weight, uint32_t *sums,
+                        uint32_t sample_bytes, bool is_plain)
 {
     const struct intake intake = unit->job->intake;
+    const uint32_t *offsets = unit->scratch->offsets;
+    const uint32_t length = unit->length;
     uint32_t seen = 0;
-    for (uint32_t i = 0; i < unit->length; i++) {
-        const uint32_t stored = stored_sample(row + unit->scratch->offsets[i], intake.sample_bytes);
-        const uint32_t value = intake.is_plain ? stored : offset_sample(&intake, stored);
-        sums[i] += weight * (value & low_mask(intake.depth));
+    for (uint32_t i = 0; i < length; i++) {
+        const uint32_t stored = stored_sample(row + offsets[i], sample_bytes);
+        const uint32_t value = is_plain ? 0U : offset_sample(&intake, stored);
+        sums[i] += weight * (is_plain ? stored : value & low_mask(intake.depth));
         seen |= value;
     }
     if (seen >> intake.depth)
         atomic_store(AT(_Atomic uint32_t, unit->job->has_bad_sample), 1);
+}
+
+static void add_plane(const struct unit *unit, const uint8_t *row, uint32_t weight, uint32_t *sums)
+{
+    const struct intake *intake = &unit->job->intake;
+    if (intake->sample_bytes == 2)
+        add_samples(unit, row, weight, sums, 2, false);
+    else if (intake->is_plain)
+        add_samples(unit, row, weight, sums, 1, true);
+    else
+        add_samples(unit, row, weight, sums, 1, false);
 }
 
 INLINE void load_row(struct filter filter, const struct unit *unit, int32_t y, uint32_t *samples)
