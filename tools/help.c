@@ -81,9 +81,9 @@ static const struct passage {
                                  "  --progression P     LRCP, RLCP, RPCL, PCRL or CPRL\n"
                                  "  --tile-parts BY     none (the default), resolution, component or both\n"
                                  "  --tlm, --plt        list the lengths of tile-parts; of packets\n"},
-    {FOR_TRANSCODE, "\nTo check a transcoding:\n"
-                    "  --verify            decode and compare both files before writing\n"
-                    "  --no-checks         accept wrong segmentation symbols and termination\n"},
+    {FOR_ENCODE | FOR_TRANSCODE, "\nChecks:\n"
+                                 "  --no-checks         accept JPEG 2000 whose own checks for damage fail\n"},
+    {FOR_TRANSCODE, "  --verify            transcode: decode and compare both files before writing\n"},
     {FOR_INFO, "\nOutput of info:\n"
                "  --json              one JSON object a line\n"},
     {FOR_BENCH, "\nTiming:\n"

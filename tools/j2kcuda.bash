@@ -38,7 +38,7 @@ _j2kcuda() {
             ;;
         encode)
             choices="$files --quality --size --step --levels --block --tile --precinct --transform --dicom-rpcl
-                $layout --raw --type --depth --planar --chroma --byte-order $resources"
+                $layout --raw --type --depth --planar --chroma --byte-order --no-checks $resources"
             ;;
         transcode) choices="$files --verify --no-checks $layout $resources" ;;
         info) choices="--json --recursive --planning" ;;

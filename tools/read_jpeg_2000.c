@@ -128,7 +128,22 @@ static uint32_t other_losses(const struct input *input, const j2kcuda_info *info
     return losses;
 }
 
-bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, struct raster *raster)
+/* The output would hide damage for good, so all that the file offers for checking is checked. */
+static bool decode(const struct input *input, j2kcuda_decoder *decoder, j2kcuda_request request,
+                   bool skips_checks)
+{
+    j2kcuda_request checked = request;
+    j2kcuda_error error;
+    checked.flags |= skips_checks ? 0 : J2KCUDA_STRICT;
+    const j2kcuda_status status = j2kcuda_decoder_decode(decoder, &checked, NULL, &error);
+    if (status == J2KCUDA_ERROR_CORRUPT && !skips_checks &&
+        j2kcuda_decoder_decode(decoder, &request, NULL, NULL) == J2KCUDA_OK)
+        return FAIL(input->path, "%s (--no-checks overlooks this)", error.message);
+    return input_succeeded(input, status, &error);
+}
+
+bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, bool skips_checks,
+                    struct raster *raster)
 {
     j2kcuda_info info;
     j2kcuda_channel first;
@@ -144,7 +159,7 @@ bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, struct 
         return false;
     request.host_pixels = raster->pixels;
     request.capacity = raster->bytes;
-    if (!input_succeeded(input, j2kcuda_decoder_decode(decoder, &request, NULL, &error), &error))
+    if (!decode(input, decoder, request, skips_checks))
         return false;
     raster->losses |= other_losses(input, &info);
     return describe_colours(&info, raster);

@@ -82,7 +82,6 @@ static bool list_boxes(const struct options *options, struct input *input, uint3
         succeeded(input->path, j2kcuda_image_probe(input->image, &info, components, count, &error), &error);
     if (ok)
         *losses = boxes_losses(input) | losses_of_roles(components, count) |
-                  (info.has_more_codestreams ? LOSS_CODESTREAMS : LOSS_NONE) |
                   (info.palette_entries ? LOSS_PALETTE : LOSS_NONE) |
                   (info.icc_profile ? LOSS_PROFILE : LOSS_COLOUR_SPACE);
     free(components);

@@ -147,6 +147,14 @@ cut_jpeg_2000() {
     refuses ../in "truncated|ends"
 }
 
+# The COD segment promises segmentation symbols that the blocks lack.
+failed_checks() {
+    edited classic-grey.j2c 57 20 >../in
+    refuses ../in "segmentation.*--no-checks"
+    encode --no-checks ../in -o out.j2c
+    is_like out.j2c ../in
+}
+
 # A file of 1 MiB or more is not read whole.
 large_file() {
     { printf 'P5 1024 1024 255\n' && head -c 1048000 /dev/zero && head -c 576 "$data/ht-rgb.j2c"; } >in.pgm
@@ -225,6 +233,7 @@ tap_case "JPEG 2000 has its palette applied" applies_palette
 tap_case "JPEG 2000 keeps its profile" profile_of_jp2
 tap_case "JPEG 2000 has its other boxes named" names_boxes
 tap_case "JPEG 2000 of 20 bits" refuses "$data/ht-20bit.j2c" "20-bit samples; transcode keeps them"
+tap_case "JPEG 2000 that fails its own checks" failed_checks
 tap_case "JPEG 2000 that is cut" cut_jpeg_2000
 
 if built_with PNG; then
