@@ -18,6 +18,15 @@ static j2kcuda_status check_transcoding(const j2kcuda_transcoding *transcoding, 
     return J2KCUDA_OK;
 }
 
+/* A failure would then cost the caller the source. */
+static bool overwrites_source(const j2kcuda_transcoding *transcoding)
+{
+    const uintptr_t source = (uintptr_t)transcoding->bytes;
+    const uintptr_t destination = (uintptr_t)transcoding->destination;
+    return destination < source ? source - destination < transcoding->capacity
+                                : destination - source < transcoding->length;
+}
+
 static j2kcuda_status in_tile(uint32_t number, j2kcuda_status status, j2kcuda_error *error)
 {
     if (status != J2KCUDA_OK)
@@ -54,6 +63,8 @@ j2kcuda_status j2kcuda_draft_from_file(struct draft *draft, const j2kcuda_transc
     draft->destination = transcoding->destination;
     draft->capacity = transcoding->capacity;
     TRY(check_transcoding(transcoding, error));
+    if (options && transcoding->destination && overwrites_source(transcoding))
+        return FAIL(error, INVALID_ARGUMENT, "the destination overlaps the source");
     TRY(j2kcuda_image_borrow((struct span){transcoding->bytes, transcoding->length}, &draft->arena,
                              &draft->image, error));
     if (options)
