@@ -108,6 +108,7 @@ include tests/runtime/local.mk
 include tests/htj2k/local.mk
 include tests/cleanup/local.mk
 include tests/encoder/local.mk
+include tests/writing/local.mk
 include tests/fuzz/local.mk
 include tests/tools/local.mk
 include tests/packaging/local.mk

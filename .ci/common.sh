@@ -11,6 +11,10 @@ packages=(
 # A virtual environment for requirements.txt, since Debian 12 has no ruff.
 python_tools=$root/build-lint
 
+# Debian 12's OpenJPH and OpenJPEG are too old to judge HT files, so these come from conda-forge.
+peer_tools=$root/build-peers
+peer_packages=(openjpeg=2.5.4 openjph=0.31)
+
 as_root() {
     local sudo=()
     ((EUID == 0)) || sudo=(sudo)
@@ -31,6 +35,7 @@ step_packages() {
     install_debian_packages
     python3 -m venv "$python_tools"
     "$python_tools/bin/pip" install --quiet --requirement "$root/.ci/requirements.txt"
+    micromamba create --quiet --yes --prefix "$peer_tools" --channel conda-forge "${peer_packages[@]}"
 }
 
 # fails_with EXTENDED-REGEX COMMAND...: shows that a check notices a planted fault, and names it.

@@ -3,9 +3,9 @@
 # Steps that read the code without running it.
 
 step_format() {
-    project_files '*.[ch]' '*.cu' | xargs clang-format --dry-run --Werror
+    project_files '*.[ch]' '*.cu' '*.cpp' | xargs clang-format --dry-run --Werror
     project_files '*.sh' '*.bash' quickstart .ci/run | xargs shellcheck --external-sources
-    project_files '*.[ch]' '*.cu' '*.sh' '*.py' '*.mk' '*.m4' |
+    project_files '*.[ch]' '*.cu' '*.cpp' '*.sh' '*.py' '*.mk' '*.m4' |
         xargs awk 'FNR == 1 { missing[FILENAME] } FNR <= 2 && /SPDX-License-Identifier/ { delete missing[FILENAME] }
             END { for (file in missing) { print file " has no licence line"; status = 1 } exit status }'
 }

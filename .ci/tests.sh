@@ -7,6 +7,7 @@ threaded_tests=(
     tests/runtime/test-{context,kernel,pinned,stream,threads}
     tests/htj2k/test-{batches,endurance,resident-{bounds,lives},threads}
     tests/cleanup/test-handles
+    tests/writing/test-batches
 )
 # These decode every fixture, which takes the emulator minutes under TSan.
 threaded_cpu_tests=(tests/htj2k/test-{opened,resident})
@@ -80,8 +81,8 @@ step_tsan() {
 step_aarch64() {
     local programs
     # These two would take several times as long as the rest.
-    programs=$(project_files 'tests/'{driver,runtime,htj2k,encoder}'/test-*.c' | sed 's/\.c$//' |
-        grep -Ev '/test-(opened-cuts|opened-lies)$' | xargs)
+    programs=$(project_files 'tests/'{driver,runtime,htj2k,encoder}'/test-*.c' tests/writing/test-properties.c |
+        sed 's/\.c$//' | grep -Ev '/test-(opened-cuts|opened-lies)$' | xargs)
     # -O2 is where gcc vectorises, and would fuse multiply-adds.
     configure_in aarch64 --host=aarch64-linux-gnu --enable-strict --without-{libpng,libtiff,lcms2} CFLAGS=-O2
     export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu J2KCUDA_TEST_BACKENDS=cpu

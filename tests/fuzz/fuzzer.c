@@ -21,6 +21,14 @@ enum {
 };
 #endif
 
+#if defined(FUZZ_TRANSCODING)
+#define FILE_TARGET fuzz_transcoding
+#define FILE_SEED transcoding_seed
+#else
+#define FILE_TARGET fuzz_file
+#define FILE_SEED file_seed
+#endif
+
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -28,7 +36,7 @@ static void write_seeds(const char *directory)
 {
     for (size_t i = 0;; i++) {
         char name[32];
-        struct bytes seed = BLOCKS ? block_seed(i) : file_seed(i);
+        struct bytes seed = BLOCKS ? block_seed(i) : FILE_SEED(i);
         if (!seed.data)
             return;
         (void)snprintf(name, sizeof name, "seed-%zu", i);
@@ -57,7 +65,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    (BLOCKS ? fuzz_block : fuzz_file)(data, size);
+    (BLOCKS ? fuzz_block : FILE_TARGET)(data, size);
     if (tap_failures() || (backend.fake && backend.fake->violations()))
         abort();
     return 0;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
-.PHONY: fuzz-file fuzz-block
+.PHONY: fuzz-file fuzz-block fuzz-transcoding
 
 EXTRA_DIST += tests/fuzz/findings/file-sot-as-cod
 
@@ -9,13 +9,13 @@ fuzz_targets = tests/fuzz/block.c tests/fuzz/file.c tests/fuzz/targets.h
 
 check_PROGRAMS += tests/fuzz/test-replay
 TESTS += tests/fuzz/test-replay
-tests_fuzz_test_replay_SOURCES = tests/fuzz/test-replay.c $(fuzz_targets)
+tests_fuzz_test_replay_SOURCES = tests/fuzz/test-replay.c $(fuzz_targets) tests/fuzz/transcoding.c
 tests_fuzz_test_replay_CPPFLAGS = $(decoder_test_cppflags)
-tests_fuzz_test_replay_LDADD = $(decoder_test_ldadd)
+tests_fuzz_test_replay_LDADD = $(writing_ldadd)
 tests_fuzz_test_replay_LDFLAGS = $(test_ldflags)
 
 # These need a tree configured for libFuzzer, as docs/testing.md shows.
-fuzzers = tests/fuzz/file-fuzzer tests/fuzz/block-fuzzer
+fuzzers = tests/fuzz/file-fuzzer tests/fuzz/block-fuzzer tests/fuzz/transcoding-fuzzer
 EXTRA_PROGRAMS += $(fuzzers)
 CLEANFILES += $(fuzzers)
 
@@ -29,9 +29,14 @@ tests_fuzz_block_fuzzer_CPPFLAGS = $(decoder_test_cppflags) -DFUZZ_BLOCKS
 tests_fuzz_block_fuzzer_LDADD = $(decoder_test_ldadd)
 tests_fuzz_block_fuzzer_LDFLAGS = $(test_ldflags) -fsanitize=fuzzer
 
+tests_fuzz_transcoding_fuzzer_SOURCES = tests/fuzz/fuzzer.c $(fuzz_targets) tests/fuzz/transcoding.c
+tests_fuzz_transcoding_fuzzer_CPPFLAGS = $(decoder_test_cppflags) -DFUZZ_TRANSCODING
+tests_fuzz_transcoding_fuzzer_LDADD = $(writing_ldadd)
+tests_fuzz_transcoding_fuzzer_LDFLAGS = $(test_ldflags) -fsanitize=fuzzer
+
 FUZZ_SECONDS = 60
 
-fuzz-file fuzz-block: $(fuzzers) tests/fakecuda/.libs/libfakecuda.so
+fuzz-file fuzz-block fuzz-transcoding: $(fuzzers) tests/fakecuda/.libs/libfakecuda.so
 	@name=`echo $@ | $(SED) 's/fuzz-//'`; corpus=tests/fuzz/$$name-corpus; $(MKDIR_P) $$corpus; \
 	$(AM_TESTS_ENVIRONMENT) J2KCUDA_FUZZ_SEEDS=$$corpus tests/fuzz/$$name-fuzzer \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -artifact_prefix=$$name- $(FUZZ_FLAGS) $$corpus

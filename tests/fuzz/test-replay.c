@@ -45,6 +45,10 @@ static void run_cases(void)
 {
     replay("file", file_seed, fuzz_file);
     replay("block", block_seed, fuzz_block);
+    if (backend.fake) /* tests/writing gives it the same files */
+        replay_findings("transcoding", fuzz_transcoding);
+    else
+        replay("transcoding", transcoding_seed, fuzz_transcoding);
 }
 
 int main(void)

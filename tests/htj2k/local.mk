@@ -34,7 +34,9 @@ tests_htj2k_libharness_la_SOURCES = \
 	tests/htj2k/resident.c \
 	tests/htj2k/resident.h \
 	tests/htj2k/synthetic.c \
-	tests/htj2k/synthetic.h
+	tests/htj2k/synthetic.h \
+	tests/htj2k/variants.c \
+	tests/htj2k/variants.h
 
 decoder_tests = \
 	tests/htj2k/test-batches \

@@ -177,12 +177,15 @@ struct bytes synthetic_block_stream(const struct synthetic *image, uint32_t miss
     return stream;
 }
 
-/* The fixtures' packet headers have no 0xFF, so no stuffing. */
+/* A stuffed bit follows each 0xFF. */
 static uint32_t get_bits(struct bytes stream, size_t *position, uint32_t count)
 {
     uint32_t value = 0;
-    for (; count > 0; count--, ++*position)
-        value = value << 1 | (bytes_get(stream, *position / 8, 1) >> (7 - *position % 8) & 1);
+    for (; count > 0; count--) {
+        const uint32_t byte = bytes_get(stream, *position / 8, 1);
+        value = value << 1 | (byte >> (7 - *position % 8) & 1);
+        *position += *position % 8 == 7 && byte == 0xFF ? 2 : 1;
+    }
     return value;
 }
 
