@@ -32,7 +32,52 @@ void j2kcuda_drop_slice(struct assembly *assembly, struct draft *draft)
         j2kcuda_close_file(assembly, draft->number);
 }
 
-/* The three phases of a file whose blocks have all come. Each has tasks that any threads may run at once. */
+static j2kcuda_status check_blocks(const struct coded_block *blocks, size_t count, j2kcuda_error *error)
+{
+    for (const struct coded_block *block = blocks; block < blocks + count; block++)
+        if (block->status != CODED_DONE)
+            return FAIL(error, INTERNAL, "a code-block %s",
+                        block->status == CODED_OVERFLOW ? "has outgrown its bit planes" : "was not coded");
+    return J2KCUDA_OK;
+}
+
+/* Puts a share's results in their places. If `*room` is not NULL, their bytes move there. */
+static void take_share(struct assembly *assembly, const struct draft *draft, const struct draft_slice *slice,
+                       const struct band_share *share, uint8_t **room)
+{
+    const struct rect all = band_of_share(share)->block_cells;
+    const struct coded_block *results = slice->results + share->first_block;
+    struct draft_block *blocks =
+        slice->tile->bands[band_number(&slice->tile->tile, share->component, share->number, share->index)];
+    j2kcuda_error error;
+    if (!share->has_grid)
+        return;
+    if (check_blocks(results, (size_t)rect_area(share->cells), &error) != J2KCUDA_OK)
+        j2kcuda_note_late_failure(assembly->outcomes, draft->number, &error);
+    for (uint32_t y = share->cells.y0; y < share->cells.y1; y++) {
+        for (uint32_t x = share->cells.x0; x < share->cells.x1; x++) {
+            struct coded_block *block = &blocks[rect_index(all, x, y)].coded;
+            *block = *results++;
+            if (!*room || block->length == 0)
+                continue;
+            block->bytes = (uintptr_t)memcpy(*room, AT(const uint8_t, block->bytes), coded_length(block));
+            *room += coded_length(block);
+        }
+    }
+}
+
+/* The phases of a file whose slices have all run. Each has tasks that any threads may run at once. */
+
+/* Of several slices, each has had its shares taken by a thread of its own. */
+static size_t count_share_tasks(const struct draft *draft)
+{
+    return draft->slice_count == 1 ? draft->slices->share_count : 0U;
+}
+
+static void take_only_slice(struct assembly *assembly, struct draft *draft, size_t task)
+{
+    take_share(assembly, draft, draft->slices, &draft->slices->shares[task], &(uint8_t *){NULL});
+}
 
 static size_t packets_in_a_task(const struct draft *draft)
 {
@@ -83,8 +128,10 @@ static size_t count_frame_tasks(const struct draft *draft)
 static void write_frame(struct assembly *assembly, struct draft *draft, size_t task)
 {
     j2kcuda_error error;
-    const j2kcuda_status status = judge_length(assembly, draft, &error);
     (void)task;
+    if (j2kcuda_has_failed(assembly->outcomes, draft->number))
+        return;
+    const j2kcuda_status status = judge_length(assembly, draft, &error);
     if (status != J2KCUDA_OK)
         j2kcuda_note_outcome(assembly->outcomes, draft->number, status, &error);
     else if (draft->is_written)
@@ -116,8 +163,10 @@ static void copy_blocks(struct assembly *assembly, struct draft *draft, size_t t
 static const struct phase {
     size_t (*count_tasks)(const struct draft *draft);
     void (*run_task)(struct assembly *assembly, struct draft *draft, size_t task);
-} phases[] = {
-    {count_header_tasks, write_headers}, {count_frame_tasks, write_frame}, {count_copy_tasks, copy_blocks}};
+} phases[] = {{count_share_tasks, take_only_slice},
+              {count_header_tasks, write_headers},
+              {count_frame_tasks, write_frame},
+              {count_copy_tasks, copy_blocks}};
 
 #define PHASE_COUNT (sizeof phases / sizeof *phases)
 
@@ -165,42 +214,6 @@ static void assemble_together(struct harvest *harvest)
         j2kcuda_close_file(harvest->assembly, harvest->drafts[i]->number);
 }
 
-/* Checks a plan's results, and gives the length of their bytes. */
-static j2kcuda_status check_results(const struct coded_plan *plan, uint64_t *bytes, j2kcuda_error *error)
-{
-    if (plan->has_bad_sample)
-        return FAIL(error, INVALID_ARGUMENT, "a sample is beyond its channel's depth");
-    for (const struct coded_block *block = plan->blocks; block < plan->blocks + plan->block_count; block++) {
-        if (block->status != CODED_DONE)
-            return FAIL(error, INTERNAL, "tile %u: a code-block %s", plan->tag.tile,
-                        block->status == CODED_OVERFLOW ? "has outgrown its bit planes" : "was not coded");
-        *bytes += coded_length(block);
-    }
-    return J2KCUDA_OK;
-}
-
-/* If `room` is not NULL, the blocks' bytes move there. */
-static void take_results(const struct draft_slice *slice, const struct coded_block *results, uint8_t *room)
-{
-    for (const struct band_share *share = slice->shares; share < slice->shares + slice->share_count;
-         share++) {
-        const struct rect all = band_of_share(share)->block_cells;
-        struct draft_block *blocks =
-            slice->tile
-                ->bands[band_number(&slice->tile->tile, share->component, share->number, share->index)];
-        for (uint32_t y = share->cells.y0; share->has_grid && y < share->cells.y1; y++) {
-            for (uint32_t x = share->cells.x0; x < share->cells.x1; x++) {
-                struct coded_block *block = &blocks[rect_index(all, x, y)].coded;
-                *block = *results++;
-                if (!room || block->length == 0)
-                    continue;
-                block->bytes = (uintptr_t)memcpy(room, AT(const uint8_t, block->bytes), coded_length(block));
-                room += coded_length(block);
-            }
-        }
-    }
-}
-
 /* A file's slices come in order, so the piece has them all if it has the first and the last. */
 static bool has_whole_file(const struct harvest *harvest, size_t index, size_t slice_count)
 {
@@ -217,7 +230,13 @@ static j2kcuda_status take_plan(const struct harvest *harvest, size_t index, str
     const struct coded_plan *plan = &harvest->plans[index];
     struct draft_slice *slice = &draft->slices[plan->slice];
     uint64_t bytes = 0;
-    TRY(check_results(plan, &bytes, error));
+    slice->results = plan->blocks;
+    if (plan->has_bad_sample)
+        return FAIL(error, INVALID_ARGUMENT, "a sample is beyond its channel's depth");
+    if (draft->slice_count == 1)
+        return J2KCUDA_OK;
+    for (size_t i = 0; i < plan->block_count; i++)
+        bytes += coded_length(&plan->blocks[i]);
     if (bytes > 0 && !has_whole_file(harvest, index, draft->slice_count) &&
         atomic_fetch_add(&draft->coded_bytes, bytes) + bytes <= draft->capacity) {
         slice->held = j2kcuda_heap_take(&harvest->assembly->held, bytes);
@@ -225,7 +244,9 @@ static j2kcuda_status take_plan(const struct harvest *harvest, size_t index, str
             return OUT_OF_MEMORY(error);
         slice->held->next = NULL;
     }
-    take_results(slice, plan->blocks, slice->held ? slice->held->bytes : NULL);
+    uint8_t *room = slice->held ? slice->held->bytes : NULL;
+    for (size_t i = 0; i < slice->share_count; i++)
+        take_share(harvest->assembly, draft, slice, &slice->shares[i], &room);
     return J2KCUDA_OK;
 }
 

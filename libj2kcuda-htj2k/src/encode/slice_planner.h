@@ -66,6 +66,7 @@ static inline struct grid_job *add_share_grid(struct plan *plan, struct band_sha
     totals->jobs += rect_area(share->cells);
     totals->state_units += rect_area(share->cells) * state_units;
     share->has_grid = true;
+    share->first_block = grid->first_block;
     return grid;
 }
 

@@ -47,8 +47,11 @@ static struct band_walk walk_cut(const struct cut *cut)
 
 static struct band_share share_in_cut(const struct cut *cut, const struct band_walk *walk)
 {
-    return (struct band_share){walk->resolution, walk->component,         walk->number,
-                               walk->index,      cells_in_cut(cut, walk), false};
+    return (struct band_share){.resolution = walk->resolution,
+                               .component = walk->component,
+                               .number = walk->number,
+                               .index = walk->index,
+                               .cells = cells_in_cut(cut, walk)};
 }
 
 struct estimate {
@@ -90,16 +93,16 @@ static j2kcuda_status add_slice(struct cutting *cutting, const struct cut *cut,
     struct band_share *shares = ARENA_NEW(&draft->arena, struct band_share, estimate->shares + 1U);
     if (!shares || !ARENA_GROW(&draft->arena, draft->slices, draft->slice_count, 1, &cutting->capacity))
         return OUT_OF_MEMORY(error);
+    const struct tile *tile = &cut->tile->tile;
     draft->slices[draft->slice_count++] = (struct draft_slice){
-        cut->tile,
-        cut->first_component,
-        cut->component_end,
-        shares,
-        (size_t)estimate->shares,
-        estimate->samples,
-        cut->component_end - cut->first_component == cut->tile->tile.parameters.component_count &&
-            rect_equals(cut->area, cut->tile->tile.area),
-        NULL};
+        .tile = cut->tile,
+        .first_component = cut->first_component,
+        .component_end = cut->component_end,
+        .shares = shares,
+        .share_count = (size_t)estimate->shares,
+        .samples = estimate->samples,
+        .is_whole_tile = cut->component_end - cut->first_component == tile->parameters.component_count &&
+                         rect_equals(cut->area, tile->area)};
     for (struct band_walk walk = walk_cut(cut); next_band(&walk);) {
         *shares = share_in_cut(cut, &walk);
         shares += rect_is_empty(shares->cells) ? 0 : 1;

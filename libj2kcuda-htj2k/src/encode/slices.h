@@ -14,7 +14,9 @@ struct band_share {
     const struct resolution *resolution;
     uint32_t component, number, index; /* of the resolution, and in it */
     struct rect cells;
-    bool has_grid; /* set by planning, unless the source has no data here */
+    /* From planning. */
+    bool has_grid;        /* unless the source has no data here */
+    uint32_t first_block; /* among the plan's */
 };
 
 struct draft_slice {
@@ -24,7 +26,8 @@ struct draft_slice {
     size_t share_count;
     uint64_t samples;
     bool is_whole_tile;
-    struct chunk *held; /* its coded bytes, if they have had to wait for other slices */
+    const struct coded_block *results; /* while its piece is being completed */
+    struct chunk *held;                /* its coded bytes, if they have had to wait for other slices */
 };
 
 static inline const struct band *band_of_share(const struct band_share *share)
