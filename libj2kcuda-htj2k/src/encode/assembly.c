@@ -12,7 +12,7 @@
 #define SMALL_FILE_BLOCKS 256U /* up to here one thread does it all, in its own cache */
 #define HEADER_TASK_BLOCKS 256U
 #define COPY_TASK_BLOCKS 64U
-#define BLOCKS_AHEAD 2U
+#define BLOCKS_AHEAD 3
 #define PLANS_AT_ONCE 256U
 
 void j2kcuda_close_file(struct assembly *assembly, size_t number)
@@ -143,19 +143,29 @@ static size_t count_copy_tasks(const struct draft *draft)
     return draft->is_written ? (size_t)divide_up64(draft->block_count, COPY_TASK_BLOCKS) : 0U;
 }
 
-/* Blocks lie in the order in which they were finished, so the processor cannot guess the next. */
+static uint8_t *place_of_block(const struct draft *draft, const struct draft_block *block)
+{
+    return draft->destination + block->packet->body_offset + block->offset;
+}
+
+/*
+ * Blocks lie in the order in which they were finished, so the processor cannot guess the next. The line in
+ * which a block ends is fetched too, as only whole ones bypass the cache.
+ */
 static void copy_blocks(struct assembly *assembly, struct draft *draft, size_t task)
 {
+    static const struct draft_block none = {.packet = NULL};
     const struct draft_block *end =
         draft->blocks + min_u64((task + 1U) * COPY_TASK_BLOCKS, draft->block_count);
     (void)assembly;
     for (const struct draft_block *block = draft->blocks + task * COPY_TASK_BLOCKS; block < end; block++) {
-        if (end - block > BLOCKS_AHEAD)
-            prefetch_bytes(AT(const uint8_t, block[BLOCKS_AHEAD].coded.bytes),
-                           coded_length(&block[BLOCKS_AHEAD].coded));
+        const struct draft_block *next = end - block > BLOCKS_AHEAD ? block + BLOCKS_AHEAD : &none;
+        if (next->packet)
+            __builtin_prefetch(place_of_block(draft, next) + coded_length(&next->coded), 1);
         if (block->packet)
-            j2kcuda_host_copy(draft->destination + block->packet->body_offset + block->offset,
-                              AT(const uint8_t, block->coded.bytes), coded_length(&block->coded));
+            j2kcuda_host_copy_before(place_of_block(draft, block), AT(const uint8_t, block->coded.bytes),
+                                     coded_length(&block->coded), next->coded.bytes,
+                                     coded_length(&next->coded));
     }
     j2kcuda_host_copy_fence();
 }

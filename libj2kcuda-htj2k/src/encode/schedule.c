@@ -214,16 +214,37 @@ static j2kcuda_status feed_group(const struct group *group, j2kcuda_error *error
     return J2KCUDA_OK;
 }
 
-static j2kcuda_status run_group(struct group *group, j2kcuda_error *error)
+static void empty_group(struct group *group)
 {
-    struct writing *writing = group->writing;
-    const uint64_t began = now_ns();
-    j2kcuda_workers_run(writing->opener.pipeline->workers, group->count, open_task, group);
-    writing->parse_ns += now_ns() - began;
-    TRY(check_device_pixels(group, error));
-    TRY(feed_group(group, error));
     group->count = 0;
     group->samples = 0;
+}
+
+/* Opens `next` in the workers' spare time, while `opened` is planned and fed. That is then empty. */
+static j2kcuda_status advance_groups(struct group *opened, struct group *next, j2kcuda_error *error)
+{
+    struct workers *workers = next->writing->opener.pipeline->workers;
+    uint64_t began = now_ns();
+    struct loop *loop = NULL;
+    if (opened->count > 0)
+        loop = j2kcuda_workers_start(workers, IN_SPARE_TIME, next->count, open_task, next);
+    else
+        j2kcuda_workers_run(workers, next->count, open_task, next);
+    next->writing->parse_ns += now_ns() - began;
+    const j2kcuda_status status = feed_group(opened, error);
+    began = now_ns();
+    j2kcuda_workers_finish(workers, loop);
+    next->writing->parse_ns += now_ns() - began;
+    empty_group(opened);
+    return status == J2KCUDA_OK ? check_device_pixels(next, error) : status;
+}
+
+/* Runs a group that is still to be opened, after one that is. Both are then empty. */
+static j2kcuda_status finish_groups(struct group *opened, struct group *next, j2kcuda_error *error)
+{
+    TRY(advance_groups(opened, next, error));
+    TRY(feed_group(next, error));
+    empty_group(next);
     return J2KCUDA_OK;
 }
 
@@ -239,7 +260,7 @@ static void add_to_group(struct group *group, size_t number)
 }
 
 /* Draining the pipeline frees the drafts of all that is under way. */
-static j2kcuda_status run_put_off(struct group *group, j2kcuda_error *error)
+static j2kcuda_status run_put_off(struct group *empty, struct group *group, j2kcuda_error *error)
 {
     const struct writing *writing = group->writing;
     group->is_alone = true;
@@ -248,7 +269,7 @@ static j2kcuda_status run_put_off(struct group *group, j2kcuda_error *error)
             continue;
         j2kcuda_pipeline_drain(writing->feed->pipeline);
         add_to_group(group, number);
-        TRY(run_group(group, error));
+        TRY(finish_groups(empty, group, error));
     }
     return J2KCUDA_OK;
 }
@@ -258,23 +279,30 @@ static j2kcuda_status run_round(struct writing *writing, bool is_first, bool *ha
                                 j2kcuda_error *error)
 {
     const struct file_list *list = writing->opener.list;
-    struct group group;
-    group.writing = writing;
-    group.count = 0;
-    group.samples = 0;
-    group.is_alone = false;
+    struct group groups[2];
+    struct group *opened = &groups[0];
+    struct group *next = &groups[1];
+    for (size_t i = 0; i < 2; i++) {
+        groups[i].writing = writing;
+        groups[i].is_alone = false;
+        empty_group(&groups[i]);
+    }
     *has_trials = false;
     for (size_t number = 0; number < list->count; number++) {
         if (!is_first && (!writing->assembly->files[number].search.goes_on ||
                           j2kcuda_has_failed(writing->assembly->outcomes, number)))
             continue;
         *has_trials |= list->encodings && encoding_at(list, number)->size_limit > 0;
-        add_to_group(&group, number);
-        if (group.count == GROUP_FILES || group.samples >= GROUP_SAMPLES)
-            TRY(run_group(&group, error));
+        add_to_group(next, number);
+        if (next->count < GROUP_FILES && next->samples < GROUP_SAMPLES)
+            continue;
+        TRY(advance_groups(opened, next, error));
+        struct group *emptied = opened;
+        opened = next;
+        next = emptied;
     }
-    TRY(run_group(&group, error));
-    return run_put_off(&group, error);
+    TRY(finish_groups(opened, next, error));
+    return run_put_off(opened, next, error);
 }
 
 j2kcuda_status j2kcuda_schedule_writing(struct writing *writing, j2kcuda_error *error)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR Apache-2.0 */
 /*
- * Drives a batch of encodings or transcodings. Files are opened in groups, and a group's slices are planned
- * in steps, both on the worker threads. A file that runs out of planning memory is tried again alone, so its
- * status does not depend on its neighbours.
+ * Drives a batch of encodings or transcodings. Files are opened in groups, each while the slices of the one
+ * before are planned in steps, all on the worker threads. A file that runs out of planning memory is tried
+ * again alone, so its status does not depend on its neighbours.
  */
 #ifndef J2KCUDA_ENCODE_SCHEDULE_H
 #define J2KCUDA_ENCODE_SCHEDULE_H

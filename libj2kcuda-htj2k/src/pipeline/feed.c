@@ -6,6 +6,9 @@
 /* A piece stops growing here, so that the GPU can work on it while the next is staged. */
 #define PIECE_UPLOAD_BYTES ((uint64_t)64 << 20)
 
+/* These keep the GPU busy. With more, their bytes have left the host's cache before they are collected. */
+#define ENCODING_PIECES 4U
+
 bool j2kcuda_cost_fits(struct cost cost, struct memory_sizes most)
 {
     return cost.upload_bytes <= MOST_UPLOAD_BYTES && cost.host_bytes <= most.host_bytes &&
@@ -54,6 +57,8 @@ j2kcuda_status j2kcuda_feed_flush(struct feed *feed, j2kcuda_error *error)
     if (piece->plan_count == 0)
         return J2KCUDA_OK;
     j2kcuda_piece_lay_out(piece);
+    if (piece->kind == PLAN_ENCODES)
+        j2kcuda_pipeline_wait_below(feed->pipeline, ENCODING_PIECES);
     TRY(j2kcuda_claim_slot(
         feed->pipeline, (struct memory_sizes){piece->at.host_bytes, piece->at.working_bytes}, &slot, error));
     const j2kcuda_status status = start_in_slot(feed, slot, error);

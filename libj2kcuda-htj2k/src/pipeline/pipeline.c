@@ -297,6 +297,24 @@ void j2kcuda_pipeline_wait(struct pipeline *pipeline, const struct client *clien
     pthread_mutex_unlock(&pipeline->lock);
 }
 
+void j2kcuda_pipeline_wait_below(struct pipeline *pipeline, uint32_t most_running)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    for (;;) {
+        struct slot *oldest = NULL;
+        uint32_t running = 0;
+        for (struct slot *slot = pipeline->slots; slot < pipeline->slots + MAX_SLOTS; slot++) {
+            running += slot->state == SLOT_RUNNING ? 1U : 0U;
+            if (slot->state == SLOT_RUNNING && (!oldest || slot->serial < oldest->serial))
+                oldest = slot;
+        }
+        if (!oldest || running < most_running)
+            break;
+        wait_for_slot(pipeline, oldest);
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
 void j2kcuda_pipeline_drain(struct pipeline *pipeline)
 {
     pthread_mutex_lock(&pipeline->lock);

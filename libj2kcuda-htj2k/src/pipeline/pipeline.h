@@ -80,6 +80,9 @@ void j2kcuda_pipeline_wait(struct pipeline *pipeline, const struct client *clien
 /* The same for all pieces that have been started. */
 void j2kcuda_pipeline_drain(struct pipeline *pipeline);
 
+/* The same for the oldest pieces, until fewer than this many are running. */
+void j2kcuda_pipeline_wait_below(struct pipeline *pipeline, uint32_t most_running);
+
 /* Waits for each slot's piece, and frees the slot's memory. */
 void j2kcuda_pipeline_empty(struct pipeline *pipeline);
 
