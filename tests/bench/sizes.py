@@ -13,7 +13,8 @@ pictures, and fails if one is past its limit. Needs NumPy, ojph_compress and ojp
   unused     how much of that limit is left, in percent
 
 OpenJPH's PSNR at a size is interpolated, in the logarithm of the size, between two of its files on either side: of
-neighbouring Qfactors, or of steps 0.14% apart. Sizes that are compared leave out comments. OpenJPH decodes all files.
+neighbouring Qfactors, or of steps 0.03% apart, sought outwards from our file's. Sizes that are compared leave out
+comments. OpenJPH decodes all the files.
 """
 
 import math
@@ -43,12 +44,14 @@ STEPS = (0.007, 0.02, 0.06, 0.15)  # as parts of the range that the picture uses
 QUALITIES = (30, 60, 80, 90, 97)
 SIZE_LIMITS = (0.6, 0.3, 0.1, 0.03, 0.01)  # as parts of the lossless size
 
-# OpenJPH takes steps of 0.00001 to 0.5. The ladder of them is fine because a picture that has been quantised before
-# gains or loses a whole decibel within a few percent of some steps.
-RUNGS_AN_OCTAVE = 512
-RUNGS = range(7990)
+# OpenJPH's steps, from 2 down to 0.00001, are as close as QCD can tell apart. The ladder is that fine because PSNR is
+# jagged in the step: a flat area, or a picture that has been quantised before, can gain a decibel within 0.3%.
+COARSEST_STEP = 2
+RUNGS_AN_OCTAVE = 2048
+RUNGS = range(36000)
+LL_NORM = 5.8245**2  # the base step over that of the lowest subband, at 5 levels
 
-SOT, COM = b"\xff\x90", b"\xff\x64"
+SOT, QCD, COM = b"\xff\x90", b"\xff\x5c", b"\xff\x64"
 PNM_HEADER = re.compile(rb"P([56])\s(\d+)\s(\d+)\s(\d+)\s")
 
 
@@ -73,14 +76,22 @@ def read_pnm(path: Path) -> tuple[np.ndarray, int]:
     return samples.reshape(height, width, 3 if kind == 6 else 1), peak
 
 
-def size_without_comments(path: Path) -> int:
-    data = path.read_bytes()
-    size, offset = len(data), 2
+def main_segments(path: Path, marker: bytes) -> Iterator[bytes]:
+    data, offset = path.read_bytes(), 2
     while offset < len(data) and data[offset : offset + 2] != SOT:
-        length = 2 + int.from_bytes(data[offset + 2 : offset + 4], "big")
-        size -= length if data[offset : offset + 2] == COM else 0
-        offset += length
-    return size
+        end = offset + 2 + int.from_bytes(data[offset + 2 : offset + 4], "big")
+        if data[offset : offset + 2] == marker:
+            yield data[offset:end]
+        offset = end
+
+
+def size_without_comments(path: Path) -> int:
+    return path.stat().st_size - sum(map(len, main_segments(path, COM)))
+
+
+def base_step(path: Path) -> float:
+    exponent, mantissa = divmod(int.from_bytes(next(main_segments(path, QCD))[5:7], "big"), 2048)
+    return LL_NORM * (1 + mantissa / 2048) / 2**exponent
 
 
 class Picture:
@@ -133,7 +144,7 @@ class Curve:
             if (low == first) if is_below else (high == last):
                 raise Failure(f"OpenJPH makes no files on both sides of {size} bytes")
             low, high = (max(low - stride, first), low) if is_below else (high, min(high + stride, last))
-            stride *= 8
+            stride *= 2
         while high - low > 1:
             middle = (low + high) // 2
             low, high = (middle, high) if self.size(middle) <= size else (low, middle)
@@ -146,11 +157,11 @@ class Curve:
 
 
 def rung_of(step: float) -> int:
-    return round(RUNGS_AN_OCTAVE * math.log2(0.5 / step))
+    return round(RUNGS_AN_OCTAVE * math.log2(COARSEST_STEP / step))
 
 
 def step_of(rung: int) -> str:
-    return f"{0.5 / 2 ** (rung / RUNGS_AN_OCTAVE):.12f}"
+    return f"{COARSEST_STEP / 2 ** (rung / RUNGS_AN_OCTAVE):.12f}"
 
 
 def measure(picture: Picture) -> Iterator[tuple[str, str, float]]:
@@ -174,7 +185,7 @@ def measure(picture: Picture) -> Iterator[tuple[str, str, float]]:
     for limit in (round(part * lossless_size) for part in SIZE_LIMITS):
         file = picture.ours("--size", limit)
         yield "unused", str(limit), 100 * (1 - file.stat().st_size / limit)
-        yield "limit", str(limit), gain(file, steps, rung_of(STEPS[1] * picture.used_range))
+        yield "limit", str(limit), gain(file, steps, rung_of(base_step(file)))
 
 
 def measure_file(file: Path, figures: dict[str, list[float]]) -> bool:
