@@ -288,6 +288,14 @@ libj2kcuda_htj2k_examples_code_blocks_LDADD = $(HTJ2K_LIBS)
 libj2kcuda_htj2k_examples_code_blocks_LDFLAGS = -no-install
 EXTRA_libj2kcuda_htj2k_examples_code_blocks_DEPENDENCIES = $(HTJ2K_LA)
 
+check_PROGRAMS += libj2kcuda-htj2k/examples/encode_picture
+libj2kcuda_htj2k_examples_encode_picture_SOURCES = libj2kcuda-htj2k/examples/encode_picture.c
+libj2kcuda_htj2k_examples_encode_picture_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_encode_picture_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_encode_picture_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_encode_picture_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_encode_picture_DEPENDENCIES = $(HTJ2K_LA)
+
 check_PROGRAMS += libj2kcuda-htj2k/examples/one_image
 libj2kcuda_htj2k_examples_one_image_SOURCES = libj2kcuda-htj2k/examples/one_image.c
 libj2kcuda_htj2k_examples_one_image_CPPFLAGS = $(HTJ2K_CPPFLAGS)
@@ -319,4 +327,12 @@ libj2kcuda_htj2k_examples_region_CFLAGS = $(SOURCE_CFLAGS)
 libj2kcuda_htj2k_examples_region_LDADD = $(HTJ2K_LIBS)
 libj2kcuda_htj2k_examples_region_LDFLAGS = -no-install
 EXTRA_libj2kcuda_htj2k_examples_region_DEPENDENCIES = $(HTJ2K_LA)
+
+check_PROGRAMS += libj2kcuda-htj2k/examples/transcode_file
+libj2kcuda_htj2k_examples_transcode_file_SOURCES = libj2kcuda-htj2k/examples/transcode_file.c
+libj2kcuda_htj2k_examples_transcode_file_CPPFLAGS = $(HTJ2K_CPPFLAGS)
+libj2kcuda_htj2k_examples_transcode_file_CFLAGS = $(SOURCE_CFLAGS)
+libj2kcuda_htj2k_examples_transcode_file_LDADD = $(HTJ2K_LIBS)
+libj2kcuda_htj2k_examples_transcode_file_LDFLAGS = -no-install
+EXTRA_libj2kcuda_htj2k_examples_transcode_file_DEPENDENCIES = $(HTJ2K_LA)
 endif
