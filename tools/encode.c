@@ -35,7 +35,7 @@ static bool read_input(struct run *run, struct input *input, struct raster *rast
     input->ignore_length_markers = true;
     return run->decoder &&
            input_succeeded(input, input_open_image(input, options->decoder.planning_bytes, &error), &error) &&
-           read_jpeg_2000(input, run->decoder, options->skips_checks, raster);
+           read_jpeg_2000(input, run->decoder, options->request.flags & J2KCUDA_STRICT, raster);
 }
 
 static bool reserve(struct image *image, j2kcuda_encoding *encoding, size_t capacity)

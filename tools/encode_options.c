@@ -100,9 +100,6 @@ bool encode_options_set(struct options *options, enum option_code code, const ch
         return true;
     case OPTION_LEVELS:
         return parse_up_to(text, 0, MOST_LEVELS, &encoding->levels);
-    case OPTION_NO_CHECKS:
-        options->skips_checks = true;
-        return true;
     case OPTION_PLT:
         encoding->flags |= J2KCUDA_WRITE_PLT;
         return true;

@@ -81,8 +81,9 @@ static const struct passage {
                                  "  --progression P     LRCP, RLCP, RPCL, PCRL or CPRL\n"
                                  "  --tile-parts BY     none (the default), resolution, component or both\n"
                                  "  --tlm, --plt        list the lengths of tile-parts; of packets\n"},
-    {FOR_ENCODE | FOR_TRANSCODE, "\nChecks:\n"
-                                 "  --no-checks         accept JPEG 2000 whose own checks for damage fail\n"},
+    {FOR_ENCODE | FOR_TRANSCODE,
+     "\nChecks:\n"
+     "  --strict            refuse JPEG 2000 that fails its own checks for damage\n"},
     {FOR_TRANSCODE, "  --verify            transcode: decode and compare both files before writing\n"},
     {FOR_INFO, "\nOutput of info:\n"
                "  --json              one JSON object a line\n"},

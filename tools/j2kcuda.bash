@@ -38,9 +38,9 @@ _j2kcuda() {
             ;;
         encode)
             choices="$files --quality --size --step --levels --block --tile --precinct --transform --dicom-rpcl
-                $layout --raw --type --depth --planar --chroma --byte-order --no-checks $resources"
+                $layout --raw --type --depth --planar --chroma --byte-order --strict $resources"
             ;;
-        transcode) choices="$files --verify --no-checks $layout $resources" ;;
+        transcode) choices="$files --verify --strict $layout $resources" ;;
         info) choices="--json --recursive --planning" ;;
         bench) choices="--batch --seconds --pinned $resources" ;;
         esac

@@ -59,7 +59,6 @@ struct options {
     bool sets_progression;
     bool dicom_rpcl;
     bool describes_raw;
-    bool skips_checks;
     bool verify;
     uint32_t batch; /* 0: as many as fit */
     double seconds;

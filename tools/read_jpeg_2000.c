@@ -130,19 +130,21 @@ static uint32_t other_losses(const struct input *input, const j2kcuda_info *info
 
 /* The output would hide damage for good, so all that the file offers for checking is checked. */
 static bool decode(const struct input *input, j2kcuda_decoder *decoder, j2kcuda_request request,
-                   bool skips_checks)
+                   bool is_strict)
 {
     j2kcuda_request checked = request;
     j2kcuda_error error;
-    checked.flags |= skips_checks ? 0 : J2KCUDA_STRICT;
+    checked.flags |= J2KCUDA_STRICT;
     const j2kcuda_status status = j2kcuda_decoder_decode(decoder, &checked, NULL, &error);
-    if (status == J2KCUDA_ERROR_CORRUPT && !skips_checks &&
-        j2kcuda_decoder_decode(decoder, &request, NULL, NULL) == J2KCUDA_OK)
-        return FAIL(input->path, "%s (--no-checks overlooks this)", error.message);
+    if (status == J2KCUDA_ERROR_CORRUPT && !is_strict &&
+        j2kcuda_decoder_decode(decoder, &request, NULL, NULL) == J2KCUDA_OK) {
+        report_failed_check(input->path, &error);
+        return true;
+    }
     return input_succeeded(input, status, &error);
 }
 
-bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, bool skips_checks,
+bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, bool is_strict,
                     struct raster *raster)
 {
     j2kcuda_info info;
@@ -159,7 +161,7 @@ bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, bool sk
         return false;
     request.host_pixels = raster->pixels;
     request.capacity = raster->bytes;
-    if (!decode(input, decoder, request, skips_checks))
+    if (!decode(input, decoder, request, is_strict))
         return false;
     raster->losses |= other_losses(input, &info);
     return describe_colours(&info, raster);

@@ -30,8 +30,8 @@ bool read_pnm(const struct input *input, struct raster *raster);
 bool read_pgx(const struct input *input, struct raster *raster);
 bool read_raw(const struct input *input, const struct raw_form *form, struct raster *raster);
 
-/* `input` must have its image. Unless `skips_checks` is set, it is decoded strictly. */
-bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, bool skips_checks,
+/* `input` must have its image. If it fails its own checks, that is a warning unless `is_strict`. */
+bool read_jpeg_2000(const struct input *input, j2kcuda_decoder *decoder, bool is_strict,
                     struct raster *raster);
 
 /* Whether the file has the `needed` bytes, from `offset` on, that its picture takes at the least. */

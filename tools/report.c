@@ -43,6 +43,12 @@ bool succeeded(const char *subject, j2kcuda_status status, const j2kcuda_error *
     return status == J2KCUDA_OK || FAIL(subject, "%s", error->message);
 }
 
+void report_failed_check(const char *subject, const j2kcuda_error *error)
+{
+    report(subject, "warning: %s: that is damage or its encoder's fault, and --strict refuses it",
+           error->message);
+}
+
 void *allocate(const char *subject, size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size ? size : 1);

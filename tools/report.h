@@ -15,6 +15,9 @@ void report(const char *subject, const char *format, ...) J2KCUDA_PRINTF(2, 3);
 /* Whether a library call succeeded. Reports the error if not. */
 bool succeeded(const char *subject, j2kcuda_status status, const j2kcuda_error *error);
 
+/* Warns that a JPEG 2000 file is used although it fails a strict check. */
+void report_failed_check(const char *subject, const j2kcuda_error *error);
+
 /* A zeroed array, which may be empty. Reports a failure. */
 void *allocate(const char *subject, size_t count, size_t size);
 

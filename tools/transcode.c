@@ -42,7 +42,7 @@ static bool plan(const struct options *options, struct file *file, j2kcuda_trans
             options->encoding.container == J2KCUDA_CONTAINER_JPH ? J2KCUDA_BOXES_ALWAYS : J2KCUDA_BOXES_NEVER;
     transcoding->sets_progression = options->sets_progression;
     transcoding->progression = options->encoding.progression;
-    transcoding->skips_checks = options->skips_checks;
+    transcoding->is_strict = true; /* at first */
     transcoding->flags = options->encoding.flags;
     return reserve(file, transcoding, length + length / 2 + CODED_HEADER_BYTES);
 }
@@ -113,6 +113,13 @@ static bool finish_file(struct run *run, size_t i)
     j2kcuda_error *error = &run->outcomes.errors[i];
     j2kcuda_status status = run->outcomes.statuses[i];
     size_t length = run->outcomes.lengths[i];
+    if (status == J2KCUDA_ERROR_CORRUPT && !(run->conversion.options->request.flags & J2KCUDA_STRICT)) {
+        const j2kcuda_error failed_check = *error;
+        transcoding->is_strict = false;
+        status = j2kcuda_encoder_transcode(run->encoder, transcoding, &length, error);
+        if (status == J2KCUDA_OK || status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL)
+            report_failed_check(file->input.path, &failed_check);
+    }
     if (status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL) {
         if (!reserve(file, transcoding, length))
             return false;

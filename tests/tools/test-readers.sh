@@ -150,8 +150,11 @@ cut_jpeg_2000() {
 # The COD segment promises segmentation symbols that the blocks lack.
 failed_checks() {
     edited classic-grey.j2c 57 20 >../in
-    refuses ../in "segmentation.*--no-checks"
-    encode --no-checks ../in -o out.j2c
+    exits 1 encode --strict ../in -o out.j2c
+    said "in: .*segmentation"
+    expect_files
+    exits 0 encode ../in -o out.j2c
+    said "in: warning: .*segmentation.*--strict"
     is_like out.j2c ../in
 }
 

@@ -73,12 +73,13 @@ verifies() {
 }
 
 # The COD segment promises segmentation symbols that the blocks lack.
-no_checks() {
+failed_checks() {
     edited classic-grey.j2c 57 20 >../in.j2c
-    exits 1 transcode ../in.j2c -o out.j2c
+    exits 1 transcode --strict ../in.j2c -o out.j2c
     said "in.j2c: .*segmentation"
     expect_files
-    transcode --no-checks --verify ../in.j2c -o out.j2c
+    exits 0 transcode --verify ../in.j2c -o out.j2c
+    said "in.j2c: warning: .*segmentation.*--strict"
 }
 
 # misled IMPOSTOR INPUT MESSAGE: the transcoder is given the one in place of the other.
@@ -159,7 +160,7 @@ tap_case "each file keeps its kind, whatever it is called" keeps_kinds
 tap_case "a JPH name adds boxes" adds_boxes
 tap_case "a bare name drops boxes, and names them" drops_boxes
 tap_case "TLM, PLT, progression and tile-parts" lays_out
-tap_case "--no-checks" no_checks
+tap_case "a file that fails its own checks" failed_checks
 tap_case "--verify passes sound files" verifies
 tap_case "--verify finds one wrong sample" differs_last 300 --raw 10,10,3
 tap_case "--verify finds it in the last window of a large picture" differs_last $((4100 * 4100 * 2)) \

@@ -139,10 +139,6 @@ static void check_transcoding(struct bytes source, const char *kind, uint32_t nu
     j2kcuda_transcoding transcoding = transcoding_of(source);
     transcoding.boxes = number % 2 ? J2KCUDA_BOXES_ALWAYS : J2KCUDA_BOXES_AS_SOURCE;
     transcoding.flags = number / 2 % 4;
-    /* OpenJPEG's rate control can cut a block a little short of its last segmentation symbols. */
-    struct job *strict = read_back(source, 0);
-    transcoding.skips_checks = strict->status != J2KCUDA_OK && strstr(strict->error.message, "segmentation");
-    job_free(strict);
     struct task *task = run_alone(transcoding_task(transcoding));
     if (expect_transcoded(task)) {
         keep_if_boxed(task, kind, number);

@@ -405,7 +405,8 @@ static void a_damaged_file_is_refused_or_keeps_its_samples(void)
 }
 
 /* A new file would hide the damage for good, since HT has no such checks. */
-static void damage_that_only_a_blocks_own_checks_show_is_refused(const char *name, const char *words)
+static void damage_that_only_a_blocks_own_checks_show_is_refused_if_strict(const char *name,
+                                                                           const char *words)
 {
     struct bytes file = fixture_load(name);
     file.data[file.size - 60] ^= 0x10;
@@ -413,9 +414,12 @@ static void damage_that_only_a_blocks_own_checks_show_is_refused(const char *nam
     struct job *strict = read_back(file, 0);
     if (expect_status(lenient, J2KCUDA_OK) && expect_status(strict, J2KCUDA_ERROR_CORRUPT)) {
         struct task *task = transcoded(file);
+        expect_transcoded(task);
+        task_free(task);
+        j2kcuda_transcoding checked = transcoding_of(file);
+        checked.is_strict = true;
+        task = run_alone(transcoding_task(checked));
         expect_failure(task, J2KCUDA_ERROR_CORRUPT, words);
-        task->transcoding.skips_checks = true;
-        expect_transcoded(run_alone(task));
         task_free(task);
     }
     jobs_free((struct job *[]){lenient, strict}, 2);
@@ -451,7 +455,7 @@ static void a_box_that_points_into_the_codestream_is_refused(void)
     expect_refused(file, J2KCUDA_ERROR_UNSUPPORTED, "cidx");
 }
 
-static void a_cinema_frame_keeps_its_colours_or_is_refused(void)
+static void a_cinema_frame_keeps_its_colours(void)
 {
     enum {
         CINEMA_2K = 3
@@ -465,8 +469,11 @@ static void a_cinema_frame_keeps_its_colours_or_is_refused(void)
     if (expect_transcoded(task))
         CHECK_EQUAL(info_of(task->file).colour_model, J2KCUDA_MODEL_CINEMA_XYZ);
     task->transcoding.boxes = J2KCUDA_BOXES_ALWAYS;
-    task_set_capacity(task, task_capacity(task));
-    expect_failure(run_alone(task), J2KCUDA_ERROR_UNSUPPORTED, "X'Y'Z'");
+    task_set_capacity(task, 2 * task_capacity(task));
+    if (expect_transcoded(run_alone(task))) {
+        CHECK_EQUAL(info_of(task->file).container, J2KCUDA_CONTAINER_JPH);
+        CHECK_EQUAL(info_of(task->file).colour_model, J2KCUDA_MODEL_CINEMA_XYZ);
+    }
     task_free(task);
     bytes_free(&file);
 }
@@ -520,9 +527,10 @@ static void run_cases(void)
     RUN(random_recipes_keep_their_samples);
     RUN(bytes_do_not_depend_on_the_memory_bounds);
     RUN(a_damaged_file_is_refused_or_keeps_its_samples);
-    RUN_WITH(damage_that_only_a_blocks_own_checks_show_is_refused, "classic-segment-marks.j2c",
+    RUN_WITH(damage_that_only_a_blocks_own_checks_show_is_refused_if_strict, "classic-segment-marks.j2c",
              "segmentation");
-    RUN_WITH(damage_that_only_a_blocks_own_checks_show_is_refused, "classic-predictable.j2c", "terminat");
+    RUN_WITH(damage_that_only_a_blocks_own_checks_show_is_refused_if_strict, "classic-predictable.j2c",
+             "terminat");
     RUN_WITH(a_file_cut_anywhere_is_refused, "classic-tiny.j2c");
     if (backend.fake) /* the rest differ only in the host's work */
         return;
@@ -540,7 +548,7 @@ static void run_cases(void)
     RUN(a_second_codestream_is_refused_and_not_dropped);
     RUN(a_cut_box_after_the_codestream_is_refused);
     RUN(a_box_that_points_into_the_codestream_is_refused);
-    RUN(a_cinema_frame_keeps_its_colours_or_is_refused);
+    RUN(a_cinema_frame_keeps_its_colours);
     RUN(classic_blocks_of_too_many_planes_are_refused);
     RUN(what_is_not_jpeg_2000_is_refused);
 }

@@ -122,10 +122,10 @@ typedef struct j2kcuda_transcoding {
 
     j2kcuda_boxes boxes;
     /*
-     * The new file has no segmentation symbols or predictable termination. So the source's are checked, and a
-     * mismatch is damage, unless this is set: some encoders get them wrong in sound files.
+     * Takes wrong segmentation symbols or predictable termination for damage. It is the last chance, since
+     * the new file has neither, but some encoders get them wrong in sound files.
      */
-    bool skips_checks;
+    bool is_strict;
     bool sets_progression; /* otherwise the order is that of the source's COD segments */
     j2kcuda_progression progression;
     uint32_t flags; /* j2kcuda_file_flag values. The source's own TLM, PLT and tile-parts are not kept. */

@@ -9,8 +9,14 @@
 enum colour_method {
     METHOD_NAMED = 1,
     METHOD_RESTRICTED_ICC,
-    METHOD_ANY_ICC
+    METHOD_ANY_ICC,
+    METHOD_PARAMETERS = 5
 };
+
+/* The codes of ITU-T H.273 for SMPTE ST 428-1. */
+#define PRIMARIES_XYZ 10U
+#define TRANSFER_CINEMA 17U
+#define FULL_RANGE 0x80U
 
 /* Offsets in an ICC profile. */
 enum icc_field {
@@ -95,6 +101,18 @@ static void put_image_header(struct writer *writer, const struct picture_boxes *
         put_number(writer, depth_byte(stream->components[i].depth, stream->components[i].is_signed), 1);
 }
 
+static void put_cinema_colour(struct writer *writer)
+{
+    const uint64_t start = begin_box(writer, BOX_COLOUR);
+    put_number(writer, METHOD_PARAMETERS, 1);
+    put_number(writer, 0, 2); /* precedence and accuracy */
+    put_number(writer, PRIMARIES_XYZ, 2);
+    put_number(writer, TRANSFER_CINEMA, 2);
+    put_number(writer, 0, 2); /* no matrix */
+    put_number(writer, FULL_RANGE, 1);
+    end_box(writer, start);
+}
+
 static void put_colour(struct writer *writer, const struct picture_boxes *boxes)
 {
     static const uint8_t codes[] = {[J2KCUDA_COLOUR_SRGB] = 16,
@@ -163,7 +181,10 @@ static void put_boxes(struct writer *writer, const struct picture_boxes *boxes)
     put_number(writer, BRAND_JPH, 4);
     const uint64_t start = begin_box(writer, BOX_HEADER);
     put_image_header(writer, boxes);
-    put_colour(writer, boxes);
+    if (boxes->is_cinema)
+        put_cinema_colour(writer);
+    else
+        put_colour(writer, boxes);
     put_definitions(writer, boxes);
     end_box(writer, start);
 }

@@ -9,6 +9,7 @@
 struct picture_boxes {
     const struct codestream *stream;
     j2kcuda_colour_space colour_space; /* named, or ICC */
+    bool is_cinema;                    /* X'Y'Z', in place of that */
     bool is_space_a_guess;
     struct span icc_profile;
     const j2kcuda_channel *channels; /* for their roles; may be NULL */

@@ -58,7 +58,7 @@ j2kcuda_status j2kcuda_draft_from_file(struct draft *draft, const j2kcuda_transc
                                        const j2kcuda_decoder_options *options, j2kcuda_error *error)
 {
     const struct codestream *stream = &draft->image.stream;
-    draft->checks_blocks = !transcoding->skips_checks;
+    draft->checks_blocks = transcoding->is_strict;
     draft->flags = transcoding->flags;
     draft->destination = transcoding->destination;
     draft->capacity = transcoding->capacity;

@@ -61,13 +61,12 @@ static j2kcuda_status copy_boxes(struct draft *draft, struct range range, struct
 /* The colour box says what a decoder takes the bare stream for. */
 static j2kcuda_status make_boxes(struct draft *draft, j2kcuda_error *error)
 {
-    struct picture_boxes boxes = {.stream = &draft->image.stream, .is_space_a_guess = true};
+    struct picture_boxes boxes = {.stream = &draft->image.stream};
     struct channel_list colours;
     TRY(j2kcuda_list_colours(boxes.stream, &draft->arena, &colours, error));
     const j2kcuda_colour_model model = j2kcuda_colour_model_of(boxes.stream, &colours);
-    if (model == J2KCUDA_MODEL_CINEMA_XYZ)
-        return FAIL(error, UNSUPPORTED,
-                    "JPH has no name for a cinema stream's X'Y'Z', which only a bare codestream keeps");
+    boxes.is_cinema = model == J2KCUDA_MODEL_CINEMA_XYZ;
+    boxes.is_space_a_guess = !boxes.is_cinema;
     boxes.colour_space = model == J2KCUDA_MODEL_YCC   ? J2KCUDA_COLOUR_SYCC
                          : model == J2KCUDA_MODEL_RGB ? J2KCUDA_COLOUR_SRGB
                                                       : J2KCUDA_COLOUR_GREY;
