@@ -84,23 +84,37 @@ static void finish_halves(struct bytes samples)
         values[i] = values[i] < 0 ? INT16_MIN - 1 - values[i] : values[i];
 }
 
-/* Returns whether OpenJPEG took part. */
+/* With a colour transform, OpenJPH goes round for ever if the channels' heights differ. So does its encoder.
+ */
+static bool would_hang_openjph(const struct task *task)
+{
+    const struct subject *subject = task->subject;
+    bool heights_differ = false;
+    for (uint32_t c = 0; c < subject->encoding.channel_count; c++)
+        heights_differ |= subject->channels[c].height != subject->channels[0].height;
+    return heights_differ && info_of(task->file).component_transform;
+}
+
+/* Returns whether both peers took part. */
 static bool compare_decoders(const struct task *task, int32_t tolerance)
 {
+    const bool has_openjph = !would_hang_openjph(task);
+    const unsigned failures = tap_failures();
     struct bytes own = own_samples(task->file);
-    struct bytes openjph = peer_decode(PEER_OPENJPH, task->file, 0);
+    struct bytes openjph = has_openjph ? peer_decode(PEER_OPENJPH, task->file, 0) : (struct bytes){0};
     struct bytes openjpeg = peer_decode(PEER_OPENJPEG, task->file, 0);
     const bool has_openjpeg = openjpeg.data || !openjpeg_may_refuse(task->subject);
     if (task->subject->channels[0].is_float)
         finish_halves(openjpeg);
-    if (!CHECK(is_within(openjph, own, tolerance)) ||
-        (has_openjpeg &&
-         !(CHECK(is_within(openjpeg, own, tolerance)) && CHECK(is_within(openjpeg, openjph, tolerance)))))
+    CHECK(!has_openjph || is_within(openjph, own, tolerance));
+    CHECK(!has_openjpeg || is_within(openjpeg, own, tolerance));
+    CHECK(!has_openjph || !has_openjpeg || is_within(openjpeg, openjph, tolerance));
+    if (tap_failures() > failures)
         subject_describe(task->subject);
     bytes_free(&openjpeg);
     bytes_free(&openjph);
     bytes_free(&own);
-    return has_openjpeg;
+    return has_openjph && has_openjpeg;
 }
 
 static void check_pictures(enum fidelity fidelity, uint32_t usual_count)
@@ -119,7 +133,7 @@ static void check_pictures(enum fidelity fidelity, uint32_t usual_count)
         task_free(task);
         subject_free(subject);
     }
-    tap_note("OpenJPEG read %u of %u", compared, count);
+    tap_note("both read %u of %u", compared, count);
     CHECK(compared >= count * 9 / 10);
 }
 

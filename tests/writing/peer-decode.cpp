@@ -18,6 +18,7 @@
 #include <fstream>
 #include <stdexcept>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 using Planes = std::vector<std::vector<int32_t>>;
@@ -76,6 +77,7 @@ static Planes decode_with_openjpeg(const char *name, uint32_t reduce)
 
 int main(int argc, char **argv)
 {
+    alarm(300); /* some files hang a codec, which must fail the test and not stall it */
     try {
         if (argc != 7)
             throw std::runtime_error("usage: peer-decode openjph|openjpeg REDUCE -o OUT -i IN");
