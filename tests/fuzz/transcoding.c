@@ -24,6 +24,7 @@ static j2kcuda_transcoding choose_options(struct bytes file)
     transcoding.sets_progression = one_in(&random, 2);
     transcoding.progression = (j2kcuda_progression)random_between(&random, 0, J2KCUDA_PROGRESSION_CPRL);
     transcoding.flags = random_between(&random, 0, one_in(&random, 4) ? 15 : 3);
+    transcoding.is_strict = one_in(&random, 3);
     transcoding.capacity = FIRST_CAPACITY;
     return transcoding;
 }

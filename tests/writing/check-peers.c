@@ -39,7 +39,7 @@ static struct bytes own_samples(struct bytes file)
 
 static bool is_within(struct bytes samples, struct bytes others, int32_t tolerance)
 {
-    if (!CHECK(samples.data != NULL) || !CHECK_EQUAL(samples.size, others.size))
+    if (!CHECK(samples.data && others.data) || !CHECK_EQUAL(samples.size, others.size))
         return false;
     const int32_t *const values[] = {(const void *)samples.data, (const void *)others.data};
     for (size_t i = 0; i < samples.size / sizeof(int32_t); i++) {

@@ -102,6 +102,19 @@ static struct bytes first_layers(const char *name, uint32_t layers)
     return stream;
 }
 
+static void sound_files_pass_the_strict_checks(void)
+{
+    static const char *const names[] = {"classic-predictable.j2c", "classic-predictable-bypass.j2c",
+                                        "classic-segment-marks.j2c", "classic-all-styles.j2c"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        j2kcuda_transcoding transcoding = fixture_transcoding(names[i]);
+        transcoding.is_strict = true;
+        struct task *task = run_alone(transcoding_task(transcoding));
+        expect_transcoded(task);
+        task_free(task);
+    }
+}
+
 static void blocks_of_every_style_may_end_with_any_layer(void)
 {
     static const char *const names[] = {"classic-bypass.j2c",       "classic-reset.j2c",
@@ -519,6 +532,7 @@ static void run_cases(void)
 {
     RUN(all_fixtures_go_in_one_batch);
     RUN(the_order_and_the_length_markers_are_as_asked);
+    RUN(sound_files_pass_the_strict_checks);
     RUN(blocks_of_every_style_may_end_with_any_layer);
     RUN_WITH(a_block_may_end_on_any_pass, false);
     RUN_WITH(a_block_may_end_on_any_pass, true);
