@@ -92,22 +92,59 @@ static uint32_t losses_without_boxes(const struct raster *raster)
            (raster->profile ? LOSS_PROFILE : LOSS_NONE) | (is_implied ? LOSS_NONE : LOSS_COLOUR_SPACE);
 }
 
+/* A size limit is reported as the length that is needed, and may be far more than any file takes. */
+static size_t room_for(const j2kcuda_encoding *encoding, size_t length)
+{
+    size_t bound;
+    return j2kcuda_encoding_bound(encoding, &bound, NULL) == J2KCUDA_OK && bound < length ? bound : length;
+}
+
+/*
+ * A picture with many levels may need more than the default bounds, but only in proportion to its pixels,
+ * which are held anyway. Parts grow with the bounds, hence the factor. Returns NULL if there is no cause for
+ * another encoder.
+ */
+static j2kcuda_encoder *open_larger_encoder(const struct run *run, const j2kcuda_error *error)
+{
+    j2kcuda_encoder_options options = run->conversion.options->decoder;
+    if (error->status != J2KCUDA_ERROR_LIMIT || error->requested == 0 || options.working_bytes ||
+        options.staging_bytes)
+        return NULL;
+    options.working_bytes = options.staging_bytes = 2 * error->requested;
+    options.context = j2kcuda_encoder_context(run->encoder);
+    options.backend = options.context ? J2KCUDA_BACKEND_CUDA : J2KCUDA_BACKEND_CPU;
+    return device_open_encoder(&options);
+}
+
+/* Tries an image again if it has lacked memory or room. Returns false if it has reported a failure itself. */
+static bool retry(struct run *run, size_t i)
+{
+    j2kcuda_encoding *encoding = &run->encodings[i];
+    j2kcuda_error *error = &run->outcomes.errors[i];
+    j2kcuda_status *status = &run->outcomes.statuses[i];
+    size_t *length = &run->outcomes.lengths[i];
+    j2kcuda_encoder *larger = *status == J2KCUDA_OK ? NULL : open_larger_encoder(run, error);
+    bool ok = true;
+    if (larger)
+        *status = j2kcuda_encoder_encode(larger, encoding, NULL, length, error);
+    if (*status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL &&
+        (!encoding->size_limit || *length <= encoding->size_limit)) {
+        ok = reserve(&run->images[i], encoding, room_for(encoding, *length));
+        if (ok)
+            *status = j2kcuda_encoder_encode(larger ? larger : run->encoder, encoding, NULL, length, error);
+    }
+    j2kcuda_encoder_release(larger);
+    return ok;
+}
+
 static bool finish_image(struct run *run, size_t i)
 {
     struct image *image = &run->images[i];
     j2kcuda_encoding *encoding = &run->encodings[i];
-    j2kcuda_error *error = &run->outcomes.errors[i];
-    j2kcuda_status status = run->outcomes.statuses[i];
-    size_t length = run->outcomes.lengths[i];
-    if (status == J2KCUDA_ERROR_OUTPUT_TOO_SMALL &&
-        (!encoding->size_limit || length <= encoding->size_limit)) {
-        if (!reserve(image, encoding, length))
-            return false;
-        status = j2kcuda_encoder_encode(run->encoder, encoding, NULL, &length, error);
-    }
     const struct raster *raster = &image->raster;
-    if (!succeeded(raster->name, status, error) ||
-        !coded_save(&image->coded, length, &run->conversion, run->conversion.options->extension, "encoded"))
+    if (!retry(run, i) || !succeeded(raster->name, run->outcomes.statuses[i], &run->outcomes.errors[i]) ||
+        !coded_save(&image->coded, run->outcomes.lengths[i], &run->conversion,
+                    run->conversion.options->extension, "encoded"))
         return false;
     losses_report(raster->name, raster->losses);
     if (encoding->container == J2KCUDA_CONTAINER_NONE)

@@ -67,6 +67,7 @@ size() {
 outgrows_guess() {
     lossless "--tile 2,1 --levels 0"
     (($(wc -c <out.j2c) > 67 * 45 * 3 * 5 / 4 + 16384))
+    encode --tile 2,1 --levels 0 --size 100000G "$rgb" -o out.j2c
 }
 
 containers() {

@@ -227,6 +227,63 @@ static void threads_share_an_encoder(void)
         (void)pthread_join(threads[i], NULL);
 }
 
+struct crowd {
+    j2kcuda_encoder *encoder;
+    struct subject *subject;
+};
+
+static void *encode_in_crowd(void *shared)
+{
+    const struct crowd *crowd = shared;
+    for (int round = 0; round < 20; round++) {
+        struct task *task = run_with(crowd->encoder, encoding_task(crowd->subject, FROM_HOST));
+        CHECK_EQUAL(task->status, J2KCUDA_OK);
+        task_free(task);
+    }
+    return NULL;
+}
+
+/* The bound is the least with which the picture succeeds alone, within a half. */
+static void other_threads_do_not_use_up_a_files_planning_memory(void)
+{
+    struct crowd crowd = {NULL, subject_create(64, 64, 1, J2KCUDA_SAMPLE_U8, NOISE)};
+    pthread_t threads[THREADS];
+    crowd.subject->encoding.tile_width = crowd.subject->encoding.tile_height = 8;
+    for (uint64_t bytes = 1 << 16; !crowd.encoder; bytes += bytes / 2) {
+        j2kcuda_encoder *encoder = backend_encoder((j2kcuda_encoder_options){.planning_bytes = bytes});
+        struct task *task = run_with(encoder, encoding_task(crowd.subject, FROM_HOST));
+        if (task->status == J2KCUDA_ERROR_LIMIT)
+            j2kcuda_encoder_release(encoder);
+        else
+            crowd.encoder = encoder;
+        task_free(task);
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        if (pthread_create(&threads[i], NULL, encode_in_crowd, &crowd) != 0)
+            tap_bail_out("cannot start a thread");
+    for (size_t i = 0; i < THREADS; i++)
+        (void)pthread_join(threads[i], NULL);
+    j2kcuda_encoder_release(crowd.encoder);
+    subject_free(crowd.subject);
+}
+
+static void a_picture_over_the_bounds_is_told_what_it_takes(void)
+{
+    struct subject *subject = subject_create(700, 400, 1, J2KCUDA_SAMPLE_U8, CONSTANT);
+    j2kcuda_encoder *small = backend_encoder((j2kcuda_encoder_options){.working_bytes = 1 << 18});
+    struct task *task = run_with(small, encoding_task(subject, FROM_HOST));
+    if (expect_failure(task, J2KCUDA_ERROR_LIMIT, "raise those bounds")) {
+        const uint64_t bytes = 2 * task->error.requested;
+        j2kcuda_encoder *large =
+            backend_encoder((j2kcuda_encoder_options){.working_bytes = bytes, .staging_bytes = bytes});
+        expect_written(run_with(large, task));
+        j2kcuda_encoder_release(large);
+    }
+    task_free(task);
+    j2kcuda_encoder_release(small);
+    subject_free(subject);
+}
+
 static void use_in_a_child(const void *task)
 {
     j2kcuda_encoder_stats stats;
@@ -341,6 +398,10 @@ static void run_cases(void)
     RUN(batches_in_flight_finish_in_any_order_and_outlive_their_encoder);
     RUN(threads_share_an_encoder);
     RUN(a_forked_child_is_refused_and_the_parent_goes_on);
+    if (!backend.fake) { /* the emulator would take seconds, and adds nothing */
+        RUN(other_threads_do_not_use_up_a_files_planning_memory);
+        RUN(a_picture_over_the_bounds_is_told_what_it_takes);
+    }
     if (backend.driver) {
         RUN(pixels_are_read_in_the_order_of_the_stream_that_the_caller_names);
         RUN(a_capturing_stream_is_refused_and_unharmed);

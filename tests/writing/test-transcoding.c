@@ -439,6 +439,22 @@ static void damage_that_only_a_blocks_own_checks_show_is_refused_if_strict(const
     bytes_free(&file);
 }
 
+static void a_wrong_sop_counter_is_refused_if_strict(void)
+{
+    struct bytes file = fixture_load("classic-tiny.j2c");
+    j2kcuda_transcoding checked = transcoding_of(file);
+    uint8_t *sop = memmem(file.data, file.size, "\xFF\x91\x00\x04", 4);
+    checked.is_strict = true;
+    if (CHECK(sop != NULL)) {
+        sop[5]++;
+        struct task *tasks[] = {transcoded(file), run_alone(transcoding_task(checked))};
+        expect_transcoded(tasks[0]);
+        expect_failure(tasks[1], J2KCUDA_ERROR_CORRUPT, "SOP");
+        tasks_free(tasks, COUNT_OF(tasks));
+    }
+    bytes_free(&file);
+}
+
 static void a_second_codestream_is_refused_and_not_dropped(void)
 {
     struct bytes stream = fixture_load("classic-tiny.j2c");
@@ -559,6 +575,7 @@ static void run_cases(void)
     RUN_WITH(a_file_cut_anywhere_is_refused, "classic-rgb.jp2");
     RUN_WITH(a_file_cut_anywhere_is_refused, "classic-layers.j2c");
     RUN_WITH(a_file_cut_anywhere_is_refused, "ht-tiny.j2c");
+    RUN(a_wrong_sop_counter_is_refused_if_strict);
     RUN(a_second_codestream_is_refused_and_not_dropped);
     RUN(a_cut_box_after_the_codestream_is_refused);
     RUN(a_box_that_points_into_the_codestream_is_refused);

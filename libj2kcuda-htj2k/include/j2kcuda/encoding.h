@@ -122,8 +122,8 @@ typedef struct j2kcuda_transcoding {
 
     j2kcuda_boxes boxes;
     /*
-     * Takes wrong segmentation symbols or predictable termination for damage. It is the last chance, since
-     * the new file has neither, but some encoders get them wrong in sound files.
+     * Checks the source as J2KCUDA_STRICT does. It is the last chance, since the new file shows no such
+     * fault, but some encoders make them in sound files.
      */
     bool is_strict;
     bool sets_progression; /* otherwise the order is that of the source's COD segments */

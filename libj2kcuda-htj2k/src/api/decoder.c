@@ -71,7 +71,7 @@ static void destroy(j2kcuda_decoder *decoder)
     while (decoder->spare_workspaces)
         j2kcuda_workspace_destroy(j2kcuda_decoder_take_workspace(decoder));
     j2kcuda_heap_free_spares(&decoder->records);
-    j2kcuda_heap_free_spares(&decoder->drafts);
+    j2kcuda_heap_free_spares(&decoder->drafting.heap);
     pthread_mutex_destroy(&decoder->lock);
     free(decoder);
 }
@@ -90,8 +90,11 @@ j2kcuda_status j2kcuda_decoder_make(const j2kcuda_decoder_options *options, j2kc
     made->records.ordinary_capacity = RECORD_CHUNK_BYTES; /* a batch of one image takes a chunk */
     const struct cores cores = j2kcuda_find_cores("");
     fill_in_defaults(&made->options, cores.count);
-    made->drafts = j2kcuda_heap(HEAP_FOR_REUSE, made->options.planning_bytes, &made->usage);
-    made->drafts.ordinary_capacity = (size_t)min_u64(made->drafts.ordinary_capacity, DRAFT_CHUNK_BYTES);
+    made->drafting =
+        (struct drafting){j2kcuda_heap(HEAP_FOR_REUSE, made->options.planning_bytes, &made->usage),
+                          PTHREAD_RWLOCK_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+    made->drafting.heap.ordinary_capacity =
+        (size_t)min_u64(made->drafting.heap.ordinary_capacity, DRAFT_CHUNK_BYTES);
     const j2kcuda_status status = set_up(made, cores.has_quota, error);
     if (status == J2KCUDA_OK)
         *decoder = made;

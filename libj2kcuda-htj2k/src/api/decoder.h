@@ -4,6 +4,7 @@
 #define J2KCUDA_API_DECODER_H
 
 #include "decode/workspace.h"
+#include "encode/schedule.h"
 #include "pipeline/shelf.h"
 
 #include <j2kcuda/encoder.h>
@@ -23,7 +24,7 @@ struct j2kcuda_decoder {
 
     struct usage usage;  /* of the workspaces and the records */
     struct heap records; /* of unfinished batches */
-    struct heap drafts;  /* of an encoder's unfinished files */
+    struct drafting drafting;
     pthread_mutex_t lock;
     struct workspace *spare_workspaces;
 

@@ -21,7 +21,8 @@ static j2kcuda_status schedule_files(const struct batch_work *work, j2kcuda_batc
     if (!batch->assembly)
         return OUT_OF_MEMORY(error);
     struct writing writing = {
-        .opener = {&own->list, &core->options, &core->pipeline, &core->drafts, &core->packets},
+        .opener = {&own->list, &core->options, &core->pipeline, &core->drafting.heap, &core->packets},
+        .drafting = &core->drafting,
         .assembly = batch->assembly,
         .workspace = workspace,
         .feed = feed};

@@ -52,7 +52,7 @@ struct draft {
     const struct picture *picture;      /* NULL if the source is a file */
     struct segment_list stray_comments; /* that the source has outside its headers */
     bool is_read_in_place;              /* the backend can reach its pixels */
-    bool checks_blocks;
+    bool is_strict;
     uint32_t flags; /* j2kcuda_file_flag values */
     bool has_boxes;
     struct span boxes_before, main_header, boxes_after;

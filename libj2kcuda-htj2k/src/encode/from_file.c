@@ -39,7 +39,8 @@ static j2kcuda_status read_tile_headers(struct draft *draft, const j2kcuda_trans
 {
     struct image *image = &draft->image;
     struct tile_index *index;
-    TRY(j2kcuda_index_create(&image->stream, &image->walked_parts, number, INDEX_PLAIN,
+    TRY(j2kcuda_index_create(&image->stream, &image->walked_parts, number,
+                             transcoding->is_strict ? INDEX_STRICT : INDEX_PLAIN,
                              &(struct reader){.source = &image->source}, &draft->arena, &index, error));
     if (index->tile.damage) {
         *error = *index->tile.damage;
@@ -58,7 +59,7 @@ j2kcuda_status j2kcuda_draft_from_file(struct draft *draft, const j2kcuda_transc
                                        const j2kcuda_decoder_options *options, j2kcuda_error *error)
 {
     const struct codestream *stream = &draft->image.stream;
-    draft->checks_blocks = transcoding->is_strict;
+    draft->is_strict = transcoding->is_strict;
     draft->flags = transcoding->flags;
     draft->destination = transcoding->destination;
     draft->capacity = transcoding->capacity;
@@ -89,7 +90,8 @@ j2kcuda_status j2kcuda_draft_from_file(struct draft *draft, const j2kcuda_transc
 j2kcuda_status j2kcuda_read_source_packets(struct draft *draft, const j2kcuda_decoder_options *options,
                                            _Atomic uint64_t *packets, j2kcuda_error *error)
 {
-    const struct tile_need all = {.is_for_whole_image = true, .covers_tile = true};
+    const struct tile_need all = {
+        .is_for_whole_image = true, .covers_tile = true, .is_strict = draft->is_strict};
     struct reader reader = {.source = &draft->image.source};
     struct limits limits;
     j2kcuda_limits_init(&limits, options->max_blocks, options->max_packets, reader.source->length);

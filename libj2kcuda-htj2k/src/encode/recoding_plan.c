@@ -52,7 +52,7 @@ static j2kcuda_status plan_share(const struct slice_planner *planner, struct blo
     const uint32_t format = (is_wide_band(band)  ? FORMAT_WIDE
                              : fits_narrow(band) ? FORMAT_NARROW
                                                  : 0U) |
-                            (planner->draft->checks_blocks ? FORMAT_CHECKED : 0U);
+                            (planner->draft->is_strict ? FORMAT_CHECKED : 0U);
     const struct coefficient_store store = take_coefficient_store(plan, area_of_share(share), format);
     add_share_grid(plan, share, store, format, state_units)->entries =
         listed.first_entry * sizeof(struct block_entry);

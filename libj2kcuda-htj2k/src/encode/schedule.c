@@ -103,13 +103,14 @@ static j2kcuda_status plan_slice(const struct slice_planner *planner, const stru
         return OUT_OF_MEMORY(planner->error);
     TRY(planner->draft->picture ? j2kcuda_plan_analysis(planner) : j2kcuda_plan_recoding(planner));
     const struct cost cost = with_gaps(j2kcuda_plan_cost(plan));
-    if (!j2kcuda_cost_fits(cost, pipeline->bounds))
-        return FAIL(planner->error, LIMIT,
-                    "its lowest resolution needs %" PRIu64 " bytes of working memory and %" PRIu64
-                    " of staging at once, which is over the bounds%s",
-                    cost.working_bytes, cost.host_bytes,
-                    planner->draft->picture ? ": use tiles, fewer levels or smaller blocks" : "");
-    return J2KCUDA_OK;
+    if (j2kcuda_cost_fits(cost, pipeline->bounds))
+        return J2KCUDA_OK;
+    j2kcuda_error_set(planner->error, J2KCUDA_ERROR_LIMIT,
+                      "a part that cannot be cut takes %" PRIu64 " bytes of working memory and %" PRIu64
+                      " of staging: raise those bounds%s",
+                      cost.working_bytes, cost.host_bytes, planner->draft->picture ? ", or use tiles" : "");
+    planner->error->requested = cost.working_bytes;
+    return J2KCUDA_ERROR_LIMIT;
 }
 
 static void plan_task(void *shared, size_t index, uint32_t worker)
@@ -259,35 +260,48 @@ static void add_to_group(struct group *group, size_t number)
     group->samples += min_u64(samples, GROUP_SAMPLES);
 }
 
-/* Draining the pipeline frees the drafts of all that is under way. */
-static j2kcuda_status run_put_off(struct group *empty, struct group *group, j2kcuda_error *error)
+static void enter_shared(struct drafting *drafting)
 {
+    pthread_mutex_lock(&drafting->turnstile);
+    pthread_rwlock_rdlock(&drafting->lock);
+    pthread_mutex_unlock(&drafting->turnstile);
+}
+
+static void enter_alone(struct drafting *drafting)
+{
+    pthread_mutex_lock(&drafting->turnstile);
+    pthread_rwlock_wrlock(&drafting->lock);
+    pthread_mutex_unlock(&drafting->turnstile);
+}
+
+/* With no other thread at work, draining the pipeline frees every draft. */
+static j2kcuda_status run_put_off(struct group groups[2], j2kcuda_error *error)
+{
+    struct group *empty = &groups[0];
+    struct group *group = &groups[1];
     const struct writing *writing = group->writing;
     group->is_alone = true;
     for (size_t number = 0; number < writing->opener.list->count; number++) {
         if (!writing->assembly->files[number].is_put_off)
             continue;
-        j2kcuda_pipeline_drain(writing->feed->pipeline);
         add_to_group(group, number);
-        TRY(finish_groups(empty, group, error));
+        enter_alone(writing->drafting);
+        j2kcuda_pipeline_drain(writing->feed->pipeline);
+        const j2kcuda_status status = finish_groups(empty, group, error);
+        pthread_rwlock_unlock(&writing->drafting->lock);
+        TRY(status);
     }
     return J2KCUDA_OK;
 }
 
 /* The first round takes every file, and each later one those whose search for a size goes on. */
-static j2kcuda_status run_round(struct writing *writing, bool is_first, bool *has_trials,
-                                j2kcuda_error *error)
+static j2kcuda_status run_groups(struct group groups[2], bool is_first, bool *has_trials,
+                                 j2kcuda_error *error)
 {
-    const struct file_list *list = writing->opener.list;
-    struct group groups[2];
     struct group *opened = &groups[0];
     struct group *next = &groups[1];
-    for (size_t i = 0; i < 2; i++) {
-        groups[i].writing = writing;
-        groups[i].is_alone = false;
-        empty_group(&groups[i]);
-    }
-    *has_trials = false;
+    const struct writing *writing = next->writing;
+    const struct file_list *list = writing->opener.list;
     for (size_t number = 0; number < list->count; number++) {
         if (!is_first && (!writing->assembly->files[number].search.goes_on ||
                           j2kcuda_has_failed(writing->assembly->outcomes, number)))
@@ -301,8 +315,23 @@ static j2kcuda_status run_round(struct writing *writing, bool is_first, bool *ha
         opened = next;
         next = emptied;
     }
-    TRY(finish_groups(opened, next, error));
-    return run_put_off(opened, next, error);
+    return finish_groups(opened, next, error);
+}
+
+static j2kcuda_status run_round(struct writing *writing, bool is_first, bool *has_trials,
+                                j2kcuda_error *error)
+{
+    struct group groups[2];
+    for (size_t i = 0; i < 2; i++) {
+        groups[i].writing = writing;
+        groups[i].is_alone = false;
+        empty_group(&groups[i]);
+    }
+    *has_trials = false;
+    enter_shared(writing->drafting);
+    const j2kcuda_status status = run_groups(groups, is_first, has_trials, error);
+    pthread_rwlock_unlock(&writing->drafting->lock);
+    return status == J2KCUDA_OK ? run_put_off(groups, error) : status;
 }
 
 j2kcuda_status j2kcuda_schedule_writing(struct writing *writing, j2kcuda_error *error)
