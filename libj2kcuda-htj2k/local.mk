@@ -154,6 +154,7 @@ htj2k_sources = \
 	libj2kcuda-htj2k/src/encode/assembly.h \
 	libj2kcuda-htj2k/src/encode/draft.c \
 	libj2kcuda-htj2k/src/encode/draft.h \
+	libj2kcuda-htj2k/src/encode/drafting.h \
 	libj2kcuda-htj2k/src/encode/frame.c \
 	libj2kcuda-htj2k/src/encode/frame.h \
 	libj2kcuda-htj2k/src/encode/from_file.c \

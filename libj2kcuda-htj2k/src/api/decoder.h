@@ -4,7 +4,7 @@
 #define J2KCUDA_API_DECODER_H
 
 #include "decode/workspace.h"
-#include "encode/schedule.h"
+#include "encode/drafting.h"
 #include "pipeline/shelf.h"
 
 #include <j2kcuda/encoder.h>

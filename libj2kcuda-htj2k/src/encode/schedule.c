@@ -260,20 +260,6 @@ static void add_to_group(struct group *group, size_t number)
     group->samples += min_u64(samples, GROUP_SAMPLES);
 }
 
-static void enter_shared(struct drafting *drafting)
-{
-    pthread_mutex_lock(&drafting->turnstile);
-    pthread_rwlock_rdlock(&drafting->lock);
-    pthread_mutex_unlock(&drafting->turnstile);
-}
-
-static void enter_alone(struct drafting *drafting)
-{
-    pthread_mutex_lock(&drafting->turnstile);
-    pthread_rwlock_wrlock(&drafting->lock);
-    pthread_mutex_unlock(&drafting->turnstile);
-}
-
 /* With no other thread at work, draining the pipeline frees every draft. */
 static j2kcuda_status run_put_off(struct group groups[2], j2kcuda_error *error)
 {
@@ -285,10 +271,10 @@ static j2kcuda_status run_put_off(struct group groups[2], j2kcuda_error *error)
         if (!writing->assembly->files[number].is_put_off)
             continue;
         add_to_group(group, number);
-        enter_alone(writing->drafting);
+        enter_drafting_alone(writing->drafting);
         j2kcuda_pipeline_drain(writing->feed->pipeline);
         const j2kcuda_status status = finish_groups(empty, group, error);
-        pthread_rwlock_unlock(&writing->drafting->lock);
+        leave_drafting(writing->drafting);
         TRY(status);
     }
     return J2KCUDA_OK;
@@ -328,9 +314,9 @@ static j2kcuda_status run_round(struct writing *writing, bool is_first, bool *ha
         empty_group(&groups[i]);
     }
     *has_trials = false;
-    enter_shared(writing->drafting);
+    enter_drafting(writing->drafting);
     const j2kcuda_status status = run_groups(groups, is_first, has_trials, error);
-    pthread_rwlock_unlock(&writing->drafting->lock);
+    leave_drafting(writing->drafting);
     return status == J2KCUDA_OK ? run_put_off(groups, error) : status;
 }
 

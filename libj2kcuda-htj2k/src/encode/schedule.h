@@ -8,16 +8,9 @@
 #define J2KCUDA_ENCODE_SCHEDULE_H
 
 #include "decode/workspace.h"
+#include "encode/drafting.h"
 #include "encode/opening.h"
 #include "pipeline/feed.h"
-
-/* The memory for drafts, which all of an encoder's threads share. */
-struct drafting {
-    struct heap heap;
-    pthread_rwlock_t lock; /* shared by threads whose drafts are not all fed; alone for a second try */
-    pthread_mutex_t
-        turnstile; /* held while waiting for that, so that others cannot keep it shared for ever */
-};
 
 struct writing {
     struct drafting *drafting;
