@@ -19,35 +19,50 @@ struct lane_strip {
     bool stores;
 };
 
+INLINE struct lane_row load_stored_row(const struct lane_strip *strip, uint64_t row, uint32_t sample_bytes)
+{
+    struct lane_row stored;
+    UNROLL
+    for (uint32_t i = 0; i < ANALYSIS_COLUMNS; i++) {
+        const uint64_t address = row + strip->offsets[i];
+        stored.samples[i] = sample_bytes == 1 ? *AT(const uint8_t, address) : *AT(const uint16_t, address);
+    }
+    return stored;
+}
+
+INLINE void offset_row(const struct intake *intake, struct lane_strip *strip, struct lane_row *row)
+{
+    UNROLL
+    for (uint32_t i = 0; i < ANALYSIS_COLUMNS; i++) {
+        row->samples[i] = offset_sample(intake, row->samples[i]);
+        strip->seen |= row->samples[i];
+    }
+}
+
 /* `planes` and `sample_bytes` are constants, so that all loads are under way together. */
 INLINE struct lane_row take_in_row(const struct analysis_job *job, struct lane_strip *strip, uint64_t row,
                                    uint32_t planes, uint32_t sample_bytes)
 {
-    uint32_t values[3][ANALYSIS_COLUMNS];
-    struct lane_row sums;
-    UNROLL
-    for (uint32_t i = 0; i < planes * ANALYSIS_COLUMNS; i++) {
-        const uint64_t address =
-            row + i / ANALYSIS_COLUMNS * job->plane_pitch + strip->offsets[i % ANALYSIS_COLUMNS];
-        values[i / ANALYSIS_COLUMNS][i % ANALYSIS_COLUMNS] =
-            sample_bytes == 1 ? *AT(const uint8_t, address) : *AT(const uint16_t, address);
+    const struct intake *intake = &job->intake;
+    struct lane_row first = load_stored_row(strip, row, sample_bytes);
+    struct lane_row second = ZEROED;
+    struct lane_row third = ZEROED;
+    if (planes > 1) {
+        second = load_stored_row(strip, row + job->plane_pitch, sample_bytes);
+        third = load_stored_row(strip, row + 2U * job->plane_pitch, sample_bytes);
     }
-    if (!job->intake.is_plain) {
-        UNROLL
-        for (uint32_t i = 0; i < planes * ANALYSIS_COLUMNS; i++) {
-            uint32_t *value = &values[i / ANALYSIS_COLUMNS][i % ANALYSIS_COLUMNS];
-            *value = offset_sample(&job->intake, *value);
-            strip->seen |= *value;
+    if (!intake->is_plain) {
+        offset_row(intake, strip, &first);
+        if (planes > 1) {
+            offset_row(intake, strip, &second);
+            offset_row(intake, strip, &third);
         }
     }
     UNROLL
-    for (uint32_t column = 0; column < ANALYSIS_COLUMNS; column++) {
-        sums.samples[column] = job->intake.offset;
-        UNROLL
-        for (uint32_t plane = 0; plane < planes; plane++)
-            sums.samples[column] += job->intake.weights[plane] * values[plane][column];
-    }
-    return sums;
+    for (uint32_t i = 0; i < ANALYSIS_COLUMNS; i++)
+        first.samples[i] = intake->offset + intake->weights[0] * first.samples[i] +
+                           intake->weights[1] * second.samples[i] + intake->weights[2] * third.samples[i];
+    return first;
 }
 
 /* What a strip reads. Its kinds are constants too. */
