@@ -63,7 +63,7 @@ step_asan() {
     configure_in asan --enable-strict CC=clang \
         CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all"
     # The self-check is slow here, and the check step has swept all of it. Each place still gets two kinds of fault.
-    J2KCUDA_TEST_FAULT_SKIPS=4 recording_tests . build check
+    J2KCUDA_TEST_FAULT_SKIPS=4 J2KCUDA_TEST_SELF_CHECK_SKIPS=200 recording_tests . build check
 }
 
 # check_only PROGRAM...: builds only what those tests need.

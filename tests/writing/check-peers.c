@@ -80,7 +80,7 @@ static bool openjpeg_may_refuse(const struct subject *subject)
 static void finish_halves(struct bytes samples)
 {
     int32_t *values = (void *)samples.data;
-    for (size_t i = 0; i < samples.size / sizeof *values; i++)
+    for (size_t i = 0; values && i < samples.size / sizeof *values; i++)
         values[i] = values[i] < 0 ? INT16_MIN - 1 - values[i] : values[i];
 }
 

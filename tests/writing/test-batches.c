@@ -6,6 +6,8 @@
 #include "writing/verdicts.h"
 
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     KINDS = 4,
@@ -284,21 +286,26 @@ static void a_picture_over_the_bounds_is_told_what_it_takes(void)
     subject_free(subject);
 }
 
-static void use_in_a_child(const void *task)
+/* It skips the exit handlers, which are not meant for a copy of a process that has threads. */
+static _Noreturn void use_in_a_child(struct task *const *tasks)
 {
     j2kcuda_encoder_stats stats;
     j2kcuda_encoder_stats_init(&stats);
-    struct task *const *tasks = task;
-    CHECK_EQUAL(run_with(usual_encoder, tasks[0])->status, J2KCUDA_ERROR_UNAVAILABLE);
-    CHECK_EQUAL(run_with(usual_encoder, tasks[1])->status, J2KCUDA_ERROR_UNAVAILABLE);
-    CHECK_EQUAL(j2kcuda_encoder_inspect(usual_encoder, &stats, NULL), J2KCUDA_ERROR_UNAVAILABLE);
+    const bool is_refused = run_with(usual_encoder, tasks[0])->status == J2KCUDA_ERROR_UNAVAILABLE &&
+                            run_with(usual_encoder, tasks[1])->status == J2KCUDA_ERROR_UNAVAILABLE &&
+                            j2kcuda_encoder_inspect(usual_encoder, &stats, NULL) == J2KCUDA_ERROR_UNAVAILABLE;
     j2kcuda_encoder_release(usual_encoder);
+    _exit(is_refused && !tap_failures() ? 0 : 1);
 }
 
 static void a_forked_child_is_refused_and_the_parent_goes_on(void)
 {
     struct task *tasks[] = {make_task(false, 0), make_task(true, 0)};
-    tap_in_child(use_in_a_child, (const void *)tasks);
+    int status = -1;
+    const pid_t child = fork();
+    if (child == 0)
+        use_in_a_child(tasks);
+    CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
         expect_models((struct task *[]){run_with(usual_encoder, tasks[i])}, 1);
 }
