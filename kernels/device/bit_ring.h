@@ -53,11 +53,11 @@ INLINE void cut_ring(enum direction direction, const uint32_t *ring, uint32_t en
     const uint32_t lane = lane_index();
     NO_UNROLL
     while (end - cutter->position >= least) {
-        const uint32_t whole_words = min_u32((end - cutter->position) / 32U, WARP_LANES);
-        const uint32_t bits = lane < whole_words ? ring_bits_at(ring, cutter->position + 32U * lane) : 0U;
+        const uint32_t last_whole = min_u32((end - cutter->position) / 32U - 1U, WARP_LANES - 1U);
+        const uint32_t bits = lane <= last_whole ? ring_bits_at(ring, cutter->position + 32U * lane) : 0U;
         const uint32_t before = shuffle_up(bits >> 24, 1, WARP_LANES);
         const struct field word = cut_word(direction, lane > 0 ? before : cutter->previous, bits);
-        const uint32_t last = lowest_one(ballot(word.length < 32U) | 1U << (whole_words - 1U));
+        const uint32_t last = lowest_one(ballot(word.length < 32U) | 1U << last_whole);
         const uint32_t ending = shuffle((word.bits & 0xFF000000U) | word.length, last, WARP_LANES);
         if (lane <= last)
             words[cutter->length / 4U + lane] = word.bits;

@@ -299,8 +299,12 @@ struct assembly *j2kcuda_assembly_create(struct outcomes *outcomes, struct worke
     struct file *files = ARENA_ZEROED(outcomes->arena, struct file, outcomes->count);
     if (!assembly || !files)
         return NULL;
-    *assembly = (struct assembly){
-        {collect}, outcomes, workers, j2kcuda_heap(HEAP_FOR_KEEPING, UINT64_MAX, usage), files, lengths};
+    *assembly = (struct assembly){.collector = {collect},
+                                  .outcomes = outcomes,
+                                  .workers = workers,
+                                  .held = j2kcuda_heap(HEAP_FOR_KEEPING, UINT64_MAX, usage),
+                                  .files = files};
+    assembly->lengths = lengths;
     outcomes->client.collector = &assembly->collector;
     return assembly;
 }

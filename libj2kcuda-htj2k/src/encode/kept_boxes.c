@@ -19,12 +19,11 @@ static j2kcuda_status check_movable(const struct box *box, j2kcuda_error *error)
 }
 
 /* A reader of JP2 can no longer decode the file. Its brand and every entry of its list are four bytes. */
-static void rebrand(uint8_t *body, uint64_t length)
+static void rebrand(struct writer body)
 {
-    const struct writer writer = {body, length};
-    for (uint64_t at = 0; at + 4U <= length; at += 4U)
-        if (span_peek((struct span){body + at, 4}, 4) == BRAND_JP2)
-            patch_number(&writer, at, BRAND_JPH, 4);
+    for (uint64_t at = 0; at + 4U <= body.length; at += 4U)
+        if (span_peek((struct span){body.bytes + at, 4}, 4) == BRAND_JP2)
+            patch_number(&body, at, BRAND_JPH, 4);
 }
 
 /*
@@ -53,7 +52,7 @@ static j2kcuda_status copy_boxes(struct draft *draft, struct range range, struct
             break;
         TRY(check_movable(&box, error));
         if (box.type == BOX_FILE_TYPE)
-            rebrand(bytes + (box.body.start - range.start), range_length(box.body));
+            rebrand((struct writer){bytes + (box.body.start - range.start), range_length(box.body)});
     }
     return J2KCUDA_OK;
 }
