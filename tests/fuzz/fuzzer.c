@@ -8,7 +8,6 @@
 #include "htj2k/backend.h"
 #include "support/tap.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #if defined(FUZZ_BLOCKS)
@@ -32,27 +31,13 @@ enum {
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void write_seeds(const char *directory)
-{
-    for (size_t i = 0;; i++) {
-        char name[32];
-        struct bytes seed = BLOCKS ? block_seed(i) : FILE_SEED(i);
-        if (!seed.data)
-            return;
-        (void)snprintf(name, sizeof name, "seed-%zu", i);
-        if (!bytes_write(directory, name, seed))
-            tap_bail_out("cannot write in %s", directory);
-        bytes_free(&seed);
-    }
-}
-
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
     (void)argc;
     (void)argv;
     const char *directory = getenv("J2KCUDA_FUZZ_SEEDS");
-    if (directory)
-        write_seeds(directory);
+    if (directory && !bytes_write_seeds(directory, BLOCKS ? block_seed : FILE_SEED))
+        tap_bail_out("cannot write in %s", directory);
     tap_begin("fuzzing");
     backend_open(BLOCKS ? use_fake_driver() : NULL, 1);
     if (!BLOCKS) { /* work within the default limits can take a minute under the sanitizers */

@@ -3,7 +3,6 @@
 #include "fuzz/picture.h"
 #include "support/tap.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,25 +43,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     return file.size;
 }
 
-static void write_seeds(const char *directory)
-{
-    size_t count = 0;
-    for (struct bytes seed = picture_seed(0); seed.data; seed = picture_seed(++count)) {
-        char name[32];
-        (void)snprintf(name, sizeof name, "seed-%zu", count);
-        if (!bytes_write(directory, name, seed))
-            tap_bail_out("cannot write in %s", directory);
-        bytes_free(&seed);
-    }
-}
-
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
     (void)argc;
     (void)argv;
     const char *directory = getenv("J2KCUDA_FUZZ_SEEDS");
-    if (directory)
-        write_seeds(directory);
+    if (directory && !bytes_write_seeds(directory, picture_seed))
+        tap_bail_out("cannot write in %s", directory);
     silence_readers();
     tap_begin("fuzzing");
     return 0;

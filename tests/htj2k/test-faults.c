@@ -138,15 +138,6 @@ static j2kcuda_status decode_resident(j2kcuda_context *context, const void *sett
     return status;
 }
 
-/* The self-check is run again for a driver of another version. */
-static void update_the_driver(const struct fakecuda *driver)
-{
-    static int updates;
-    struct fakecuda_settings settings = driver->settings();
-    settings.driver_version += ++updates;
-    driver->configure(&settings);
-}
-
 static j2kcuda_status create_only(j2kcuda_context *context, const void *unused, j2kcuda_error *error)
 {
     const j2kcuda_decoder_options options = {
@@ -165,7 +156,7 @@ static void sweep_on_the_fake(const struct test_driver *driver)
     fake = driver->fake;
     sweep(driver, &(struct sweep_scenario){.name = "the self-check",
                                            .run = create_only,
-                                           .prepare = update_the_driver,
+                                           .prepare = sweep_update_the_driver,
                                            .skips = setting("J2KCUDA_TEST_FAULT_SKIPS", 0)});
     sweep(driver,
           &(struct sweep_scenario){.name = "a batch decode", .run = create_and_decode, .data = &plain});

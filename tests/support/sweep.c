@@ -221,3 +221,11 @@ void sweep(const struct test_driver *driver, const struct sweep_scenario *scenar
     }
     driver->fake->reset();
 }
+
+void sweep_update_the_driver(const struct fakecuda *driver)
+{
+    static int updates;
+    struct fakecuda_settings settings = driver->settings();
+    settings.driver_version += ++updates;
+    driver->configure(&settings);
+}

@@ -30,6 +30,9 @@ struct sweep_scenario {
     void (*prepare)(const struct fakecuda *fake);
 };
 
+/* A `prepare` that has the self-check run again, as it does for a driver of another version. */
+void sweep_update_the_driver(const struct fakecuda *driver);
+
 /* Reports a case for each kind of fault. It needs the fake driver, which it resets. */
 void sweep(const struct test_driver *driver, const struct sweep_scenario *scenario);
 

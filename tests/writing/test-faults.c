@@ -79,15 +79,6 @@ static j2kcuda_status create_only(j2kcuda_context *context, const void *unused, 
     return status;
 }
 
-/* The self-check is run again for a driver of another version. */
-static void update_the_driver(const struct fakecuda *driver)
-{
-    static int updates;
-    struct fakecuda_settings settings = driver->settings();
-    settings.driver_version += ++updates;
-    driver->configure(&settings);
-}
-
 static j2kcuda_status try_backend(j2kcuda_backend kind, j2kcuda_error *error)
 {
     j2kcuda_encoder *encoder = NULL;
@@ -129,7 +120,7 @@ static void the_self_check_depends_on_every_kernel(void)
         if (is_the_decoders[i])
             continue;
         tried++;
-        update_the_driver(fake);
+        sweep_update_the_driver(fake);
         fake->add_twin(&idle);
         if (!CHECK_EQUAL(try_backend(J2KCUDA_BACKEND_CUDA, &error), J2KCUDA_ERROR_UNAVAILABLE) ||
             !CHECK_CONTAINS(error.message, "self-check") ||
@@ -160,7 +151,7 @@ static void sweep_on_the_fake(const struct test_driver *driver)
     /* Each run takes the emulator through both self-checks, so trying every place takes minutes. */
     sweep(driver, &(struct sweep_scenario){.name = "the self-check",
                                            .run = create_only,
-                                           .prepare = update_the_driver,
+                                           .prepare = sweep_update_the_driver,
                                            .skips = setting("J2KCUDA_TEST_SELF_CHECK_SKIPS", 96)});
     for (const struct work *work = works; work < works + COUNT_OF(works); work++)
         sweep(driver, &(struct sweep_scenario){
