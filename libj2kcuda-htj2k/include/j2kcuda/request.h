@@ -59,7 +59,9 @@ typedef enum j2kcuda_request_flag {
      * Checks what the stream offers for checking, and takes a mismatch for damage: segmentation symbols,
      * predictable termination, SOP numbers, PLT and TLM. Some encoders get these wrong in sound files.
      */
-    J2KCUDA_STRICT = 1 << 5
+    J2KCUDA_STRICT = 1 << 5,
+    /* For a float type: integer samples are divided by 2^depth - 1 before `scale` and `bias` apply. */
+    J2KCUDA_UNIT_RANGE = 1 << 6
 } j2kcuda_request_flag;
 
 /* In pixels of the picture at the chosen reduction, from its top left corner. All zero: the whole picture. */
@@ -105,6 +107,12 @@ typedef struct j2kcuda_request {
     const float *bias;
 
     j2kcuda_image *image; /* an opened image, in place of `bytes` and `length` */
+
+    /*
+     * Unless both are 0, the size that the whole picture must have at the chosen reduction. Any other is
+     * refused, so images can go side by side into one tensor without being measured first.
+     */
+    uint32_t width, height;
 } j2kcuda_request;
 
 /* Sets `request` to decode all of `bytes`, interleaved, at native depth. It has no destination yet. */

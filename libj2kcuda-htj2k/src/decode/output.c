@@ -3,7 +3,7 @@
 
 #define KNOWN_FLAGS                                                                                          \
     (J2KCUDA_ACCEPT_PARTIAL | J2KCUDA_UPSAMPLE | J2KCUDA_RGB | J2KCUDA_ASSUME_SYCC | J2KCUDA_KEEPS_BYTES |   \
-     J2KCUDA_STRICT)
+     J2KCUDA_STRICT | J2KCUDA_UNIT_RANGE)
 #define MAX_STORED_CHANNELS 65535U
 
 static const struct sample_format {
@@ -35,7 +35,8 @@ static j2kcuda_status check_options(const j2kcuda_request *request, j2kcuda_erro
         request->channel_count > MAX_STORED_CHANNELS)
         return FAIL(error, INVALID_ARGUMENT, "channels, scale and bias need a channel_count from 1 to %u",
                     MAX_STORED_CHANNELS);
-    if ((request->scale || request->bias) && !formats[request->sample_type].is_float)
+    if ((request->scale || request->bias || (request->flags & J2KCUDA_UNIT_RANGE)) &&
+        !formats[request->sample_type].is_float)
         return FAIL(error, INVALID_ARGUMENT, "scale and bias need a half or float destination");
     if (request->reduce > MAX_LEVELS)
         return FAIL(error, INVALID_ARGUMENT, "no image can be reduced %u times", request->reduce);
@@ -51,6 +52,10 @@ static j2kcuda_status place_region(const struct codestream *stream, const j2kcud
     if (rect_is_empty(picture))
         return FAIL(error, INVALID_ARGUMENT, "the picture has no pixels when reduced %u times",
                     request->reduce);
+    if ((request->width | request->height) != 0 &&
+        (request->width != rect_width(picture) || request->height != rect_height(picture)))
+        return FAIL(error, INVALID_ARGUMENT, "the picture is %u x %u, and %u x %u is expected",
+                    rect_width(picture), rect_height(picture), request->width, request->height);
     if ((region.x | region.y | region.width | region.height) == 0)
         return J2KCUDA_OK;
     if (region.width == 0 || region.height == 0 || (uint64_t)region.x + region.width > rect_width(picture) ||
@@ -174,6 +179,8 @@ static struct sink channel_sink(const j2kcuda_request *request, const struct out
         output->sample_bytes * (request->layout == J2KCUDA_LAYOUT_PLANAR ? 1U : output->channel_count);
     sink.flags = (uint8_t)flags;
     sink.scale = request->scale ? request->scale[index] : 1.0F;
+    if ((request->flags & J2KCUDA_UNIT_RANGE) && !channel_is_float(source))
+        sink.scale /= (float)low_mask(source->depth);
     sink.bias = request->bias ? request->bias[index] : -0.0F; /* adding +0 would turn -0 into +0 */
     return sink;
 }
