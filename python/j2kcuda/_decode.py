@@ -1,0 +1,257 @@
+# SPDX-License-Identifier: MIT OR Apache-2.0
+"""Decoding one image or a batch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, Unpack, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _checks, _core
+from ._arrays import Array, DeviceArray, new_array, view_of_own
+from ._form import DTYPES, DecodeOptions, Form
+from ._items import Item, Selection, as_list, name_of, select, source_of
+from ._results import (
+    ERROR_MODES,
+    ErrorMode,
+    Failures,
+    Statuses,
+    is_failure,
+    name_items,
+    raise_first,
+    raise_for_one,
+    statuses,
+)
+from ._stack import Destination, Stack
+from .errors import ArgumentError, Error, LimitError
+
+Region = Sequence[int]  # x, y, width and height
+
+_HEIGHT, _WIDTH, _CHANNELS, _TYPE, _IS_FLOAT = range(5)  # the columns of a measurement
+_DEFAULT_MAX_SAMPLES = 1 << 33
+_LIST_ALIGNMENT = 256
+
+# Measuring takes microseconds, which matters only in a long batch of small images. The decoder checks their sizes.
+_FEW_IMAGES = 8
+_SMALL_IMAGE_SAMPLES = 1 << 20
+
+
+def measure(selection: Selection, form: Form, destination: Destination) -> tuple[NDArray[np.int64], Failures]:
+    """A row for each request, of zeros if it has failed. Nothing is allocated for an image that is over the limit."""
+    data, failures = _core.measure(selection.arguments(), form.measuring)
+    table = np.frombuffer(data, np.uint32).reshape(-1, 5).astype(np.int64)
+    limit = destination.decoder._options.get("max_samples") or _DEFAULT_MAX_SAMPLES
+    for number in np.flatnonzero(table[:, :_TYPE].prod(axis=1, dtype=np.float64) > limit).tolist():
+        failures[number] = LimitError(f"the picture has more samples than the limit of {limit}")
+        table[number] = 0
+    return table, failures
+
+
+def _types(table: NDArray[np.int64], chosen: np.dtype[Any] | None) -> tuple[np.dtype[Any], np.dtype[Any]]:
+    """The result's type, and the one to decode as. A file's own floats come as their bits, so that NaNs stay whole."""
+    if chosen is not None:
+        return chosen, chosen
+    stored = np.result_type(*(DTYPES[number - 1] for number in set(table[:, _TYPE].tolist())))
+    if not table[:, _IS_FLOAT].any():
+        return stored, stored
+    if (table[:, _TYPE:] == table[0, _TYPE:]).all():
+        return np.dtype(f"f{stored.itemsize}"), stored
+    return np.dtype(np.float32), np.dtype(np.float32)
+
+
+def _have_one_size(selection: Selection) -> bool:
+    return selection.regions is None or bool((selection.regions[:, 2:] == selection.regions[:1, 2:]).all())
+
+
+def _decode_stack(
+    selection: Selection, form: Form, destination: Destination, models: NDArray[np.int64], failures: Failures
+) -> tuple[Array, Failures]:
+    """Images that differ from the first model fail."""
+    dtype, stored = _types(models, destination.chosen_dtype(form))
+    height, width, channels = models[0, :_TYPE].tolist()
+    stack = Stack(destination, len(selection), (height, width, channels), dtype)
+    failures = stack.decode(selection, form, stored_dtype=stored) | failures
+    for number, error in failures.items():
+        if is_failure(error):
+            stack.clear(number)
+    return stack.result, failures
+
+
+def _guess_alike(selection: Selection, form: Form, destination: Destination) -> tuple[Array, Failures] | None:
+    """Decodes a batch on the word of three of its images, unless that turns out to be wrong."""
+    count = len(selection)
+    if count <= _FEW_IMAGES or not _have_one_size(selection):
+        return None
+    models, failures = measure(selection.subset(np.array([0, count // 2, count - 1])), form, destination)
+    first = models[0].tolist()
+    is_small = first[_HEIGHT] * first[_WIDTH] * first[_CHANNELS] <= _SMALL_IMAGE_SAMPLES
+    if failures or not is_small or first[_IS_FLOAT] or (models != models[0]).any():
+        return None
+    result, failures = _decode_stack(selection, form, destination, models, {})
+    return None if any(isinstance(error, ArgumentError) for error in failures.values()) else (result, failures)
+
+
+def _new_arrays(destination: Destination, shapes: list[tuple[int, ...]], dtype: np.dtype[Any]) -> list[Array]:
+    """On a GPU they share one allocation."""
+    if not destination.is_on_gpu:
+        return [np.empty(shape, dtype) for shape in shapes]
+    sizes = [-(-int(np.prod(shape)) * dtype.itemsize // _LIST_ALIGNMENT) * _LIST_ALIGNMENT for shape in shapes]
+    whole: DeviceArray = new_array(destination.decoder, True, (sum(sizes),), np.dtype(np.uint8))
+    offsets = np.cumsum([0, *sizes]).tolist()
+    return [whole._view(offset, shape, dtype) for offset, shape in zip(offsets, shapes, strict=False)]
+
+
+def _decode_list(
+    selection: Selection, form: Form, destination: Destination, table: NDArray[np.int64], failures: Failures
+) -> tuple[list[Array], Failures]:
+    """One batch for each number of channels and type."""
+    results: list[Array] = [None] * len(table)
+    is_planar = destination.layout == "CHW"
+    for kind in np.unique(table[table[:, _CHANNELS] > 0, _CHANNELS:], axis=0):
+        numbers = np.flatnonzero((table[:, _CHANNELS:] == kind).all(axis=1))
+        channels = int(kind[0])
+        dtype, stored = _types(table[numbers[:1]], destination.chosen_dtype(form))
+        last_axis = (channels,) if channels > 1 or destination.layout else ()
+        shapes = [(channels, h, w) if is_planar else (h, w, *last_axis) for h, w in table[numbers, :2].tolist()]
+        arrays = _new_arrays(destination, shapes, dtype)
+        places = np.array([(view_of_own(array).address, array.nbytes) for array in arrays])
+        fields = form.fields(channels, stored) | {"layout": int(is_planar)}
+        own = destination.decode(selection.subset(numbers), fields, places, arrays)
+        for place, number in enumerate(numbers.tolist()):
+            results[number] = None if place in own and is_failure(own[place]) else arrays[place]
+        failures |= {int(numbers[place]): error for place, error in own.items()}
+    return results, failures
+
+
+def decode_selection(selection: Selection, options: Mapping[str, Any], stack: bool | None) -> tuple[Array, Failures]:
+    """Gives one array or a list, as decode_batch() does."""
+    form, destination = Form(options), Destination(options)
+    if stack is None and (destination.layout or destination.view):
+        stack = True
+    if destination.view and not stack:
+        raise ArgumentError("out needs a stacked result")
+    if stack is not False and (guess := _guess_alike(selection, form, destination)):
+        return guess[0], guess[1] | selection.unread
+    table, failures = measure(selection, form, destination)
+    failures |= selection.unread
+    models = table[table[:, _CHANNELS] > 0]
+    are_alike = bool((models[:, :_TYPE] == models[:1, :_TYPE]).all())
+    if len(models) == 0 and destination.view:
+        return destination.out, failures
+    if len(models) == 0 or not (stack or (stack is None and are_alike)):
+        return _decode_list(selection, form, destination, table, failures)
+    if not _have_one_size(selection):
+        raise ArgumentError("regions of different sizes cannot be stacked")
+    return _decode_stack(selection, form, destination, models, failures)
+
+
+def _region_table(region: Region | None, count: int) -> NDArray[np.int64] | None:
+    return None if region is None else np.repeat(_region_rows([region]), count, axis=0)
+
+
+def _region_rows(regions: ArrayLike) -> NDArray[np.int64]:
+    table = _checks.rows("a region's x, y, width and height", regions, 4)
+    if not table[:, 2:].all():
+        raise ArgumentError("a region's width and height must not be 0")
+    return table
+
+
+def _decode_one(selection: Selection, options: Mapping[str, Any]) -> tuple[Array, Failures]:
+    form, destination = Form(options), Destination(options)
+    table, failures = measure(selection, form, destination)
+    if failures:
+        return None, failures
+    dtype, stored = _types(table, destination.chosen_dtype(form))
+    height, width, channels = table[0, :_TYPE].tolist()
+    stack = Stack(destination, None, (height, width, channels), dtype)
+    return stack.result, stack.decode(selection, form, stored_dtype=stored)
+
+
+def decode(data: Item, *, region: Region | None = None, **options: Unpack[DecodeOptions]) -> Array:
+    """Decodes bytes, a buffer, a path or an opened image to an array of shape HW or HWC, with native values.
+
+    The result is NumPy's, unless `device` or `out` puts it on a GPU. `region` is x, y, width and height.
+    """
+    result, failures = _decode_one(Selection([source_of(data)], regions=_region_table(region, 1)), options)
+    raise_for_one(failures, name_of(data))
+    return result
+
+
+def decode_planes(data: Item, *, region: Region | None = None, **options: Unpack[DecodeOptions]) -> list[Array]:
+    """Decodes each component as it is coded, to an array of its own size: chroma stays subsampled."""
+    if options.get("out") is not None or options.get("layout"):
+        raise ArgumentError("planes of their own sizes have no out or layout")
+    form, destination = Form(options, upsamples=False), Destination(options)
+    form.measuring["layout"] = 1
+    selection = Selection([source_of(data)], regions=_region_table(region, 1))
+    table, failures = measure(selection, form, destination)
+    planes: list[Array] = []
+    if not failures:
+        dtype, stored = _types(table, destination.chosen_dtype(form))
+        shapes = [(c["height"], c["width"]) for c in _core.measure_channels(selection.arguments(), form.measuring)]
+        starts = np.cumsum([0, *(height * width for height, width in shapes)]).tolist()
+        whole = new_array(destination.decoder, destination.is_on_gpu, (starts[-1],), dtype)
+        place = np.array([(view_of_own(whole).address, whole.nbytes)])
+        failures = destination.decode(selection, form.fields(len(shapes), stored), place, whole)
+        parts = [whole[start:end] for start, end in zip(starts, starts[1:], strict=False)]
+        planes = [
+            part._view(0, shape) if destination.is_on_gpu else part.reshape(shape)
+            for part, shape in zip(parts, shapes, strict=True)
+        ]
+    raise_for_one(failures, name_of(data))
+    return planes
+
+
+@overload
+def decode_batch(
+    items: Iterable[Item],
+    *,
+    region: Region | None = None,
+    regions: ArrayLike | None = None,
+    stack: bool | None = None,
+    errors: Literal["raise"] = "raise",
+    **options: Unpack[DecodeOptions],
+) -> Array: ...
+
+
+@overload
+def decode_batch(
+    items: Iterable[Item],
+    *,
+    region: Region | None = None,
+    regions: ArrayLike | None = None,
+    stack: bool | None = None,
+    errors: Literal["return"],
+    **options: Unpack[DecodeOptions],
+) -> tuple[Array, list[Error | None]]: ...
+
+
+def decode_batch(
+    items: Iterable[Item],
+    *,
+    region: Region | None = None,
+    regions: ArrayLike | None = None,
+    stack: bool | None = None,
+    errors: ErrorMode = "raise",
+    **options: Unpack[DecodeOptions],
+) -> Array | tuple[Array, Statuses]:
+    """Decodes many images at once: to one array if they are of one size, and otherwise to a list.
+
+    `stack`, `layout` or `out` insists on one array, and `stack=False` on a list. `region` applies to all, and
+    `regions` has one for each. With `errors="return"` nothing is raised for an item, and a list with each one's
+    exception, or None, comes after the result.
+    """
+    returns_errors = _checks.choice("errors", errors, ERROR_MODES)
+    listed = as_list(items)
+    selection = select(listed)
+    if region is not None and regions is not None:
+        raise ArgumentError("give either region or regions")
+    selection.regions = _region_table(region, len(listed)) if regions is None else _region_rows(regions)
+    if selection.regions is not None and len(selection.regions) != len(listed):
+        raise ArgumentError(f"there are {len(listed)} items and {len(selection.regions)} regions")
+    result, failures = decode_selection(selection, options, stack)
+    name_items(failures, lambda number: name_of(listed[number]))
+    if returns_errors:
+        return result, statuses(failures, len(listed))
+    raise_first(failures)
+    return result
