@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: MIT OR Apache-2.0
+"""A file's attributes, as pydicom reads them, and errors that name the file."""
+
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, TypeAlias
+
+from pydicom import Dataset, dcmread, uid
+from pydicom.errors import BytesLengthException, InvalidDicomError
+
+from .._files import Path
+from .._results import named
+from ..errors import CorruptError, Error, UnsupportedError
+
+Source: TypeAlias = Path | Dataset | BinaryIO
+
+CLASSIC_SYNTAXES = (uid.JPEG2000Lossless, uid.JPEG2000)
+HT_SYNTAXES = (uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K)
+SYNTAXES = (*CLASSIC_SYNTAXES, *HT_SYNTAXES)
+
+_PREAMBLE_BYTES = 128
+_DAMAGE = (InvalidDicomError, BytesLengthException, struct.error, zlib.error, EOFError, ValueError, NotImplementedError)
+
+
+def name_of(source: Source) -> str | None:
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
+    return repr(os.fspath(path)) if isinstance(path, str | os.PathLike) else None
+
+
+@contextmanager
+def naming(name: str | None) -> Iterator[None]:
+    """Puts the name before our errors. pydicom parses values when they are used, so its errors can come at any time."""
+    try:
+        yield
+    except Error as error:
+        named(error, name, error.index)
+        raise
+    except (*_DAMAGE, OSError) as cause:
+        if isinstance(cause, OSError) and cause.errno is not None:
+            raise
+        raise named(CorruptError(f"the DICOM data is damaged or cut: {cause}"), name) from cause
+
+
+def starts_as_dicom(file: BinaryIO) -> bool:
+    """Some programs leave the preamble out, and start with the file meta information."""
+    start = file.read(_PREAMBLE_BYTES + 4)
+    file.seek(-len(start), os.SEEK_CUR)
+    return start[_PREAMBLE_BYTES:] == b"DICM" or (start[:2] == b"\2\0" and start[4:6] in (b"UL", b"OB", b"UI"))
+
+
+def read_dataset(file: BinaryIO, stop_before_pixels: bool = False) -> Dataset:
+    file.seek(0)
+    if not starts_as_dicom(file):
+        raise CorruptError("this is not a DICOM file")
+    return dcmread(file, stop_before_pixels=stop_before_pixels, force=True)
+
+
+def whole_dataset(source: Source) -> Dataset:
+    if isinstance(source, Dataset):
+        return source
+    if isinstance(source, str | os.PathLike):
+        with open(source, "rb") as file:
+            return read_dataset(file)
+    file: BinaryIO = source
+    if not hasattr(file, "seek"):
+        raise TypeError(f"a path, a pydicom Dataset or a binary file is needed, not {type(source).__name__}")
+    position = file.tell()
+    try:
+        return read_dataset(file)
+    finally:
+        file.seek(position)
+
+
+def syntax_of(dataset: Dataset) -> uid.UID:
+    syntax = getattr(dataset, "file_meta", Dataset()).get("TransferSyntaxUID")
+    if not syntax:
+        raise CorruptError("there is no Transfer Syntax UID in the file meta information")
+    return uid.UID(syntax)
+
+
+def require_jpeg_2000(syntax: uid.UID) -> None:
+    if syntax not in SYNTAXES:
+        title = syntax if syntax.name == syntax else f"{syntax.name} ({syntax})"
+        raise UnsupportedError(f"the transfer syntax is {title}, and not JPEG 2000 Part 1 or HTJ2K")
+
+
+def frame_count(dataset: Dataset) -> int:
+    """As in pydicom, an empty value or 0 counts as 1."""
+    count = dataset.get("NumberOfFrames") or 1
+    if not isinstance(count, int) or count < 0:
+        raise CorruptError(f"Number of Frames is {count!r}")
+    return int(count)
