@@ -257,7 +257,6 @@ EXTRA_DIST += \
 	$(self_check_streams) \
 	libj2kcuda-htj2k/self-check/README.md \
 	libj2kcuda-htj2k/examples/read_file.h \
-	libj2kcuda-htj2k/examples/torch_batch.py \
 	libj2kcuda-htj2k/libj2kcuda-htj2k.map
 
 if BUILD_HTJ2K

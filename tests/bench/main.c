@@ -17,7 +17,7 @@ static const char usage[] =
     "\n"
     "  --run LIST, --skip LIST  which measurements to take (default: all), from\n"
     "       batch        two batches in flight, from pageable memory to the device\n"
-    "       small        batches of 32, each waited for\n"
+    "       small        batches of 32, or of --batch, each waited for\n"
     "       one          one image at a time, by the median time\n"
     "       pinned       batches from pinned input, with J2KCUDA_KEEPS_BYTES\n"
     "       resident     batches of resident images\n"

@@ -74,7 +74,8 @@ static struct trial_setup setup_for(const struct bench *bench, size_t batch, enu
     }
     /* Two large batches would not fit the GPU, and one is long enough to hide the gap between batches. */
     if (way == MEASURE_SMALL || way == MEASURE_LARGE) {
-        setup.batch = way == MEASURE_SMALL ? SMALL_BATCH : LARGE_FACTOR * batch;
+        const size_t small = bench->batch ? bench->batch : SMALL_BATCH;
+        setup.batch = way == MEASURE_SMALL ? small : LARGE_FACTOR * batch;
         setup.in_flight = 1;
     }
     return setup;

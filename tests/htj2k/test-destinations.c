@@ -3,6 +3,7 @@
 #include "htj2k/expect.h"
 #include "support/tap.h"
 
+#include <float.h>
 #include <math.h>
 
 struct view {
@@ -137,6 +138,77 @@ static void a_file_cannot_have_more_channels_than_there_are_scales(void)
     expect_refusal(request, J2KCUDA_ERROR_INVALID_ARGUMENT, "has 4 channels");
 }
 
+static double normalised(const void *data, uint32_t channel, uint32_t x, uint32_t y)
+{
+    const struct view *view = data;
+    const j2kcuda_request *request = view->request;
+    const double highest = ldexp(1, (int)picture_plane(view->picture, channel, 0).depth) - 1;
+    const double unit = picture_value(view->picture, channel, x, y) / highest;
+    return request->scale ? unit * request->scale[channel] + request->bias[channel] : unit;
+}
+
+/* The results are at most 4, and are rounded three times. */
+static void the_unit_range_follows_each_channels_depth(const char *name)
+{
+    static const float scale[] = {2, -3, 0.5F};
+    static const float bias[] = {-1, 0.25F, 3};
+    j2kcuda_request request = fixture_request(name);
+    const struct view view = {&fixture_named(name)->picture, &request};
+    request.flags = J2KCUDA_UNIT_RANGE;
+    expect_refusal(request, J2KCUDA_ERROR_INVALID_ARGUMENT, "half or float");
+    request.sample_type = J2KCUDA_SAMPLE_F32;
+    request.channel_count = view.picture->components;
+    for (int is_scaled = 0; is_scaled <= 1; is_scaled++) {
+        request.scale = is_scaled ? scale : NULL;
+        request.bias = is_scaled ? bias : NULL;
+        struct job *job = job_create(request, TO_DEVICE);
+        (void)jobs_run(&job, 1);
+        (void)expect_samples(job, normalised, &view, 4 * FLT_EPSILON);
+        job_free(job);
+    }
+}
+
+static void the_unit_range_leaves_a_files_own_floats(void)
+{
+    j2kcuda_request request = fixture_request("ht-float-rgb.j2c");
+    request.sample_type = J2KCUDA_SAMPLE_F32;
+    j2kcuda_request ranged = request;
+    ranged.flags = J2KCUDA_UNIT_RANGE;
+    struct job *jobs[] = {job_create(request, TO_DEVICE), job_create(ranged, TO_DEVICE)};
+    CHECK_EQUAL(jobs_run(jobs, COUNT_OF(jobs)), J2KCUDA_OK);
+    (void)expect_same_bytes(jobs[0], jobs[1]);
+    jobs_free(jobs, COUNT_OF(jobs));
+}
+
+/* The picture is 75 x 53 from 5, 7, and so 37 x 26 when it is halved. */
+static void the_expected_size_is_the_whole_pictures_when_reduced(void)
+{
+    static const uint32_t wrong[][2] = {{74, 53}, {75, 54}, {53, 75}, {75, 0}, {0, 53}, {80, 60}};
+    j2kcuda_request request = fixture_request("ht-tiles.j2c");
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        request.width = wrong[i][0];
+        request.height = wrong[i][1];
+        expect_refusal(request, J2KCUDA_ERROR_INVALID_ARGUMENT, "the picture is 75 x 53");
+    }
+    request.width = 75;
+    request.height = 53;
+    expect_view("ht-tiles.j2c", request);
+    request.reduce = 1;
+    expect_refusal(request, J2KCUDA_ERROR_INVALID_ARGUMENT, "is 37 x 26, and 75 x 53 is expected");
+    request.width = 37;
+    request.height = 26;
+    j2kcuda_request part = request;
+    part.region = (j2kcuda_region){3, 2, 9, 7};
+    struct job *jobs[] = {job_create(request, TO_DEVICE), job_create(part, TO_DEVICE)};
+    CHECK_EQUAL(jobs_run(jobs, COUNT_OF(jobs)), J2KCUDA_OK);
+    (void)expect_fixture(jobs[0], "ht-tiles.j2c");
+    (void)expect_crop(jobs[1], jobs[0], &fixture_named("ht-tiles.j2c")->picture);
+    jobs_free(jobs, COUNT_OF(jobs));
+    part.width = 9;
+    part.height = 7;
+    expect_refusal(part, J2KCUDA_ERROR_INVALID_ARGUMENT, "9 x 7 is expected");
+}
+
 static void channels_may_be_chosen_reordered_and_repeated(void)
 {
     static const struct {
@@ -252,6 +324,12 @@ static void run_cases(void)
     try_every_type("ht-signed-24bit.j2c", J2KCUDA_SAMPLE_I32);
     RUN(floats_get_a_scale_and_bias_for_each_stored_channel);
     RUN(a_file_cannot_have_more_channels_than_there_are_scales);
+    RUN_WITH(the_unit_range_follows_each_channels_depth, "ht-1bit.j2c");
+    RUN_WITH(the_unit_range_follows_each_channels_depth, "ht-two-depths.j2c");
+    RUN_WITH(the_unit_range_follows_each_channels_depth, "ht-signed-12bit.j2c");
+    RUN_WITH(the_unit_range_follows_each_channels_depth, "ht-32bit.j2c");
+    RUN(the_unit_range_leaves_a_files_own_floats);
+    RUN(the_expected_size_is_the_whole_pictures_when_reduced);
     RUN(channels_may_be_chosen_reordered_and_repeated);
     RUN(the_sign_may_be_overridden);
     RUN(subsampled_channels_are_interleaved_only_when_upsampled);

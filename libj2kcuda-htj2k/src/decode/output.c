@@ -37,7 +37,8 @@ static j2kcuda_status check_options(const j2kcuda_request *request, j2kcuda_erro
                     MAX_STORED_CHANNELS);
     if ((request->scale || request->bias || (request->flags & J2KCUDA_UNIT_RANGE)) &&
         !formats[request->sample_type].is_float)
-        return FAIL(error, INVALID_ARGUMENT, "scale and bias need a half or float destination");
+        return FAIL(error, INVALID_ARGUMENT,
+                    "scale, bias and the unit range need a half or float destination");
     if (request->reduce > MAX_LEVELS)
         return FAIL(error, INVALID_ARGUMENT, "no image can be reduced %u times", request->reduce);
     return J2KCUDA_OK;
