@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 """Decoding one image or a batch."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, Unpack, overload
+import math
+import struct
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,7 +29,6 @@ from .errors import ArgumentError, Error, LimitError
 
 Region = Sequence[int]  # x, y, width and height
 
-_HEIGHT, _WIDTH, _CHANNELS, _TYPE, _IS_FLOAT = range(5)  # the columns of a measurement
 _DEFAULT_MAX_SAMPLES = 1 << 33
 _LIST_ALIGNMENT = 256
 
@@ -36,25 +37,39 @@ _FEW_IMAGES = 8
 _SMALL_IMAGE_SAMPLES = 1 << 20
 
 
-def measure(selection: Selection, form: Form, destination: Destination) -> tuple[NDArray[np.int64], Failures]:
-    """A row for each request, of zeros if it has failed. Nothing is allocated for an image that is over the limit."""
+class Measures(NamedTuple):
+    """What a request comes to, by its image's headers."""
+
+    height: int
+    width: int
+    channels: int
+    sample_type: int
+    is_float: int
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        return self.height, self.width, self.channels
+
+
+def measure(selection: Selection, form: Form, destination: Destination) -> tuple[dict[int, Measures], Failures]:
+    """Both by the request's number. An image that is over the limit fails here, before anything is allocated."""
     data, failures = _core.measure(selection.arguments(), form.measuring)
-    table = np.frombuffer(data, np.uint32).reshape(-1, 5).astype(np.int64)
+    rows = list(map(Measures._make, struct.iter_unpack("5I", data)))
     limit = destination.decoder._options.get("max_samples") or _DEFAULT_MAX_SAMPLES
-    for number in np.flatnonzero(table[:, :_TYPE].prod(axis=1, dtype=np.float64) > limit).tolist():
-        failures[number] = LimitError(f"the picture has more samples than the limit of {limit}")
-        table[number] = 0
-    return table, failures
+    for number, row in enumerate(rows):
+        if math.prod(row.size) > limit:
+            failures[number] = LimitError(f"the picture has more samples than the limit of {limit}")
+    return {number: row for number, row in enumerate(rows) if number not in failures}, failures
 
 
-def _types(table: NDArray[np.int64], chosen: np.dtype[Any] | None) -> tuple[np.dtype[Any], np.dtype[Any]]:
+def result_types(models: Collection[Measures], chosen: np.dtype[Any] | None) -> tuple[np.dtype[Any], np.dtype[Any]]:
     """The result's type, and the one to decode as. A file's own floats come as their bits, so that NaNs stay whole."""
     if chosen is not None:
         return chosen, chosen
-    stored = np.result_type(*(DTYPES[number - 1] for number in set(table[:, _TYPE].tolist())))
-    if not table[:, _IS_FLOAT].any():
+    stored = np.result_type(*{DTYPES[model.sample_type - 1] for model in models})
+    if not any(model.is_float for model in models):
         return stored, stored
-    if (table[:, _TYPE:] == table[0, _TYPE:]).all():
+    if len({(model.sample_type, model.is_float) for model in models}) == 1:
         return np.dtype(f"f{stored.itemsize}"), stored
     return np.dtype(np.float32), np.dtype(np.float32)
 
@@ -64,12 +79,11 @@ def _have_one_size(selection: Selection) -> bool:
 
 
 def _decode_stack(
-    selection: Selection, form: Form, destination: Destination, models: NDArray[np.int64], failures: Failures
+    selection: Selection, form: Form, destination: Destination, models: list[Measures], failures: Failures
 ) -> tuple[Array, Failures]:
     """Images that differ from the first model fail."""
-    dtype, stored = _types(models, destination.chosen_dtype(form))
-    height, width, channels = models[0, :_TYPE].tolist()
-    stack = Stack(destination, len(selection), (height, width, channels), dtype)
+    dtype, stored = result_types(models, destination.chosen_dtype(form))
+    stack = Stack(destination, len(selection), models[0].size, dtype)
     failures = stack.decode(selection, form, stored_dtype=stored) | failures
     for number, error in failures.items():
         if is_failure(error):
@@ -82,12 +96,13 @@ def _guess_alike(selection: Selection, form: Form, destination: Destination) -> 
     count = len(selection)
     if count <= _FEW_IMAGES or not _have_one_size(selection):
         return None
-    models, failures = measure(selection.subset(np.array([0, count // 2, count - 1])), form, destination)
-    first = models[0].tolist()
-    is_small = first[_HEIGHT] * first[_WIDTH] * first[_CHANNELS] <= _SMALL_IMAGE_SAMPLES
-    if failures or not is_small or first[_IS_FLOAT] or (models != models[0]).any():
+    measured, failures = measure(selection.subset(np.array([0, count // 2, count - 1])), form, destination)
+    if failures or len(set(measured.values())) > 1:
         return None
-    result, failures = _decode_stack(selection, form, destination, models, {})
+    model = measured[0]
+    if model.is_float or math.prod(model.size) > _SMALL_IMAGE_SAMPLES:
+        return None
+    result, failures = _decode_stack(selection, form, destination, [model], {})
     return None if any(isinstance(error, ArgumentError) for error in failures.values()) else (result, failures)
 
 
@@ -95,31 +110,33 @@ def _new_arrays(destination: Destination, shapes: list[tuple[int, ...]], dtype: 
     """On a GPU they share one allocation."""
     if not destination.is_on_gpu:
         return [np.empty(shape, dtype) for shape in shapes]
-    sizes = [-(-int(np.prod(shape)) * dtype.itemsize // _LIST_ALIGNMENT) * _LIST_ALIGNMENT for shape in shapes]
+    sizes = [-(-math.prod(shape) * dtype.itemsize // _LIST_ALIGNMENT) * _LIST_ALIGNMENT for shape in shapes]
     whole: DeviceArray = new_array(destination.decoder, True, (sum(sizes),), np.dtype(np.uint8))
     offsets = np.cumsum([0, *sizes]).tolist()
     return [whole._view(offset, shape, dtype) for offset, shape in zip(offsets, shapes, strict=False)]
 
 
 def _decode_list(
-    selection: Selection, form: Form, destination: Destination, table: NDArray[np.int64], failures: Failures
+    selection: Selection, form: Form, destination: Destination, measured: dict[int, Measures], failures: Failures
 ) -> tuple[list[Array], Failures]:
     """One batch for each number of channels and type."""
-    results: list[Array] = [None] * len(table)
+    results: list[Array] = [None] * len(selection)
     is_planar = destination.layout == "CHW"
-    for kind in np.unique(table[table[:, _CHANNELS] > 0, _CHANNELS:], axis=0):
-        numbers = np.flatnonzero((table[:, _CHANNELS:] == kind).all(axis=1))
-        channels = int(kind[0])
-        dtype, stored = _types(table[numbers[:1]], destination.chosen_dtype(form))
+    batches: dict[tuple[int, int, int], list[int]] = {}
+    for number, row in measured.items():
+        batches.setdefault((row.channels, row.sample_type, row.is_float), []).append(number)
+    for (channels, _, _), numbers in batches.items():
+        dtype, stored = result_types([measured[numbers[0]]], destination.chosen_dtype(form))
         last_axis = (channels,) if channels > 1 or destination.layout else ()
-        shapes = [(channels, h, w) if is_planar else (h, w, *last_axis) for h, w in table[numbers, :2].tolist()]
+        sizes = [measured[number].size for number in numbers]
+        shapes = [(channels, h, w) if is_planar else (h, w, *last_axis) for h, w, _ in sizes]
         arrays = _new_arrays(destination, shapes, dtype)
         places = np.array([(view_of_own(array).address, array.nbytes) for array in arrays])
         fields = form.fields(channels, stored) | {"layout": int(is_planar)}
-        own = destination.decode(selection.subset(numbers), fields, places, arrays)
-        for place, number in enumerate(numbers.tolist()):
+        own = destination.decode(selection.subset(np.array(numbers)), fields, places, arrays)
+        for place, number in enumerate(numbers):
             results[number] = None if place in own and is_failure(own[place]) else arrays[place]
-        failures |= {int(numbers[place]): error for place, error in own.items()}
+        failures |= {numbers[place]: error for place, error in own.items()}
     return results, failures
 
 
@@ -132,14 +149,14 @@ def decode_selection(selection: Selection, options: Mapping[str, Any], stack: bo
         raise ArgumentError("out needs a stacked result")
     if stack is not False and (guess := _guess_alike(selection, form, destination)):
         return guess[0], guess[1] | selection.unread
-    table, failures = measure(selection, form, destination)
+    measured, failures = measure(selection, form, destination)
     failures |= selection.unread
-    models = table[table[:, _CHANNELS] > 0]
-    are_alike = bool((models[:, :_TYPE] == models[:1, :_TYPE]).all())
-    if len(models) == 0 and destination.view:
+    models = list(dict.fromkeys(measured.values()))
+    are_alike = len({model.size for model in models}) == 1
+    if not models and destination.view:
         return destination.out, failures
-    if len(models) == 0 or not (stack or (stack is None and are_alike)):
-        return _decode_list(selection, form, destination, table, failures)
+    if not models or not (stack or (stack is None and are_alike)):
+        return _decode_list(selection, form, destination, measured, failures)
     if not _have_one_size(selection):
         raise ArgumentError("regions of different sizes cannot be stacked")
     return _decode_stack(selection, form, destination, models, failures)
@@ -158,12 +175,11 @@ def _region_rows(regions: ArrayLike) -> NDArray[np.int64]:
 
 def _decode_one(selection: Selection, options: Mapping[str, Any]) -> tuple[Array, Failures]:
     form, destination = Form(options), Destination(options)
-    table, failures = measure(selection, form, destination)
+    measured, failures = measure(selection, form, destination)
     if failures:
         return None, failures
-    dtype, stored = _types(table, destination.chosen_dtype(form))
-    height, width, channels = table[0, :_TYPE].tolist()
-    stack = Stack(destination, None, (height, width, channels), dtype)
+    dtype, stored = result_types(measured.values(), destination.chosen_dtype(form))
+    stack = Stack(destination, None, measured[0].size, dtype)
     return stack.result, stack.decode(selection, form, stored_dtype=stored)
 
 
@@ -184,10 +200,10 @@ def decode_planes(data: Item, *, region: Region | None = None, **options: Unpack
     form, destination = Form(options, upsamples=False), Destination(options)
     form.measuring["layout"] = 1
     selection = Selection([source_of(data)], regions=_region_table(region, 1))
-    table, failures = measure(selection, form, destination)
+    measured, failures = measure(selection, form, destination)
     planes: list[Array] = []
     if not failures:
-        dtype, stored = _types(table, destination.chosen_dtype(form))
+        dtype, stored = result_types(measured.values(), destination.chosen_dtype(form))
         shapes = [(c["height"], c["width"]) for c in _core.measure_channels(selection.arguments(), form.measuring)]
         starts = np.cumsum([0, *(height * width for height, width in shapes)]).tolist()
         whole = new_array(destination.decoder, destination.is_on_gpu, (starts[-1],), dtype)

@@ -122,6 +122,6 @@ class Form:
         for name, values in ("scale", self._scale), ("bias", self._bias):
             if values.size not in (1, channel_count):
                 raise ArgumentError(f"the image has {channel_count} channels, and is given {values.size} numbers")
-            fields[name] = np.resize(values, channel_count).astype(np.float32).tobytes()
+            fields[name] = np.full(channel_count, values, np.float32).tobytes()
         fields["flags"] |= _UNIT_RANGE if self._normalises else 0
         return fields

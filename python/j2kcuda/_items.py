@@ -40,7 +40,7 @@ class Selection:
 
     def subset(self, numbers: NDArray[Any]) -> "Selection":
         """Some of the requests, with only the sources that they need."""
-        used, picks = np.unique(numbers if self.picks is None else self.picks[numbers], return_inverse=True)
+        used, picks = (numbers, None) if self.picks is None else np.unique(self.picks[numbers], return_inverse=True)
         regions = None if self.regions is None else self.regions[numbers]
         if isinstance(self.sources, list):
             return Selection([self.sources[number] for number in used.tolist()], picks, regions)
