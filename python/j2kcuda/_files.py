@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
-"""Files that the extension reads from."""
+"""Files that the extension reads from, and files that appear only when they are whole."""
 
 import os
 import stat
 import weakref
-from typing import TypeAlias
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, TypeAlias
 
-from .errors import ReadError
+from .errors import ArgumentError, ReadError
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -31,3 +33,20 @@ class File:
         if len(data) != length:
             raise ReadError(f"{self.path!r} ends before byte {offset + length}")
         return data
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which takes the path's place once it is complete and on the disk."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise ArgumentError(f"{os.fspath(path)!r} is not an ordinary file")
+    temporary = os.path.join(os.path.dirname(path), f".j2kcuda-{os.urandom(8).hex()}.part")
+    with open(temporary, "xb") as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            os.replace(temporary, path)
+        except BaseException:
+            os.unlink(temporary)
+            raise
