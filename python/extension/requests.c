@@ -50,8 +50,11 @@ static bool take_extents(struct requests *requests, PyObject *items)
     return requests->sources || (descriptor >= 0 && PyErr_NoMemory());
 }
 
-/* The form's arrays are bytes, which last as long as the dict. */
-static bool read_form(PyObject *form, j2kcuda_request *request)
+/*
+ * The form's arrays are bytes, which last as long as the dict. The scale and the bias may both have a row for
+ * each of `count` requests: `row_step` is then the number of values from one row to the next.
+ */
+static bool read_form(PyObject *form, size_t count, j2kcuda_request *request, size_t *row_step)
 {
     static char *names[] = {"sample_type",   "layout",   "row_pitch",  "plane_pitch", "reduce",
                             "layers",        "flags",    "signedness", "width",       "height",
@@ -67,8 +70,12 @@ static bool read_form(PyObject *form, j2kcuda_request *request)
                                             &request->channel_count, &request->channels, &lengths[0],
                                             &request->scale, &lengths[1], &request->bias, &lengths[2]);
     Py_XDECREF(none);
-    for (size_t i = 0; is_read && i < 3; i++)
-        if (lengths[i] > 0 && (size_t)lengths[i] != request->channel_count * sizeof(uint32_t))
+    const size_t row_bytes = request->channel_count * sizeof(uint32_t);
+    const bool has_rows = row_bytes > 0 && count > 1 && lengths[1] == lengths[2] &&
+                          (size_t)lengths[1] % row_bytes == 0 && (size_t)lengths[1] / row_bytes == count;
+    *row_step = has_rows ? request->channel_count : 0U;
+    for (size_t i = 0; is_read && i < (has_rows ? 1U : 3U); i++)
+        if (lengths[i] > 0 && (size_t)lengths[i] != row_bytes)
             return PyErr_Format(PyExc_ValueError, "channels, scale and bias need one value for each channel");
     return is_read;
 }
@@ -81,9 +88,10 @@ static size_t pick_of(const struct requests *requests, size_t index)
 static bool make_requests(struct requests *requests, const Py_buffer *regions, PyObject *form)
 {
     j2kcuda_request model;
+    size_t row_step;
     const size_t count =
         requests->picks.buf ? (size_t)requests->picks.len / sizeof(size_t) : requests->source_count;
-    if (!read_form(form, &model) || !results_init(&requests->results, count))
+    if (!read_form(form, count, &model, &row_step) || !results_init(&requests->results, count))
         return false;
     if (regions->buf && (size_t)regions->len != count * sizeof model.region)
         return PyErr_Format(PyExc_ValueError, "there are %zu images, and not as many regions", count);
@@ -94,6 +102,10 @@ static bool make_requests(struct requests *requests, const Py_buffer *regions, P
         if (pick_of(requests, i) >= requests->source_count)
             return PyErr_Format(PyExc_IndexError, "there is no item %zu", pick_of(requests, i));
         requests->array[i] = model;
+        if (row_step > 0) {
+            requests->array[i].scale += i * row_step;
+            requests->array[i].bias += i * row_step;
+        }
         if (regions->buf)
             requests->array[i].region = ((const j2kcuda_region *)regions->buf)[i];
     }

@@ -19,6 +19,7 @@ _Failures: TypeAlias = dict[int, Error]  # by the number of the request
 _Selection: TypeAlias = tuple[list[Any] | tuple[HasDescriptor, _Table], _Table | None, _Table | None]
 
 # Fields of the C structs, by their names there. Arrays are given as bytes.
+# In a form, `scale` and `bias` may both have a row for each request.
 _Fields: TypeAlias = dict[str, Any]
 
 def version() -> int: ...

@@ -62,8 +62,8 @@ def whole_dataset(source: Source) -> Dataset:
     if isinstance(source, Dataset):
         return source
     if isinstance(source, str | os.PathLike):
-        with open(source, "rb") as file:
-            return read_dataset(file)
+        with open(source, "rb") as opened:
+            return read_dataset(opened)
     file: BinaryIO = source
     if not hasattr(file, "seek"):
         raise TypeError(f"a path, a pydicom Dataset or a binary file is needed, not {type(source).__name__}")
