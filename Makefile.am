@@ -12,6 +12,8 @@
 #   DL_LIBS, MATH_LIBS, PTHREAD_LIBS                    system libraries, also substituted in .pc.in files
 #   TEST_CPPFLAGS                                       to include "support/tap.h" and the like
 #   kernel_sources, kernel_headers                      the device code; kernels/image.c embeds it
+#
+# The Python package's build reads the libraries' sources and flags from these files: see python/building/tree.py.
 
 ACLOCAL_AMFLAGS = -I m4
 
@@ -90,7 +92,7 @@ AM_TESTS_ENVIRONMENT = \
 	J2KCUDA_TEST_FAKE_DRIVER='$(abs_top_builddir)/tests/fakecuda/.libs/libfakecuda.so' \
 	J2KCUDA_TEST_FIXTURES='$(abs_top_srcdir)/tests/fixtures';
 
-.PHONY: abi-check bench
+.PHONY: abi-check bench python-package
 
 # Lower layers come first: libtool relinks each library against the installed ones as it installs it.
 include kernels/local.mk
@@ -99,6 +101,7 @@ include libj2kcuda-runtime/local.mk
 include libj2kcuda-htj2k/local.mk
 include man/local.mk
 include tools/local.mk
+include python/local.mk
 include tests/support/local.mk
 include tests/emulator/local.mk
 include tests/fakecuda/local.mk

@@ -22,10 +22,9 @@ AS_IF([test "$enable_strict" = yes],
     [STRICT_CFLAGS="-Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror"])
 AC_SUBST([STRICT_CFLAGS])
 
-_J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [-ftree-vectorize])
-_J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [-fvect-cost-model=dynamic])
-dnl On x86 gcc clears and copies records with "rep" instructions, whose start takes longer than the rest.
-_J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [-mstringop-strategy=libcall])
+for j2kcuda_flag in J2KCUDA_SPEED_FLAGS; do
+    _J2KCUDA_TRY_FLAG([SPEED_CFLAGS], [CFLAGS], [$j2kcuda_flag])
+done
 
 _J2KCUDA_TRY_FLAG([CHECKED_LDFLAGS], [LDFLAGS], [-Wl,--no-undefined-version])
 dnl clang leaves a sanitizer's own symbols undefined in shared libraries.

@@ -7,14 +7,14 @@ m4_define([_J2KCUDA_OLDEST_DRIVER], [["450, for CUDA 11.0"]])
 AC_DEFUN([_J2KCUDA_NVCC_FLAGS], [
 AS_IF([test -z "$CUDA_ARCHS"], [
     j2kcuda_known=" $($NVCC --list-gpu-code 2>/dev/null | tr '\n' ' ')"
-    # A cubin also runs on later GPUs of its generation.
-    for j2kcuda_arch in 75 80 90 100 120; do
+    for j2kcuda_arch in J2KCUDA_CUBIN_ARCHS; do
         AS_CASE([$j2kcuda_known], [*" sm_$j2kcuda_arch "*], [CUDA_ARCHS="$CUDA_ARCHS $j2kcuda_arch"])
     done
 ])
 j2kcuda_oldest=$(printf '%s\n' $CUDA_ARCHS | sort -n | $SED 1q)
 KERNEL_COMPILER=$NVCC
-KERNEL_FLAGS="-fatbin --threads 0 -O3 --fmad=false -gencode arch=compute_$j2kcuda_oldest,code=compute_$j2kcuda_oldest"
+KERNEL_FLAGS="-fatbin --threads 0 -O3 J2KCUDA_NVIDIA_FLAGS"
+KERNEL_FLAGS="$KERNEL_FLAGS -gencode arch=compute_$j2kcuda_oldest,code=compute_$j2kcuda_oldest"
 j2kcuda_kernels="$NVCC: PTX for $j2kcuda_oldest, cubins for"
 for j2kcuda_arch in $CUDA_ARCHS; do
     KERNEL_FLAGS="$KERNEL_FLAGS -gencode arch=compute_$j2kcuda_arch,code=sm_$j2kcuda_arch"
