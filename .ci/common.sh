@@ -5,7 +5,8 @@
 packages=(
     abigail-tools autoconf automake autopkgtest build-essential clang clang-format clang-tidy debhelper doxygen fakeroot
     gcc-aarch64-linux-gnu git libc6-dev-arm64-cross libclang-rt-dev liblcms2-dev libopenjp2-tools libpng-dev
-    libtiff-dev libtool lintian man-db openjph-tools pkgconf python3 python3-venv qemu-user shellcheck
+    libtiff-dev libtool lintian man-db openjph-tools pkgconf python3 python3-dev python3-venv qemu-user
+    shellcheck
 )
 
 # A virtual environment for requirements.txt, since Debian 12 has no ruff.
@@ -34,7 +35,7 @@ install_debian_packages() {
 step_packages() {
     install_debian_packages
     python3 -m venv "$python_tools"
-    "$python_tools/bin/pip" install --quiet --requirement "$root/.ci/requirements.txt"
+    "$python_tools/bin/pip" install --quiet --no-compile --requirement "$root/.ci/requirements.txt"
     micromamba create --quiet --yes --prefix "$peer_tools" --channel conda-forge "${peer_packages[@]}"
 }
 

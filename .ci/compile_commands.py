@@ -11,8 +11,8 @@ import pathlib
 import re
 import sys
 
-FLAG = re.compile(r"(?<= )-(?:[DI]|std=)\S+")
-SOURCE = re.compile(r"(?:kernels|libj2kcuda-\w+|tests|tools)/[\w/-]+\.c\b")
+FLAG = re.compile(r"(?<= )-(?:[DI]|isystem|std=)\S+")
+SOURCE = re.compile(r"(?:kernels|libj2kcuda-\w+|python|tests|tools)/[\w/-]+\.c\b")
 
 
 def flags_by_file(log: str) -> dict[str, list[str]]:

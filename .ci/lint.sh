@@ -5,7 +5,7 @@
 step_format() {
     project_files '*.[ch]' '*.cu' '*.cpp' | xargs clang-format --dry-run --Werror
     project_files '*.sh' '*.bash' quickstart .ci/run | xargs shellcheck --external-sources
-    project_files '*.[ch]' '*.cu' '*.cpp' '*.sh' '*.py' '*.mk' '*.m4' |
+    project_files '*.[ch]' '*.cu' '*.cpp' '*.sh' '*.py' '*.pyi' '*.mk' '*.m4' |
         xargs awk 'FNR == 1 { missing[FILENAME] } FNR <= 2 && /SPDX-License-Identifier/ { delete missing[FILENAME] }
             END { for (file in missing) { print file " has no licence line"; status = 1 } exit status }'
 }
@@ -17,8 +17,8 @@ step_python() {
     fails_with F401 "${ruff[@]}" "$work/planted.py"
     fails_with no-untyped-def "${mypy[@]}" "$work/planted.py"
 
-    project_files '*.py' | xargs "${ruff[@]}"
-    project_files '*.py' | grep -Ev '(^|/)tests/' | xargs "${mypy[@]}"
+    project_files '*.py' '*.pyi' | xargs "${ruff[@]}"
+    project_files '*.py' '*.pyi' | grep -Ev '(^|/)tests/' | xargs "${mypy[@]}"
 }
 
 # structure_of FILE TEXT [FILE TEXT]...: checks a tree of these files, named from the HTJ2K layer's src/.
@@ -61,7 +61,10 @@ step_structure() {
 # Each file is checked with the flags that make would compile it with.
 step_tidy() {
     configure_in tidy
-    make -n -k V=1 all check bench TESTS= 2>/dev/null >commands || true
+    local python_headers
+    python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
+    make -n -k V=1 all check bench python-package PYTHON_CPPFLAGS="-isystem$python_headers" TESTS= \
+        2>/dev/null >commands || true
     project_files '*.c' | python3 "$root/.ci/compile_commands.py" "$work/source" commands >compile_commands.json
     project_files '*.c' | sed "s|^|$work/source/|" |
         xargs -n 4 -P "$JOBS" clang-tidy --quiet -p . 2>&1 | tee report | sed -En '/(warning|error): /p'
@@ -72,18 +75,23 @@ has_no_short_pairs() {
     [[ -s $1 ]] && ! grep -E 'ld\.global.*\.v[24]\.[bsu]16|mov\.b32\s+\{' "$1"
 }
 
+# is_sound_ptx PTX
+is_sound_ptx() {
+    grep -q '\.entry' "$1"
+    # With no device library, a call to one would fail only when a user's driver compiles the image.
+    if grep '\.extern \.func' "$1"; then
+        return 1
+    fi
+    has_no_short_pairs "$1"
+    # Only the two kernels that decode VLC index an array. Any other that leaves its registers is several times slower.
+    (($(grep -c '^\s*\.local' "$1") == 2))
+}
+
 # clang_image CLANG
 clang_image() {
     configure_in "kernels-$1" --disable-tools CLANG="$1" KERNELFLAGS="-Wall -Wextra -Werror"
     build kernels/module.image
-    grep -q '\.entry' kernels/module.image
-    # With no device library, a call to one would fail only when a user's driver compiles the image.
-    if grep '\.extern \.func' kernels/module.image; then
-        return 1
-    fi
-    has_no_short_pairs kernels/module.image
-    # Only the two kernels that decode VLC index an array. Any other that leaves its registers is several times slower.
-    (($(grep -c '^\s*\.local' kernels/module.image) == 2))
+    is_sound_ptx kernels/module.image
     if command -v ptxas; then
         cp kernels/module.image module.ptx
         ptxas --gpu-name sm_90 --opt-level 1 module.ptx -o module.cubin

@@ -17,7 +17,10 @@ quickstart() {
 }
 
 step_check() {
-    recording_tests build quickstart check
+    local status=0
+    J2KCUDA_REQUIRE_PYTHON=1 PIP_CONSTRAINT=$root/.ci/requirements.txt recording_tests build quickstart check || status=1
+    python3 .ci/junit_to_tap.py build/python/{own,fake}.xml >>"$results"
+    ((status == 0))
     ./quickstart demo | grep 'wrote build/julia.png'
 
     build -C build bench

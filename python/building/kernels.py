@@ -60,7 +60,7 @@ def _load(pattern: str) -> ctypes.CDLL:
     for folder in sys.path:
         for path in Path(folder, "nvidia").glob(pattern):
             return ctypes.CDLL(str(path))
-    raise RuntimeError(f"the kernels need {' and '.join(REQUIREMENTS)}, which pip fetches unless build isolation is off")
+    raise RuntimeError(f"the kernels need {' and '.join(REQUIREMENTS)}, which only an isolated build fetches")
 
 
 def _strings(texts: Sequence[str]) -> "ctypes.Array[c_char_p]":
