@@ -198,7 +198,20 @@ static PyObject *memory_export(struct memory_object *self, PyObject *args)
         (struct loan){j2kcuda_buffer_address(block->buffer) + offset, ordinal, block, release_block}, layout);
 }
 
-/* A framework may have written to shared memory, on any stream. */
+/* A framework may have queued work on shared memory, on any stream. */
+static PyObject *memory_settle(struct memory_object *self, PyObject *unused)
+{
+    (void)unused;
+    j2kcuda_error error;
+    if (!self->block->is_shared)
+        return Py_NewRef(Py_None);
+    PyThreadState *thread = PyEval_SaveThread();
+    const j2kcuda_status status =
+        j2kcuda_context_synchronize(j2kcuda_buffer_context(self->block->buffer), &error);
+    PyEval_RestoreThread(thread);
+    return status == J2KCUDA_OK ? Py_NewRef(Py_None) : raise_error(&error);
+}
+
 static PyObject *memory_download(struct memory_object *self, PyObject *args)
 {
     j2kcuda_buffer *buffer = self->block->buffer;
@@ -209,12 +222,8 @@ static PyObject *memory_download(struct memory_object *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "O&kw*", to_stream, &stream, &offset, &target))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    j2kcuda_status status = self->block->is_shared
-                                ? j2kcuda_context_synchronize(j2kcuda_buffer_context(buffer), &error)
-                                : J2KCUDA_OK;
-    if (status == J2KCUDA_OK)
-        status = j2kcuda_stream_download(stream, target.buf, (size_t)target.len, buffer, offset,
-                                         (size_t)target.len, &error);
+    const j2kcuda_status status = j2kcuda_stream_download(stream, target.buf, (size_t)target.len, buffer,
+                                                          offset, (size_t)target.len, &error);
     PyEval_RestoreThread(thread);
     PyBuffer_Release(&target);
     return status == J2KCUDA_OK ? Py_NewRef(Py_None) : raise_error(&error);
@@ -240,6 +249,7 @@ static PyObject *memory_clear(struct memory_object *self, PyObject *args)
 static PyMethodDef methods[] = {{"address", METHOD(memory_address), METH_NOARGS, NULL},
                                 {"share", METHOD(memory_share), METH_NOARGS, NULL},
                                 {"export", METHOD(memory_export), METH_VARARGS, NULL},
+                                {"settle", METHOD(memory_settle), METH_NOARGS, NULL},
                                 {"download", METHOD(memory_download), METH_VARARGS, NULL},
                                 {"clear", METHOD(memory_clear), METH_VARARGS, NULL},
                                 {NULL, NULL, 0, NULL}};

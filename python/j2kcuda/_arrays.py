@@ -67,6 +67,7 @@ class DeviceArray:
     def numpy(self) -> NDArray[Any]:
         """A copy in host memory."""
         copy = np.empty(self.shape, self.dtype)
+        self._memory.settle()
         self._memory.download(self._decoder._stream(), self._offset, copy)
         return copy
 
@@ -212,6 +213,8 @@ def _capsule_of(array: Array, stream: int | None) -> object:
 
 def borrow(array: Array, codec: Decoder | Encoder) -> View:
     """On a GPU, the codec's stream of this thread is made to wait for the work that is queued on the array."""
+    if isinstance(array, DeviceArray):
+        array._memory.settle()
     if isinstance(array, np.ndarray | DeviceArray):
         return view_of_own(array)
     if not hasattr(array, "__dlpack__"):

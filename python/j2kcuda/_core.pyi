@@ -62,6 +62,9 @@ class Memory:
     def export(self, offset: int, layout: tuple[bytes, int, int, bool], /) -> object:
         """A capsule, from a shape (int64), a type code, its bits, and whether to use version 1."""
 
+    def settle(self) -> None:
+        """Waits for any work that those it is shared with have queued."""
+
     def download(self, stream: Stream, offset: int, target: _Table, /) -> None: ...
     def clear(self, stream: Stream, offset: int, length: int, /) -> None: ...
 
