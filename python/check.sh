@@ -59,7 +59,7 @@ run_tests() {
 }
 
 rm -f "$build"/python/*.xml
-if grep -q '^build_libtool_libs=no' "$build/libtool"; then
+if "$build/libtool" --features | grep -q '^disable shared'; then
     unavailable "they need the shared libraries, and this build has none."
 fi
 find_python
