@@ -93,8 +93,17 @@ PyObject *open_image(PyObject *module, PyObject *args)
     return raise_error(&error);
 }
 
+/* A file object may refer back to its image, if only through an exception that it has raised. */
+static int image_traverse(struct image_object *self, visitproc visit, void *arg)
+{
+    Py_VISIT(Py_TYPE(&self->base));
+    Py_VISIT(self->owner);
+    return 0;
+}
+
 static void image_dealloc(struct image_object *self)
 {
+    PyObject_GC_UnTrack(self);
     j2kcuda_image_release(self->image);
     PyBuffer_Release(&self->view);
     Py_XDECREF(self->owner);
@@ -158,6 +167,8 @@ static PyMethodDef methods[] = {{"info", METHOD(image_info), METH_NOARGS, NULL},
                                 {"stats", METHOD(image_stats), METH_NOARGS, NULL},
                                 {NULL, NULL, 0, NULL}};
 
-static PyType_Slot slots[] = {{Py_tp_dealloc, image_dealloc}, {Py_tp_methods, methods}, {0, NULL}};
+static PyType_Slot slots[] = {
+    {Py_tp_dealloc, image_dealloc}, {Py_tp_traverse, image_traverse}, {Py_tp_methods, methods}, {0, NULL}};
 
-PyType_Spec image_spec = {"j2kcuda._core.Image", sizeof(struct image_object), 0, SEALED_TYPE, slots};
+PyType_Spec image_spec = {"j2kcuda._core.Image", sizeof(struct image_object), 0,
+                          SEALED_TYPE | Py_TPFLAGS_HAVE_GC, slots};

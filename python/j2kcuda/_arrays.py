@@ -39,8 +39,16 @@ class DeviceArray:
         self._memory = memory
         self._offset = offset
         self._ordinal = decoder._gpu_ordinal()
-        self.shape = shape
-        self.dtype = dtype
+        self._shape = shape
+        self._dtype = dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
 
     @property
     def device(self) -> str:

@@ -2,6 +2,7 @@
 """Decoders and encoders, and the ones that each process makes when they are first needed."""
 
 import multiprocessing
+import numbers
 import os
 import re
 import threading
@@ -14,6 +15,7 @@ from .errors import ArgumentError, UnavailableError
 DeviceName: TypeAlias = Any  # "cpu", "cuda", "cuda:1", a GPU's number, or a framework's device
 
 _CUDA, _CPU = 1, 2  # values of j2kcuda_backend
+_IMPORTER = os.getpid()
 
 Core = TypeVar("Core", _core.Decoder, _core.Encoder)
 
@@ -39,7 +41,7 @@ _SHORT_OPTIONS = ("threads", "max_components", "max_tiles")
 
 def ordinal_of(device: DeviceName) -> int | None:
     """None for the CPU. Plain "cuda" is the calling thread's current GPU."""
-    if isinstance(device, int):
+    if isinstance(device, int | numbers.Integral):
         return _checks.whole("device", device)
     match = re.fullmatch(r"(cpu)(?::0)?|(?:cuda|gpu)(?::(\d+))?|<CUDA Device (\d+)>", str(device))
     if not match:
@@ -48,6 +50,11 @@ def ordinal_of(device: DeviceName) -> int | None:
         return None
     number = match[2] or match[3]
     return _checks.whole("device", int(number)) if number else _core.current_ordinal()
+
+
+def _fork_hint() -> str:
+    is_child = os.getpid() != _IMPORTER or multiprocessing.parent_process()
+    return "; if this process was forked after CUDA was used, start it with spawn" if is_child else ""
 
 
 @dataclass
@@ -83,8 +90,8 @@ class _Codec(Generic[Core]):
         except UnavailableError as error:
             if self._may_use_cpu:
                 return self._make(_CPU, 0)
-            if multiprocessing.parent_process() and "spawn" not in str(error):
-                error.args = (f"{error}; if this process was forked after CUDA was used, start it with spawn",)
+            if "spawn" not in str(error):
+                error.args = (f"{error}{_fork_hint()}",)
             raise
 
     def _start(self) -> "_Running[Core]":
@@ -102,11 +109,16 @@ class _Codec(Generic[Core]):
     def _stream(self) -> _core.Stream:
         """Each thread has its own, so that none waits for another's tensors."""
         running = self._here()
-        assert running.gpu
+        if not running.gpu:
+            raise self._lost_gpu()
         if not hasattr(running.streams, "own"):
             running.streams.own = running.gpu.stream()
         stream: _core.Stream = running.streams.own
         return stream
+
+    def _lost_gpu(self) -> UnavailableError:
+        """For a codec that was free to take the CPU, and is now asked for a GPU's memory."""
+        return UnavailableError(f"{self!r} found no GPU{_fork_hint()}")
 
     def _gpu_ordinal(self) -> int | None:
         return self._ordinal if self._here().gpu else None
@@ -157,6 +169,8 @@ class _Codec(Generic[Core]):
             raise ArgumentError(f"{given!r} is not a j2kcuda.{cls.__name__}")
         ordinal = None if device is None else ordinal_of(device)
         if ordinal is not None and given._gpu_ordinal() != ordinal:
+            if given._may_use_cpu and given._gpu_ordinal() is None:
+                raise given._lost_gpu()
             raise ArgumentError(f"the pixels are for cuda:{ordinal}, and {given!r} cannot reach them")
         return given
 

@@ -52,7 +52,8 @@ def _view_pictures(array: Array, encoder: Encoder, layout: str, is_batch: bool) 
         return view
     if gpu_of(array) is not None:
         raise ArgumentError("on a GPU, each row's pixels or each channel's rows must lie side by side, in order")
-    copy = np.array(array, view.dtype.newbyteorder("="), order="C")
+    on_host = np.asarray(array) if isinstance(view.owner, np.ndarray) else np.from_dlpack(array)
+    copy = on_host.astype(view.dtype.newbyteorder("="), order="C")
     return _arrange(view_of_own(copy), layout, is_batch)
 
 
@@ -113,15 +114,23 @@ def encode(array: Array, **options: Unpack[EncodeOptions]) -> bytes:
 
 
 def encode_planes(
-    planes: Sequence[Array], subsampling: Sequence[Sequence[int]], **options: Unpack[EncodeOptions]
+    planes: Sequence[Array],
+    subsampling: Sequence[Sequence[int]],
+    picture_size: Sequence[int] | None = None,
+    **options: Unpack[EncodeOptions],
 ) -> bytes:
-    """Encodes a 2-D array for each component, with its steps in x and y. The first has the picture's size."""
+    """Encodes a 2-D array for each component, with its steps in x and y.
+
+    The picture's width and height are the first plane's, and must be given if that is subsampled too.
+    """
     fields = encoding_fields(options)
     steps = [_checks.pair("subsampling", step, 1) for step in subsampling]
     arrays = [np.asarray(plane) for plane in planes]
-    if not arrays or len(steps) != len(arrays) or steps[0] != (1, 1) or arrays[0].ndim != 2:
-        raise ArgumentError("each plane needs two dimensions and its subsampling, and the first must have none")
-    height, width = arrays[0].shape
+    if not arrays or len(steps) != len(arrays) or arrays[0].ndim != 2:
+        raise ArgumentError("each plane needs two dimensions and its subsampling")
+    if picture_size is None and steps[0] != (1, 1):
+        raise ArgumentError("picture_size is needed if the first plane is subsampled")
+    width, height = _checks.pair("picture_size", arrays[0].shape[::-1] if picture_size is None else picture_size, 1)
     x, y = fields["origin_x"], fields["origin_y"]
     for number, (array, (dx, dy)) in enumerate(zip(arrays, steps, strict=True)):
         shape = (-(-(y + height) // dy) + -y // dy, -(-(x + width) // dx) + -x // dx)

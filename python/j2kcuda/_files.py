@@ -18,7 +18,7 @@ class File:
 
     def __init__(self, path: Path) -> None:
         self.path = os.path.abspath(path)
-        self._descriptor = os.open(path, os.O_RDONLY)
+        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # opening a pipe must not wait for a writer
         weakref.finalize(self, os.close, self._descriptor).atexit = False
         status = os.fstat(self._descriptor)
         if not stat.S_ISREG(status.st_mode):

@@ -35,19 +35,19 @@ _NAMES: dict[str, tuple[Any, ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Component:
-    """The fields of the C library's j2kcuda_channel."""
+    """The fields of the C library's j2kcuda_channel. An encoder ignores the size and the steps."""
 
-    width: int
-    height: int
+    width: int = 0
+    height: int = 0
     depth: int
-    step_x: int
-    step_y: int
-    role: str | None
-    colour: int
-    is_signed: bool
-    is_float: bool
+    step_x: int = 1
+    step_y: int = 1
+    role: str | None = None
+    colour: int = 0
+    is_signed: bool = False
+    is_float: bool = False
 
 
 @dataclass(frozen=True)
@@ -155,10 +155,17 @@ class Image(Opened):
         try:
             yield
         except Error as error:
-            if isinstance(error, ReadError) and self._reader:
-                error.__cause__, self._reader.cause = self._reader.cause, None
+            self._explain(error)
             named(error, self._name, error.index)
             raise
+
+    def _explain(self, error: Error) -> None:
+        reader = self._reader
+        if reader and reader.cause and isinstance(error, ReadError):
+            cause, reader.cause = reader.cause, None
+            if not isinstance(cause, Exception):  # such as KeyboardInterrupt, which no handler of errors may swallow
+                raise cause
+            error.__cause__ = cause
 
     def _handle(self) -> _core.Image:
         if not self._core:
@@ -229,6 +236,8 @@ class Image(Opened):
     def read_patches(self, corners: ArrayLike, size: ArrayLike, **options: Unpack[DecodeOptions]) -> Array:
         """Regions of one size in one array, from an (x, y) for each. They must lie inside the picture."""
         table = _checks.rows("corners", corners, 2)
+        if len(table) == 0 and options.get("out") is None:
+            return self.read_patches([(0, 0)], size, **options)[:0]
         regions = np.hstack([table, np.tile(_checks.pair("size", size, 1), (len(table), 1))])
         selection = Selection([self._handle()], np.zeros(len(table), np.uintp), regions)
         result, failures = decode_selection(selection, options, stack=True)
@@ -243,7 +252,7 @@ class Image(Opened):
 
     def close(self) -> None:
         """Calls that are under way on other threads finish first."""
-        self._core = None
+        self._core = self._source = self._reader = None
 
     def __enter__(self) -> Self:
         return self

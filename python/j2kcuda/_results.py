@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 """What became of a batch's items."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,14 @@ def named(error: Error, name: str | None, index: int | None = None) -> Error:
     return error
 
 
+def _callers_level() -> int:
+    """The stack level, for the function that calls this, of the first frame outside the package."""
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame, level = frame.f_back, level + 1
+    return level
+
+
 def raise_first(failures: Failures) -> None:
     """Raises the first failure, or else warns of each partial picture."""
     errors = [failures[index] for index in sorted(failures)]
@@ -47,7 +56,7 @@ def raise_first(failures: Failures) -> None:
             raise error
     for error in errors:
         assert isinstance(error, PartialWarning)
-        warnings.warn(error, stacklevel=3)
+        warnings.warn(error, stacklevel=_callers_level())
 
 
 def raise_for_one(failures: Failures, name: str | None) -> None:

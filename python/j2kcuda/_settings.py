@@ -10,7 +10,7 @@ import numpy as np
 from . import _checks
 from ._codecs import DeviceName, Encoder
 from ._form import sample_type
-from ._image import COLOUR_SPACES, PROGRESSIONS, ROLES
+from ._image import COLOUR_SPACES, PROGRESSIONS, ROLES, Component
 from .errors import ArgumentError
 
 Size = int | Sequence[int]  # a width and a height, or one number for both
@@ -22,6 +22,7 @@ _CONTAINERS = {"j2c": 0, "jph": 2}
 _BOXES = {None: 0, "jph": 1, "j2c": 2}
 _ALPHA_ROLES = {False: None, True: "opacity", "premultiplied": "premultiplied opacity"}
 _PROGRESSION_NUMBERS = {name: number for number, name in enumerate(PROGRESSIONS)}
+_ROLE_NUMBERS = {name: number for number, name in enumerate(ROLES)}
 _SPACE_NUMBERS = {name: number for number, name in enumerate(COLOUR_SPACES[:-1])}
 
 
@@ -47,6 +48,7 @@ class EncodeOptions(FileOptions, total=False):
     size: int | None
     step: float | None
     depth: int | Sequence[int] | None
+    components: Sequence[Component] | None
     levels: int
     block: Size
     tile: Size | None
@@ -88,14 +90,26 @@ def _rate_fields(options: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _components(options: Mapping[str, Any]) -> Sequence[Component]:
+    components: Sequence[Component] = options.get("components") or ()
+    if not all(isinstance(component, Component) for component in components):
+        raise ArgumentError("components must be a j2kcuda.Component for each channel")
+    if components and (options.get("depth") is not None or options.get("alpha")):
+        raise ArgumentError("give either components, or depth and alpha")
+    return components
+
+
 def _container(options: Mapping[str, Any]) -> int:
     """By default a bare codestream, unless there is something that only boxes can say."""
-    needs_boxes = any(options.get(name) for name in ("colour_space", "icc_profile", "alpha"))
+    has_roles = options.get("alpha") or any(component.role for component in _components(options))
+    needs_boxes = has_roles or options.get("colour_space") or options.get("icc_profile")
     name = options.get("container") or ("jph" if needs_boxes and not options.get("dicom_rpcl") else "j2c")
-    if name == "j2c" and (options.get("icc_profile") or options.get("alpha")):
-        raise ArgumentError("a bare codestream cannot hold icc_profile or alpha")
+    if name == "j2c" and (options.get("icc_profile") or has_roles):
+        raise ArgumentError("a bare codestream cannot hold icc_profile, alpha or the roles of components")
     if name == "jph" and options.get("dicom_rpcl"):
         raise ArgumentError("dicom_rpcl writes a bare codestream")
+    if options.get("dicom_rpcl") and options.get("progression") not in (None, "RPCL"):
+        raise ArgumentError("dicom_rpcl writes the progression RPCL")
     return _checks.choice("container", name, _CONTAINERS)
 
 
@@ -118,21 +132,34 @@ def encoding_fields(options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _usual_components(options: Mapping[str, Any], dtype: np.dtype[Any], count: int) -> list[Component]:
+    """Those of the array's type, with the options `depth` and `alpha`."""
+    depth: Any = options.get("depth")
+    if depth is None:
+        depth = 1 if dtype.kind == "b" else 8 * dtype.itemsize
+    depths = [depth] * count if np.ndim(depth) == 0 else list(depth)
+    last_role = _checks.choice("alpha", options.get("alpha", False), _ALPHA_ROLES)
+    is_signed, is_float = dtype.kind in "if", dtype.kind == "f"
+    return [
+        Component(depth=bits, is_signed=is_signed, is_float=is_float, role=last_role if number == count else None)
+        for number, bits in enumerate(depths, 1)
+    ]
+
+
+def _channel_row(component: Component, step: tuple[int, int]) -> tuple[int, ...]:
+    depth, colour = _checks.whole("depth", component.depth, 1, 16), _checks.whole("colour", component.colour)
+    role = _checks.choice("role", component.role, _ROLE_NUMBERS)
+    return depth, bool(component.is_signed), bool(component.is_float), *step, role, colour
+
+
 def channel_fields(options: Mapping[str, Any], dtype: np.dtype[Any], steps: list[tuple[int, int]]) -> dict[str, Any]:
     """For channels of this type, with these steps from one sample to the next."""
     if dtype not in map(np.dtype, ("?", "u1", "i1", "u2", "i2", "f2")):
         raise ArgumentError(f"the encoder takes bool, integers of 8 or 16 bits and float16, not {dtype}")
-    depth: Any = options.get("depth")
-    if depth is None:
-        depth = 1 if dtype.kind == "b" else 8 * dtype.itemsize
-    depths = [_checks.whole("depth", bits, 1, 16) for bits in ([depth] * len(steps) if np.ndim(depth) == 0 else depth)]
-    if len(depths) != len(steps):
-        raise ArgumentError(f"the picture has {len(steps)} channels, and is given {len(depths)} depths")
-    is_signed, is_float = dtype.kind in "if", dtype.kind == "f"
-    rows = [[bits, is_signed, is_float, *step, 0, 0] for bits, step in zip(depths, steps, strict=True)]
-    if rows:
-        rows[-1][5] = ROLES.index(_checks.choice("alpha", options.get("alpha", False), _ALPHA_ROLES))
+    components = _components(options) or _usual_components(options, dtype, len(steps))
+    if len(components) != len(steps):
+        raise ArgumentError(f"the picture has {len(steps)} channels, and {len(components)} are described")
     return {
         "sample_type": sample_type(np.dtype(np.uint8) if dtype.kind == "b" else dtype),
-        "channels": np.array(rows, np.uint32).tobytes(),
+        "channels": np.array(list(map(_channel_row, components, steps)), np.uint32).tobytes(),
     }
