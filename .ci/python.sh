@@ -70,7 +70,8 @@ install_git_url() {
 install_on_installed_libraries() {
     local -x PKG_CONFIG_PATH=$work/linked/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/linked/prefix/lib PKG_CONFIG
     PKG_CONFIG=$(command -v pkg-config)
-    J2KCUDA_LINK_INSTALLED=1 bare_pip on-libraries install --no-compile ./j2kcuda-*.tar.gz
+    # pip would keep the wheel, and use it in a later run.
+    J2KCUDA_LINK_INSTALLED=1 bare_pip on-libraries install --no-compile --no-cache-dir ./j2kcuda-*.tar.gz
     needed_by "$(extension_in on-libraries)" | grep libj2kcuda-htj2k.so
     decodes_in on-libraries
 }

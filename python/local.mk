@@ -34,6 +34,9 @@ python-package: python/_core.la
 	$(AM_V_at)chmod -R u+w python/staged && find python/staged -name __pycache__ -prune -exec rm -r {} +
 	$(AM_V_GEN)ln -sf ../../.libs/_core.so python/staged/j2kcuda/_core.abi3.so
 
+mostlyclean-local:
+	rm -rf python/staged python/*.log python/*.tmp python/*.xml
+
 python_folders = python/building python/j2kcuda python/tests
 EXTRA_DIST += MANIFEST.in pyproject.toml setup.py python/check.sh python/extension/exports.map $(python_folders)
 

@@ -123,7 +123,7 @@ PyObject *read_capsule(PyObject *module, PyObject *capsule)
             return NULL;
     }
     const Py_ssize_t bytes = (Py_ssize_t)tensor->dimensions * (Py_ssize_t)sizeof *tensor->shape;
-    return Py_BuildValue("Ky#y#III", (unsigned long long)(tensor->data + tensor->byte_offset),
+    return Py_BuildValue("Ky#y#III", (unsigned long long)tensor->data + tensor->byte_offset,
                          bytes > 0 ? (const char *)tensor->shape : "", bytes, tensor->strides, bytes,
                          (uint32_t)tensor->code, (uint32_t)tensor->bits * tensor->lanes,
                          (uint32_t)is_read_only);
