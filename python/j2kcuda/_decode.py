@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _checks, _core
 from ._arrays import Array, DeviceArray, new_array, view_of_own
 from ._form import DTYPES, DecodeOptions, Form
-from ._items import Item, Selection, as_list, name_of, select, source_of
+from ._items import Item, Selection, as_list, explain, name_of, select, source_of
 from ._results import (
     ERROR_MODES,
     ErrorMode,
@@ -91,6 +91,13 @@ def _decode_stack(
     return stack.result, failures
 
 
+def _may_hide_floats(model: Measures, selection: Selection, form: Form) -> bool:
+    """The decoder does not refuse a file's floats for a signed type that can hold their bits, so all are looked at."""
+    if DTYPES[model.sample_type - 1] not in (np.int16, np.int32):
+        return False
+    return bool(np.frombuffer(_core.measure(selection.arguments(), form.measuring)[0], np.uint32)[4::5].any())
+
+
 def _guess_alike(selection: Selection, form: Form, destination: Destination) -> tuple[Array, Failures] | None:
     """Decodes a batch on the word of three of its images, unless that turns out to be wrong."""
     count = len(selection)
@@ -101,6 +108,8 @@ def _guess_alike(selection: Selection, form: Form, destination: Destination) -> 
         return None
     model = measured[0]
     if model.is_float or math.prod(model.size) > _SMALL_IMAGE_SAMPLES:
+        return None
+    if destination.chosen_dtype(form) is None and _may_hide_floats(model, selection, form):
         return None
     result, failures = _decode_stack(selection, form, destination, [model], {})
     return None if any(isinstance(error, ArgumentError) for error in failures.values()) else (result, failures)
@@ -189,7 +198,7 @@ def decode(data: Item, *, region: Region | None = None, **options: Unpack[Decode
     The result is NumPy's, unless `device` or `out` puts it on a GPU. `region` is x, y, width and height.
     """
     result, failures = _decode_one(Selection([source_of(data)], regions=_region_table(region, 1)), options)
-    raise_for_one(failures, name_of(data))
+    raise_for_one(explain(failures, [data]), name_of(data))
     return result
 
 
@@ -214,7 +223,7 @@ def decode_planes(data: Item, *, region: Region | None = None, **options: Unpack
             part._view(0, shape) if destination.is_on_gpu else part.reshape(shape)
             for part, shape in zip(parts, shapes, strict=True)
         ]
-    raise_for_one(failures, name_of(data))
+    raise_for_one(explain(failures, [data]), name_of(data))
     return planes
 
 
@@ -266,7 +275,7 @@ def decode_batch(
     if selection.regions is not None and len(selection.regions) != len(listed):
         raise ArgumentError(f"there are {len(listed)} items and {len(selection.regions)} regions")
     result, failures = decode_selection(selection, options, stack)
-    name_items(failures, lambda number: name_of(listed[number]))
+    name_items(explain(failures, listed), lambda number: name_of(listed[number]))
     if returns_errors:
         return result, statuses(failures, len(listed))
     raise_first(failures)

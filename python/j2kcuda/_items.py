@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 """From the items that callers give to what the extension takes."""
 
+import io
+import mmap
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._files import File
 from ._results import Failures
-from .errors import ArgumentError, ReadError
+from .errors import ArgumentError, Error, ReadError
 
 Item: TypeAlias = Any  # bytes or another buffer, a path, a binary file, or an opened image
 
@@ -22,6 +24,9 @@ class Opened:
 
     def _handle(self) -> _core.Image:
         raise NotImplementedError
+
+    def _explain(self, error: Error) -> None:
+        """Gives an error the cause that only the image knows."""
 
 
 @dataclass
@@ -59,6 +64,13 @@ def name_of(item: Item) -> str | None:
     return repr(os.fspath(item)) if isinstance(item, str | os.PathLike) else None
 
 
+def explain(failures: Failures, items: list[Item]) -> Failures:
+    for number, error in failures.items():
+        if isinstance(items[number], Opened):
+            items[number]._explain(error)
+    return failures
+
+
 def source_of(item: Item) -> Any:
     """Raises OSError for a file that cannot be read."""
     if isinstance(item, bytes | bytearray):
@@ -75,14 +87,14 @@ def source_of(item: Item) -> Any:
             return item.read()
         if not hasattr(item, "__dlpack__"):
             raise TypeError(f"bytes, a buffer, a path or an image is needed, not {type(item).__name__}") from None
-        view = np.asarray(item).data
+        view = np.from_dlpack(item).data
     if view.itemsize != 1:
         raise ArgumentError(f"a file's bytes are needed, and not items of {view.itemsize} bytes each")
     return view if view.c_contiguous else view.tobytes()
 
 
 def as_list(items: Iterable[Item]) -> list[Item]:
-    if isinstance(items, bytes | bytearray | memoryview | str | os.PathLike):
+    if isinstance(items, bytes | bytearray | memoryview | str | os.PathLike | io.IOBase | mmap.mmap):
         raise TypeError("a batch is a sequence of items, and this is one item")
     return list(items)
 

@@ -25,8 +25,8 @@ class Destination:
         device, given = options.get("device"), options.get("decoder")
         self.out: Array = options.get("out")
         self.layout = _checks.choice("layout", options.get("layout"), _LAYOUTS)
-        if given is not None and isinstance(given, Decoder) and str(device) == "cuda":
-            device = given._gpu_ordinal() or device
+        if isinstance(given, Decoder) and str(device) == "cuda" and given._gpu_ordinal() is not None:
+            device = given._gpu_ordinal()
         if self.out is not None:
             home = gpu_of(self.out)
             names_home = home is not None and str(device) == "cuda"

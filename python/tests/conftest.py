@@ -8,8 +8,12 @@ import pytest
 
 import j2kcuda
 
+pytest.register_assert_rewrite("foreign", "pictures")
+
 ROOT = Path(__file__).resolve().parents[2]
 HAS_GPU = bool(j2kcuda.devices())
+
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the GPU's memory
 
 if os.environ.get("J2KCUDA_REQUIRE_GPU") and not HAS_GPU:
     raise RuntimeError("J2KCUDA_REQUIRE_GPU is set, and there is no GPU")
