@@ -46,7 +46,7 @@ check_wheel_kernels() {
 }
 
 install_wheel_of_sdist() {
-    copy_project project
+    cp -a "$work/source" project
     "$python_tools/bin/python" -m build --sdist --no-isolation --skip-dependency-check --outdir . project
     mkdir sdist
     tar -xf j2kcuda-*.tar.gz -C sdist --strip-components 1
