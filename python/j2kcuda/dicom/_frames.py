@@ -15,6 +15,8 @@ from .._files import File
 from ..errors import CorruptError, TruncatedError
 from ._header import Source, frame_count, name_of, naming, read_dataset, require_jpeg_2000, syntax_of, whole_dataset
 
+NO_PIXEL_DATA = "there is no Pixel Data: the file is cut, holds no image, or was read without its pixels"
+
 _ITEM = struct.Struct("<4sI")  # a tag and a length
 _ITEM_TAG, _DELIMITER_TAG, _PIXEL_DATA_TAG = b"\xfe\xff\x00\xe0", b"\xfe\xff\xdd\xe0", b"\xe0\x7f\x10\x00"
 _UNDEFINED_LENGTH = b"\xff" * 4
@@ -36,7 +38,7 @@ class _Buffer:
 def pixel_bytes(dataset: Dataset) -> bytes:
     data = dataset.get("PixelData")
     if not data:
-        raise CorruptError("there is no Pixel Data: the file is cut, holds no image, or was read without its pixels")
+        raise CorruptError(NO_PIXEL_DATA)
     if not isinstance(data, io.BufferedIOBase):
         return bytes(data)
     position = data.tell()
@@ -50,7 +52,7 @@ def _enter_pixel_data(stream: BinaryIO) -> None:
     """From the element's tag to its first item."""
     tag, rest = stream.read(4), stream.read(4)
     if tag != _PIXEL_DATA_TAG:
-        raise CorruptError("there is no Pixel Data: the file is cut, or holds no image")
+        raise CorruptError(NO_PIXEL_DATA)
     if rest != _UNDEFINED_LENGTH and rest[:2].isalpha():  # an explicit VR
         stream.read(4)
 
@@ -61,12 +63,13 @@ class Frames:
     From a path, a frame is looked at only when it is asked for, unless there is no offset table. Threads may share it.
     """
 
-    def __init__(self, source: Source) -> None:
-        self.name = name_of(source)
+    def __init__(self, source: Source, name: str | None = None) -> None:
+        self.name = name_of(source) if name is None else name
         self._data: File | _Buffer
         if isinstance(source, str | os.PathLike):
             self._data = File(source)
-            with naming(self.name), open(self._data.fileno(), "rb", closefd=False) as stream:
+            descriptor = self._data.fileno()  # under the file's name, which pydicom records
+            with naming(self.name), open(source, "rb", opener=lambda *_: os.dup(descriptor)) as stream:
                 self.header = read_dataset(stream, stop_before_pixels=True)
                 require_jpeg_2000(syntax_of(self.header))
                 _enter_pixel_data(stream)

@@ -6,14 +6,14 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 from pydicom import Dataset, dcmread, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from .._files import Path
 from .._results import named
-from ..errors import CorruptError, Error, UnsupportedError
+from ..errors import CorruptError, Error, TruncatedError, UnsupportedError
 
 Source: TypeAlias = Path | Dataset | BinaryIO
 
@@ -28,6 +28,10 @@ _DAMAGE = (InvalidDicomError, BytesLengthException, struct.error, zlib.error, EO
 def name_of(source: Source) -> str | None:
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
     return repr(os.fspath(path)) if isinstance(path, str | os.PathLike) else None
+
+
+def frame_name(name: str | None, number: int) -> str:
+    return f"{name}, frame {number}" if name else f"frame {number}"
 
 
 @contextmanager
@@ -55,23 +59,34 @@ def read_dataset(file: BinaryIO, stop_before_pixels: bool = False) -> Dataset:
     file.seek(0)
     if not starts_as_dicom(file):
         raise CorruptError("this is not a DICOM file")
-    return dcmread(file, stop_before_pixels=stop_before_pixels, force=True)
+    dataset = dcmread(file, stop_before_pixels=stop_before_pixels, force=True)
+    if not dataset:
+        raise TruncatedError("the file ends before its first attribute")
+    return dataset
 
 
-def whole_dataset(source: Source) -> Dataset:
+def _dataset_of(source: Source, stop_before_pixels: bool) -> Dataset:
     if isinstance(source, Dataset):
         return source
     if isinstance(source, str | os.PathLike):
         with open(source, "rb") as opened:
-            return read_dataset(opened)
-    file: BinaryIO = source
+            return read_dataset(opened, stop_before_pixels)
+    file = cast(BinaryIO, source)
     if not hasattr(file, "seek"):
         raise TypeError(f"a path, a pydicom Dataset or a binary file is needed, not {type(source).__name__}")
     position = file.tell()
     try:
-        return read_dataset(file)
+        return read_dataset(file, stop_before_pixels)
     finally:
         file.seek(position)
+
+
+def whole_dataset(source: Source) -> Dataset:
+    return _dataset_of(source, False)
+
+
+def read_header(source: Source) -> Dataset:
+    return _dataset_of(source, True)
 
 
 def syntax_of(dataset: Dataset) -> uid.UID:
