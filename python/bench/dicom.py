@@ -107,24 +107,30 @@ class Peer:
 
     def __init__(self, streams: list[bytes]) -> None:
         codec = importlib.import_module("nvidia.nvimgcodec")
-        self._driver = ctypes.CDLL("libcuda.so.1")
+        self._driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        self._call("cuInit", 0)
+        self._call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)  # the one that its CUDA runtime uses
+        self._call("cuCtxSetCurrent", context)
         self._parameters = codec.DecodeParams(allow_any_depth=True, color_spec=codec.ColorSpec.UNCHANGED)
         backends = [codec.Backend(kind) for kind in (codec.BackendKind.GPU_ONLY, codec.BackendKind.HYBRID_CPU_GPU)]
         frames = [streams[number % len(streams)] for number in range(PEER_TRIAL_FRAMES)]
         trials = []
         for options in PEER_OPTIONS:
-            self._decoder = codec.Decoder(backends=backends, options=options)
+            self._decoder = codec.Decoder(device_id=0, backends=backends, options=options)
             trials.append((min(timed(lambda: self.decode(frames), 2)[0]), options, self._decoder))
         _, options, self._decoder = min(trials, key=lambda trial: trial[0])
         rates = ", ".join(f"{PEER_TRIAL_FRAMES / seconds:,.0f} frames/s with {tried!r}" for seconds, tried, _ in trials)
         print(f"nvImageCodec {codec.__version__} uses the options {options!r}; in trials, {rates}")
 
+    def _call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self._driver, function)(*arguments):
+            raise RuntimeError(f"{function} gave {status}")
+
     def decode(self, frames: list[bytes]) -> list[Any]:
         images: list[Any] = self._decoder.decode(frames, params=self._parameters)
         if failures := sum(image is None for image in images):
             raise RuntimeError(f"its GPU backend failed on {failures} of {len(frames)} frames; is nvjpeg2k installed?")
-        if status := self._driver.cuCtxSynchronize():
-            raise RuntimeError(f"cuCtxSynchronize gave {status}")
+        self._call("cuCtxSynchronize")
         return images
 
 
@@ -145,7 +151,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--frames", type=int, default=1000, help="in the multi-frame file")
     parser.add_argument("--slices", type=int, default=300, help="in the series")
-    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--device", default="cuda:0", help="for j2kcuda")
     arguments = parser.parse_args()
     streams, pictures = load(arguments.folder)
     print(f"j2kcuda on {j2kcuda.Decoder.default(arguments.device).device}, with {len(os.sched_getaffinity(0))} cores")

@@ -2,6 +2,7 @@
 """DICOM files that OpenJPEG and pydicom make for the tests, and what pydicom with pylibjpeg reads from a file."""
 
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,8 @@ pytest.importorskip("pylibjpeg")
 uid = pydicom.uid
 
 BUNDLED = Path(pydicom.__file__).parent / "data" / "test_files"
-BEST_DEVICE = "cuda" if j2kcuda.devices() else None
+# The fake driver takes seconds for a picture of a real size.
+DEVICE_FOR_LARGE = "cuda" if j2kcuda.devices() and "J2KCUDA_DRIVER" not in os.environ else "cpu"
 ROWS, COLUMNS = 33, 40
 
 

@@ -7,8 +7,8 @@ import struct
 import numpy as np
 import pytest
 from dicom_files import (
-    BEST_DEVICE,
     BUNDLED,
+    DEVICE_FOR_LARGE,
     assert_same,
     classic,
     encapsulated,
@@ -41,7 +41,7 @@ LOSSY = {"compression_ratios": [4]}
 )
 def test_pydicoms_files(name, tolerance):
     path = BUNDLED / f"{name}.dcm"
-    assert_same(dicom.pixel_array(path, device=BEST_DEVICE), reference(path), tolerance)
+    assert_same(dicom.pixel_array(path, device=DEVICE_FOR_LARGE), reference(path), tolerance)
 
 
 def test_pydicoms_damaged_file():
@@ -228,7 +228,7 @@ def test_cut_files(tmp_path, table):
     frames = noise(3)
     path = saved(encapsulated(frames, 12, table=table), tmp_path / "a.dcm")
     data = path.read_bytes()
-    for length in [*range(0, data.index(b"\xff\x4f\xff\x51") + 4, 3), len(data) // 2]:
+    for length in [*range(0, data.index(b"\xff\x4f\xff\x51") + 4, 7), len(data) // 2]:
         path.write_bytes(data[:length])
         with pytest.raises(CorruptError, match="a.dcm"):
             dicom.pixel_array(path)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from dicom_files import (
     BUNDLED,
+    DEVICE_FOR_LARGE,
     assert_same,
     classic,
     encapsulated,
@@ -94,7 +95,7 @@ def test_lossless_compression(syntax, depth, signed, channels):
 )
 def test_compressing_pydicoms_files(tmp_path, name, changed):
     path, output = BUNDLED / f"{name}.dcm", tmp_path / "a.dcm"
-    dicom.compress(path, output=output, device="cpu")
+    dicom.compress(path, output=output, device=DEVICE_FOR_LARGE)
     result = pydicom.dcmread(output)
     assert result.file_meta.TransferSyntaxUID == uid.HTJ2KLossless
     assert changes(pydicom.dcmread(path), result) == changed
@@ -102,6 +103,16 @@ def test_compressing_pydicoms_files(tmp_path, name, changed):
     expected = pydicom.dcmread(path).pixel_array
     assert_same(reference(output), expected.astype(expected.dtype.newbyteorder("=")))
     assert list(tmp_path.iterdir()) == [output]
+
+
+@pytest.mark.filterwarnings("ignore:Expected explicit VR")
+def test_implicit_vr_under_an_explicit_syntax(tmp_path):
+    source = native(noise(1), 12, PatientName="Doe^Jo")
+    source.preamble = bytes(128)
+    pydicom.dcmwrite(tmp_path / "a.dcm", source, implicit_vr=True, little_endian=True, force_encoding=True)
+    dicom.compress(tmp_path / "a.dcm", output=tmp_path / "b.dcm")
+    assert pydicom.dcmread(tmp_path / "b.dcm").PatientName == "Doe^Jo"
+    assert_same(reference(tmp_path / "b.dcm"), noise(1)[0])
 
 
 def test_big_endian_words_are_swapped():
@@ -162,22 +173,22 @@ def test_extended_offsets(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "syntax", "changed"),
+    ("name", "syntax"),
     [
-        ("693_J2KI", uid.HTJ2K, set()),
-        ("GDCMJ2K_TextGBR", uid.HTJ2KLossless, set()),
-        ("J2K_pixelrep_mismatch", uid.HTJ2KLossless, set()),
-        ("JPEG2000", uid.HTJ2K, set()),
-        ("SC_rgb_gdcm_KY", uid.HTJ2K, set()),
-        ("examples_jpeg2k", uid.HTJ2KLossless, set()),
+        ("693_J2KI", uid.HTJ2K),
+        ("GDCMJ2K_TextGBR", uid.HTJ2KLossless),
+        ("J2K_pixelrep_mismatch", uid.HTJ2KLossless),
+        ("JPEG2000", uid.HTJ2K),
+        ("SC_rgb_gdcm_KY", uid.HTJ2K),
+        ("examples_jpeg2k", uid.HTJ2KLossless),
     ],
 )
-def test_transcoding_pydicoms_files(tmp_path, name, syntax, changed):
+def test_transcoding_pydicoms_files(tmp_path, name, syntax):
     path = BUNDLED / f"{name}.dcm"
-    dicom.transcode(path, output=tmp_path / "a.dcm", device="cpu")
+    dicom.transcode(path, output=tmp_path / "a.dcm", device=DEVICE_FOR_LARGE)
     result = pydicom.dcmread(tmp_path / "a.dcm")
     assert result.file_meta.TransferSyntaxUID == syntax
-    assert changes(pydicom.dcmread(path), result) == changed
+    assert changes(pydicom.dcmread(path), result) == set()
     check_codestreams(result)
     assert_same(reference(result), reference(path), int(name == "JPEG2000"))
 
@@ -195,7 +206,7 @@ def test_transcoding_to_each_syntax(syntax):
 
 def test_rpcl_adds_levels_and_keeps_samples_beyond_bits_stored():
     frames = noise(1, 14, True, size=(32, 2100))
-    result = dicom.transcode(encapsulated(frames, 14, BitsStored=12), uid.HTJ2KLosslessRPCL, device="cpu")
+    result = dicom.transcode(encapsulated(frames, 14, BitsStored=12), uid.HTJ2KLosslessRPCL, device=DEVICE_FOR_LARGE)
     check_codestreams(result)
     assert_same(reference(result), frames[0])
 

@@ -91,7 +91,7 @@ def read_header(source: Source) -> Dataset:
 
 def syntax_of(dataset: Dataset) -> uid.UID:
     syntax = getattr(dataset, "file_meta", Dataset()).get("TransferSyntaxUID")
-    if not syntax:
+    if not syntax or not isinstance(syntax, str):
         raise CorruptError("there is no Transfer Syntax UID in the file meta information")
     return uid.UID(syntax)
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence, Sized
 
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, dcmwrite, uid
-from pydicom.dataelem import DataElement
+from pydicom.dataelem import DataElement, RawDataElement
 from pydicom.encaps import encapsulate, encapsulate_extended
-from pydicom.tag import Tag
+from pydicom.tag import BaseTag, Tag
 
 from .._checks import UINT32_MAX
 from .._codecs import Decoder
 from .._files import Path, replacing
-from ..errors import ArgumentError
+from ..errors import ArgumentError, CorruptError
 from ._header import Source, syntax_of
 from ._picture import Picture
 from ._samples import stored_samples
@@ -49,10 +49,15 @@ def _expand_icon(icon: Dataset, syntax: uid.UID) -> None:
         icon.PlanarConfiguration = 0
 
 
+def _copy_element(source: Dataset, tag: BaseTag) -> DataElement | RawDataElement:
+    """One that pydicom has not parsed is written back byte for byte, unless it lacks its VR."""
+    element = source.get_item(tag)
+    return copy.deepcopy(element if element.VR else source[tag])
+
+
 def _copy_attributes(source: Dataset) -> Dataset:
-    """Elements that pydicom has not parsed stay so, and are written back byte for byte."""
     tags = source.keys() - _OF_OLD_FRAMES
-    result = Dataset({tag: copy.deepcopy(source.get_item(tag)) for tag in sorted(tags)})
+    result = Dataset({tag: _copy_element(source, tag) for tag in sorted(tags)})
     is_implicit, is_little_endian = source.original_encoding
     result.set_original_encoding(is_implicit, is_little_endian, source.original_character_set)
     result.file_meta = copy.deepcopy(getattr(source, "file_meta", FileMetaDataset()))
@@ -89,6 +94,8 @@ def refuse_overwriting(source: Source, output: Path | None) -> None:
     origin = (
         source if isinstance(source, str | os.PathLike) else getattr(source, "filename", getattr(source, "name", 0))
     )
+    if output is not None and not isinstance(output, str | os.PathLike):
+        raise TypeError(f"output must be a path, not {type(output).__name__}")
     if output is None or not isinstance(origin, str | os.PathLike):
         return
     if os.path.exists(origin) and os.path.exists(output) and os.path.samefile(origin, output):
@@ -98,6 +105,9 @@ def refuse_overwriting(source: Source, output: Path | None) -> None:
 def save(dataset: Dataset, output: Path | None) -> Dataset:
     if output is not None:
         is_instance = bool(dataset.get("SOPClassUID") and dataset.get("SOPInstanceUID"))
-        with replacing(output) as file:
-            dcmwrite(file, dataset, enforce_file_format=is_instance)
+        try:
+            with replacing(output) as file:
+                dcmwrite(file, dataset, enforce_file_format=is_instance)
+        except (TypeError, AttributeError) as cause:
+            raise CorruptError(f"pydicom cannot write the attributes: {str(cause).splitlines()[0]}") from cause
     return dataset
