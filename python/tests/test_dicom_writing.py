@@ -289,8 +289,16 @@ def test_the_source_is_never_overwritten(tmp_path, convert):
     assert path.read_bytes() == data
 
 
-def test_pydicom_decodes_with_the_plug_in():
+@pytest.fixture
+def registered():
+    """Other tests need pydicom as an independent reference."""
     dicom.register()
+    yield
+    for syntax in uid.JPEG2000Lossless, uid.JPEG2000, *SYNTAXES:
+        pydicom.pixels.get_decoder(syntax).remove_plugin("j2kcuda")
+
+
+def test_pydicom_decodes_with_the_plug_in(registered):
     dicom.register()
     colour = noise(2, 8, channels=3)
     for dataset in [
@@ -307,8 +315,7 @@ def test_pydicom_decodes_with_the_plug_in():
 
 
 @pytest.mark.parametrize("syntax", SYNTAXES)
-def test_pydicom_compresses_with_the_plug_in(syntax):
-    dicom.register()
+def test_pydicom_compresses_with_the_plug_in(registered, syntax):
     grey, colour = noise(2, signed=True), noise(2, 8, channels=3)
     for dataset, expected in [
         (native(grey & 0xFFF, 12), grey),  # the sign is not extended
@@ -320,8 +327,7 @@ def test_pydicom_compresses_with_the_plug_in(syntax):
         assert_same(reference(reread(dataset)), expected)
 
 
-def test_the_plug_in_and_loss():
-    dicom.register()
+def test_the_plug_in_and_loss(registered):
     colour = noise(1, 8, channels=3)
     dataset = native(colour, 8, PhotometricInterpretation="YBR_ICT")
     dataset.compress(uid.HTJ2K, colour[0], step=2**-11)
