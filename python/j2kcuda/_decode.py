@@ -3,6 +3,7 @@
 
 import math
 import struct
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Unpack, overload
 
@@ -76,6 +77,20 @@ def result_types(models: Collection[Measures], chosen: np.dtype[Any] | None) -> 
 
 def _have_one_size(selection: Selection) -> bool:
     return selection.regions is None or bool((selection.regions[:, 2:] == selection.regions[:1, 2:]).all())
+
+
+def _have_one_type(models: list[Measures], chosen: np.dtype[Any] | None) -> bool:
+    """None holds both signed samples and unsigned ones of 32 bits."""
+    return not models or result_types(models, chosen)[0] in DTYPES
+
+
+def _usual_models(rows: Collection[Measures], destination: Destination) -> list[Measures]:
+    """Those of the size that fits `out`, or else that most have, so that an odd image fails alone wherever it is."""
+    counts = Counter(row.size for row in rows)
+    wanted = destination.view.shape[1:] if destination.view else None
+    fitting = [(h, w, c) for h, w, c in counts if wanted in ((h, w, c), (c, h, w)) or (wanted, c) == ((h, w), 1)]
+    size = max(fitting or counts, key=counts.__getitem__, default=None)
+    return [row for row in dict.fromkeys(rows) if row.size == size]
 
 
 def _decode_stack(
@@ -160,8 +175,8 @@ def decode_selection(selection: Selection, options: Mapping[str, Any], stack: bo
         return guess[0], guess[1] | selection.unread
     measured, failures = measure(selection, form, destination)
     failures |= selection.unread
-    models = list(dict.fromkeys(measured.values()))
-    are_alike = len({model.size for model in models}) == 1
+    models = _usual_models(measured.values(), destination)
+    are_alike = len(models) == len(set(measured.values())) and _have_one_type(models, destination.chosen_dtype(form))
     if not models and destination.view:
         return destination.out, failures
     if not models or not (stack or (stack is None and are_alike)):

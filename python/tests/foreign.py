@@ -80,6 +80,7 @@ class Framework:
     def __init__(self):
         self._driver = ctypes.CDLL(os.environ.get("J2KCUDA_DRIVER") or "libcuda.so.1")
         self._context, self._stream, self._blocks = c_void_p(), c_void_p(), []
+        assert self._driver.cuInit(0) == 0
         assert self._driver.cuDevicePrimaryCtxRetain(byref(self._context), 0) == 0
         self._call("cuStreamCreate", byref(self._stream), _NON_BLOCKING)
 

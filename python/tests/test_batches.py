@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 import pytest
-from pictures import assert_same, assert_within, batch, coded, picture
+from pictures import DATA, assert_same, assert_within, batch, coded, picture
 
 import j2kcuda
 
@@ -52,6 +52,24 @@ def test_one_unlike_image_gives_a_list_or_fails_alone(count, shape, device):
     result, errors = j2kcuda.decode_batch(files, device=device, stack=True, errors="return")
     assert [type(error) for error in errors] == [type(None), j2kcuda.ArgumentError, *[type(None)] * (count - 2)]
     assert_same(result, SOURCES[:count] * (np.arange(count) != 1).reshape(-1, 1, 1, 1))
+
+
+@counts
+def test_an_unlike_first_image_fails_alone_too(count):
+    odd = coded(picture((7, 10, 3), np.uint16))
+    result, errors = j2kcuda.decode_batch([odd, *FILES[1:count]], layout="NHWC", errors="return")
+    assert [error.index for error in errors if error] == [0]
+    assert_same(result[1:], SOURCES[1:count])
+    out, errors = j2kcuda.decode_batch([odd, odd, FILES[2]], out=np.empty_like(SOURCES[:3]), errors="return")
+    assert [error.index for error in errors if error] == [0, 1]
+    assert_same(out[2], SOURCES[2])
+
+
+def test_images_that_no_type_holds_together_give_a_list():
+    signed = picture((13, 29), np.int8)
+    results = j2kcuda.decode_batch([DATA / "ht-32bit.j2c", coded(signed)])
+    assert (results[0].shape, results[0].dtype) == (signed.shape, np.uint32)
+    assert_same(results[1], signed)
 
 
 @counts
