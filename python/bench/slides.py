@@ -19,12 +19,13 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import j2kcuda
 import numpy as np
 import openslide
 import tifffile
-from j2kcuda.slide import _writer
 from numpy.typing import NDArray
+
+import j2kcuda
+from j2kcuda.slide import _writer
 
 SIZE = 224
 AHEAD = 4  # batches in flight

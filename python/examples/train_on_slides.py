@@ -10,9 +10,10 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-import j2kcuda
 import numpy as np
 import torch
+
+import j2kcuda
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 

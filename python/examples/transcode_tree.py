@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import distributed
+
 import j2kcuda
 
 SUFFIXES = (".j2k", ".j2c", ".jpc", ".jp2", ".svs")

@@ -7,11 +7,12 @@ import runpy
 import sys
 from pathlib import Path
 
-import j2kcuda
 import made_slides as made
 import numpy as np
 import pytest
 from made_slides import difference, picture
+
+import j2kcuda
 
 distributed = pytest.importorskip("distributed")
 

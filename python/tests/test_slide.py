@@ -5,12 +5,13 @@ import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
-import j2kcuda
 import made_slides as made
 import numpy as np
 import pytest
-from j2kcuda import Slide
 from made_slides import crop, difference, open_peer, peer_region, picture, tifffile
+
+import j2kcuda
+from j2kcuda import Slide
 
 LEVELS = made.pyramid()
 CORNERS = [(0, 0), (20, 9), (32, 16), (-7, -5), (90, 45), (104, 0), (-500, 10**9)]

@@ -4,12 +4,13 @@
 import pickle
 import shutil
 
-import j2kcuda
 import made_slides as made
 import numpy as np
 import pytest
-from j2kcuda import Slide
 from made_slides import crop, difference, open_peer, peer_region, picture, place, tiles_of, write_instance
+
+import j2kcuda
+from j2kcuda import Slide
 
 LEVELS = made.pyramid()
 TILES = tiles_of(LEVELS[0])

@@ -6,10 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import j2kcuda
 import made_slides as made
 import numpy as np
 import pytest
+
+import j2kcuda
 
 torch = pytest.importorskip("torch")
 

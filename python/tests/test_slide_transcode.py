@@ -3,13 +3,14 @@
 
 import os
 
-import j2kcuda
 import made_slides as made
 import numpy as np
 import pytest
+from made_slides import difference, open_peer, peer_region, picture, tifffile
+
+import j2kcuda
 from j2kcuda import Slide
 from j2kcuda.slide import _writer
-from made_slides import difference, open_peer, peer_region, picture, tifffile
 
 LEVELS = made.pyramid()
 
