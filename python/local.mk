@@ -37,7 +37,7 @@ python-package: python/_core.la
 mostlyclean-local:
 	rm -rf python/staged python/*.log python/*.tmp python/*.xml
 
-python_folders = python/bench python/building python/j2kcuda python/tests python/bench python/examples
+python_folders = python/building python/j2kcuda python/tests python/bench python/examples
 EXTRA_DIST += MANIFEST.in pyproject.toml setup.py python/check.sh python/extension/exports.map $(python_folders)
 
 dist-hook:
