@@ -135,6 +135,35 @@ def test_the_photometric_tag_says_ycbcr(tmp_path):
         assert difference(whole(Slide(tmp_path / "a.tif")), expected) <= tolerance
 
 
+@pytest.mark.parametrize("code", [made.classic, lambda tile: made.classic(tile, mct=False, codecformat="jp2")])
+def test_33003_is_rgb_from_tifffile_and_bio_formats(tmp_path, code):
+    path = made.write_generic(tmp_path / "a.tif", LEVELS, code, 33003, in_subifds=True)
+    assert all(difference(whole(Slide(path), level), pixels) == 0 for level, pixels in enumerate(LEVELS))
+
+
+def test_ycbcr_under_a_tag_that_says_rgb(tmp_path):
+    """An SVS file that has lost its description, and the tiles and tags of libvips."""
+    expected = peer_region(
+        open_peer(made.write_svs(tmp_path / "a.svs", LEVELS, compression=33003)), (0, 0), 0, (104, 56)
+    )
+    stripped = made.write_generic(tmp_path / "a.tif", LEVELS, made.without_transform, 33003)
+    vips = made.write_generic(tmp_path / "b.tif", LEVELS, compression=33004, software="", extratags=[(274, 3, 1, 1)])
+    for path in stripped, vips:
+        assert difference(whole(Slide(path)), expected) <= 1
+        assert difference(whole(pickle.loads(pickle.dumps(Slide(path, sycc=False)))), LEVELS[0]) == 0
+    assert difference(whole(Slide(made.write_svs(tmp_path / "a.svs", LEVELS), sycc=True)), expected) <= 1
+    with pytest.warns(UserWarning, match="cannot hold"):
+        Slide(vips).transcode(tmp_path / "b.svs", device="cpu")
+    assert difference(peer_region(open_peer(tmp_path / "b.svs"), (0, 0), 0, (104, 56)), expected) == 0
+
+
+def test_another_scene_is_no_level(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as writer:
+        for pixels in LEVELS[:2]:
+            made.write_level(writer, pixels, made.tiles_of(pixels), metadata={})
+    assert Slide(tmp_path / "a.ome.tif").level_count == 1
+
+
 def test_grey_deep_and_four_channel_slides_give_rgb(tmp_path):
     grey, rgba = LEVELS[0][..., 0].astype(np.uint16) * 257, np.dstack([LEVELS[0], LEVELS[0][..., 0]])
     for pixels, expected in (grey, np.dstack([grey] * 3)), (rgba, LEVELS[0]):

@@ -4,6 +4,7 @@
 import importlib
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self, Unpack, overload
 
 import numpy as np
@@ -60,6 +61,7 @@ class Slide:
 
     Names and coordinates are OpenSlide's, and pixels are RGB. Empty tiles and the outside have the colour `fill`, by
     default white. `focal_plane` and `optical_path` choose among those of a DICOM slide, by default the first.
+    `sycc` says whether decoded tiles are YCbCr, for a container that is wrong about it.
     """
 
     def __init__(
@@ -69,12 +71,15 @@ class Slide:
         fill: int | Sequence[int] | None = None,
         focal_plane: int = 0,
         optical_path: str | None = None,
+        sycc: bool | None = None,
     ) -> None:
         self.path = os.path.abspath(path)
         self._name = repr(os.fspath(path))
-        self._options = {"fill": fill, "focal_plane": focal_plane, "optical_path": optical_path}
+        self._options = {"fill": fill, "focal_plane": focal_plane, "optical_path": optical_path, "sycc": sycc}
         with naming(self._name):
             pyramid = _read_pyramid(self.path, _checks.whole("focal_plane", focal_plane), optical_path)
+        if sycc is not None:
+            pyramid.levels = [replace(level, is_ycc=bool(sycc)) for level in pyramid.levels]
         self._pyramid: Pyramid | None = pyramid
         self._fills = [_colour(fill, level.depth) for level in pyramid.levels]
         self.dimensions = width, height = pyramid.levels[0].size

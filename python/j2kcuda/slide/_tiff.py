@@ -7,6 +7,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,8 @@ except ImportError as missing:
 TiffPage: TypeAlias = Any
 
 _JPEG_2000 = (33003, 33004, 33005, 34712)
-_APERIO_YCC, _APERIO_RGB = 33003, 33005
+_APERIO_YCC, _LOSSY, _APERIO_RGB = 33003, 33004, 33005
+_ORIENTATION, _SOFTWARE = 274, 305  # tags
 _GREY, _RGB, _YCC = 1, 2, 6  # photometric interpretations
 _MICRONS = {2: 25400, 3: 10000}  # in a unit of resolution
 _CENTIMETRE = 3
@@ -75,6 +77,8 @@ def _is_level(page: TiffPage, base: TiffPage) -> bool:
         return False
     if page.treeindex[:-1] != (base.treeindex if base.subifds else ()):  # it is of another picture
         return False
+    if base.description.rstrip().endswith("OME>") and not (page.is_reduced or base.subifds):
+        return False  # it is another scene, which may have the same shape
     skew = abs(page.imagewidth * base.imagelength - page.imagelength * base.imagewidth)
     has_base_shape = skew <= base.imagewidth + base.imagelength  # within a pixel
     is_smaller = page.imagewidth <= base.imagewidth and page.imagelength <= base.imagelength
@@ -114,7 +118,26 @@ def _check_samples(page: TiffPage) -> None:
         raise UnsupportedError("the tiles are in separate planes, by channel or by depth")
 
 
-def _read_level(file: File, page: TiffPage) -> Level:
+def _is_by_libvips(base: TiffPage) -> bool:
+    """It leaves no name. Of the writers of 33004, it alone gives an orientation and no software."""
+    return bool(base.compression == _LOSSY and _ORIENTATION in base.tags and _SOFTWARE not in base.tags)
+
+
+def _is_ycc(level: Level, page: TiffPage, base: TiffPage) -> bool:
+    """Whether decoding leaves YCbCr. Writers disagree on what the tags mean."""
+    if _is_by_libvips(base):  # it converts three channels itself, codes them with a component transform, and says RGB
+        return level.samples == 3
+    if page.compression == _APERIO_YCC and _is_aperio(base):
+        return True
+    if page.compression == _APERIO_RGB or (page.compression != _APERIO_YCC and page.photometric != _YCC):
+        return False
+    # Bio-Formats and tifffile use 33003 for RGB, and others say YCbCr of a component transform, which decoding undoes.
+    info = level.first_info()
+    box_decides = info is not None and info.container != "j2c" and page.photometric != _YCC
+    return not (box_decides or (info and info.component_transform))
+
+
+def _read_level(file: File, page: TiffPage, base: TiffPage) -> Level:
     _check_samples(page)
     size, tile_size = (int(page.imagewidth), int(page.imagelength)), (int(page.tilewidth), int(page.tilelength))
     across, down = grid_size(size, tile_size)
@@ -126,11 +149,8 @@ def _read_level(file: File, page: TiffPage) -> Level:
         words = f"its {lengths[number]} bytes at offset {offsets[number]} go past the file's end at {file.length}"
         raise blame_tile(TruncatedError(words), number % across, number // across)
     numbers = np.where(lengths > 0, np.arange(len(table), dtype=np.int32), EMPTY).reshape(down, across)
-    facts = size, tile_size, Extents(file, table), numbers, page.samplesperpixel, page.bitspersample
-    if page.compression in (_APERIO_YCC, _APERIO_RGB) or page.photometric != _YCC:
-        return Level(*facts, is_ycc=page.compression == _APERIO_YCC)
-    info = Level(*facts).first_info()  # writers also say YCbCr of a component transform, which decoding undoes
-    return Level(*facts, is_ycc=not (info and info.component_transform))
+    level = Level(size, tile_size, Extents(file, table), numbers, page.samplesperpixel, page.bitspersample)
+    return replace(level, is_ycc=True) if _is_ycc(level, page, base) else level
 
 
 def _resolution(page: TiffPage) -> tuple[float, float] | None:
@@ -190,7 +210,7 @@ def read_tiff(file: File) -> Pyramid:
         pages, levels = _level_pages(all_pages), []
         for number, page in enumerate(pages):
             with naming(f"level {number}"):
-                levels.append(_read_level(file, page))
+                levels.append(_read_level(file, page, pages[0]))
         base = pages[0]
         fields = [field.partition("=") for field in base.description.split("|")[1:]] if _is_aperio(base) else []
         properties = {f"aperio.{key.strip()}": value.strip() for key, equals, value in fields if equals}
