@@ -94,6 +94,8 @@ def from_slide(
     `chunks` is a height and a width, by default whole tiles up to 4096 pixels. `device` says where workers decode.
     """
     _checks.known(options, OutputOptions.__optional_keys__)
+    if not isinstance(slide, Slide):
+        raise TypeError(f"a j2kcuda.Slide is needed, not {type(slide).__name__}")
     source = slide._level(level)
     shape = source.size[1], source.size[0], 3
     return _Picture(slide, level, shape, source.dtype, dict(options)).lazy(source.tile_size, chunks)
@@ -103,6 +105,8 @@ def from_image(
     image: Image, *, chunks: int | Sequence[int] | None = None, **options: Unpack[DecodeOptions]
 ) -> dask.array.Array:
     """The same for an opened image, as HW or HWC, with the options of decoding."""
+    if not isinstance(image, Image):
+        raise TypeError(f"an image from j2kcuda.open() is needed, not {type(image).__name__}")
     shape, dtype = image.measure(**options)
     reduce = options.get("reduce", 0)
     tile_size = max(image.info.tile_width >> reduce, 1), max(image.info.tile_height >> reduce, 1)

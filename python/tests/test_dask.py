@@ -80,6 +80,9 @@ def test_options_and_laziness(slide, tmp_path):
     for options in {"layout": "CHW"}, {"chunks": 0}, {"level": 3}, {"mean": 0.5, "dtype": "uint8"}:
         with pytest.raises(j2kcuda.ArgumentError):
             j2kcuda.dask.from_slide(slide, **options)
+    for function in j2kcuda.dask.from_slide, j2kcuda.dask.from_image:
+        with pytest.raises(TypeError, match="not str"):
+            function(slide.path)
     pickled = pickle.dumps(j2kcuda.dask.from_slide(j2kcuda.Slide(made.write_svs(tmp_path / "a.svs", LEVELS))))
     (tmp_path / "a.svs").unlink()
     assert pickle.loads(pickled).shape == (56, 104, 3)

@@ -273,3 +273,8 @@ def test_what_is_refused(tmp_path):
         dicom.pixel_array(tmp_path / "absent.dcm")
     with pytest.raises(TypeError, match="a path, a pydicom Dataset or a binary file"):
         dicom.pixel_array(b"DICM")
+
+
+def test_a_mask_is_no_index():
+    with pytest.raises(ArgumentError, match="mask"):
+        dicom.pixel_array(encapsulated(noise(3), 12), index=[True, False, True])

@@ -2,6 +2,7 @@
 """Series in spatial order, and the example that reads one."""
 
 import os
+import pickle
 import runpy
 from pathlib import Path
 
@@ -41,9 +42,10 @@ def folder(tmp_path):
     (tmp_path / "notes.txt").write_text("not DICOM")
     (tmp_path / "._IM0.dcm").write_text("from a Mac")
     (tmp_path / "more").mkdir()
-    report = header(FRAMES, 12, uid.ExplicitVRLittleEndian, SOPClassUID=uid.BasicTextSRStorage)
-    del report.Rows
-    saved(report, tmp_path / "report.dcm")
+    for syntax in uid.ExplicitVRLittleEndian, uid.JPEG2000Lossless:
+        report = header(FRAMES, 12, syntax, SOPClassUID=uid.BasicTextSRStorage)
+        del report.Rows
+        saved(report, tmp_path / f"report {syntax}.dcm")
     return tmp_path
 
 
@@ -63,6 +65,7 @@ def test_lists(folder):
     assert_same(dicom.series_array([make_slice(3), folder / "IM1", str(folder / "IM3")]), FRAMES[[0, 1, 3]])
     assert dicom.Series(make_slice(number) for number in (0, 1, 3)).spacing == (None, 0.5, 0.75)
     assert_same(dicom.series_array(make_slice(2)), FRAMES[2:3])
+    assert_same(pickle.loads(pickle.dumps(dicom.Series(make_slice(2)))).pixel_array(), FRAMES[2:3])
 
 
 def test_enhanced_file(tmp_path, device):
@@ -119,6 +122,9 @@ def test_no_slice_is_left_out_silently(folder):
             dicom.Series(folder)
     saved(native(FRAMES[:1], 12), path)
     with pytest.raises(UnsupportedError, match="last.dcm': .*Explicit VR Little Endian"):
+        dicom.Series(folder)
+    path.write_bytes(path.read_bytes().partition(b"\x28\0\x10\0US")[0])  # before Rows
+    with pytest.raises(UnsupportedError, match="last.dcm"):
         dicom.Series(folder)
 
 

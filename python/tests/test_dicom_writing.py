@@ -340,3 +340,25 @@ def test_the_plug_in_and_loss(registered):
     ]:
         with pytest.raises(RuntimeError, match=message):
             native(colour, 8, **attributes).compress(syntax, **options)
+
+
+@pytest.mark.parametrize(
+    "earlier", [{"LossyImageCompressionRatio": 10}, {"LossyImageCompressionMethod": "ISO_10918_1"}]
+)
+def test_methods_and_ratios_stay_in_pairs(earlier):
+    result = reread(
+        dicom.compress(native(noise(1), 12, LossyImageCompression="01", **earlier), quality=50, device="cpu")
+    )
+    methods, ratios = result.LossyImageCompressionMethod, result.LossyImageCompressionRatio
+    assert len(methods) == len(ratios) == 2 and methods[1] == "ISO_15444_15" and ratios[1] > 1
+    assert all(result.get(keyword)[0] == value for keyword, value in earlier.items())
+
+
+def test_ycbcr_frames_that_say_ybr_ict_are_not_called_rgb():
+    source = encapsulated(noise(1, 8, channels=3), 8, PhotometricInterpretation="YBR_ICT")
+    assert dicom.transcode(source, device="cpu").PhotometricInterpretation == "YBR_ICT"
+
+
+def test_a_list_is_no_array():
+    with pytest.raises(TypeError, match="not list"):
+        dicom.compress(native(noise(1), 12), array=noise(1).tolist())

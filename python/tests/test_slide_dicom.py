@@ -64,15 +64,16 @@ def test_sparse_frames_in_any_order_and_at_any_height(tmp_path):
     assert difference(whole(path), peer_region(open_peer(path), (0, 0), 0, (104, 56))) == 0
 
 
-@pytest.mark.parametrize("organisation", ["full", "sparse", "instances"])
+@pytest.mark.parametrize("organisation", ["full", "sparse", "tilted", "instances"])
 def test_focal_planes_and_optical_paths(tmp_path, organisation):
     pictures = {(path, z): picture(40, 20, 10 * z + len(path)) for path in ("red", "blue") for z in range(3)}
     frames = [tile for pixels in pictures.values() for tile in tiles_of(pixels)]
     size, both = pictures["red", 0], {"paths": ("red", "blue"), "TotalPixelMatrixFocalPlanes": 3}
     if organisation == "full":
         write_instance(tmp_path / "a.dcm", size, frames, **both)
-    elif organisation == "sparse":
-        groups = [place(n % 2, n // 2, z, path) for path, z in pictures for n in range(4)]
+    elif organisation in ("sparse", "tilted"):
+        slope = 0.75 if organisation == "tilted" else 0
+        groups = [place(n % 2, n // 2, z + n * slope, path) for path, z in pictures for n in range(4)]
         write_instance(tmp_path / "a.dcm", size, frames[::-1], PerFrameFunctionalGroupsSequence=groups[::-1], **both)
     else:
         for (path, z), pixels in pictures.items():
@@ -112,6 +113,18 @@ def test_other_series_are_kept_apart(tmp_path):
         Slide(tmp_path)
     with pytest.raises(j2kcuda.UnsupportedError, match="not a whole-slide image"):
         Slide(other)
+
+
+def test_no_level_is_left_out_silently(tmp_path):
+    base, small = write_instance(tmp_path / "a.dcm", LEVELS[0]), write_instance(tmp_path / "b.dcm", LEVELS[1])
+    data = base.read_bytes()
+    for length in 0, 200, 400, data.index(b"1.2.3.4") + 4:
+        base.write_bytes(data[:length])
+        with pytest.raises(j2kcuda.CorruptError, match="a.dcm"):
+            Slide(tmp_path)
+        with pytest.warns(UserWarning, match="may be one of its levels: .*a.dcm") as caught:
+            assert Slide(small).dimensions == (52, 28)
+        assert caught[-1].filename == __file__
 
 
 def sparse(*places):

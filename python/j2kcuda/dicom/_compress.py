@@ -65,6 +65,8 @@ def _source_loss(dataset: Dataset, picture: Picture) -> SourceLoss:
 
 def _given_frames(array: Array, picture: Picture, count: int) -> Array:
     """The caller's samples as a batch, left on their device."""
+    if not hasattr(array, "shape"):
+        raise TypeError(f"array must be an array or a tensor, not {type(array).__name__}")
     shapes = [(count, *picture.shape), picture.shape][: 2 if count == 1 else 1]
     if tuple(array.shape) not in shapes:
         raise ArgumentError(f"the array has the shape {tuple(array.shape)}, and the header says {shapes[-1]}")

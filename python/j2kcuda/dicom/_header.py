@@ -55,6 +55,26 @@ def starts_as_dicom(file: BinaryIO) -> bool:
     return start[_PREAMBLE_BYTES:] == b"DICM" or (start[:2] == b"\2\0" and start[4:6] in (b"UL", b"OB", b"UI"))
 
 
+def _is_dicom(entry: os.DirEntry[str]) -> bool:
+    """A file that is named as DICOM counts whatever it holds, so that an empty one does not leave a silent gap."""
+    if entry.name.startswith(".") or entry.is_dir():
+        return False
+    if entry.name.lower().endswith(".dcm"):
+        return True
+    if not entry.is_file():
+        return False
+    try:
+        with open(entry.path, "rb") as file:
+            return starts_as_dicom(file)
+    except PermissionError:  # the caller meets this again, and decides
+        return True
+
+
+def dicom_files_in(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return sorted(entry.path for entry in entries if _is_dicom(entry))
+
+
 def read_dataset(file: BinaryIO, stop_before_pixels: bool = False) -> Dataset:
     file.seek(0)
     if not starts_as_dicom(file):

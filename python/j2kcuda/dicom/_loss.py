@@ -33,9 +33,13 @@ def _ratio(dataset: Dataset, coded_bytes: int) -> str:
 
 
 def _add_step(dataset: Dataset, method: str, coded_bytes: int) -> None:
+    """Methods and ratios go in pairs, and many files have only one of the two for an earlier step."""
     dataset.LossyImageCompression = "01"
-    dataset.LossyImageCompressionMethod = [*_values(dataset, "LossyImageCompressionMethod"), method]
-    dataset.LossyImageCompressionRatio = [*_values(dataset, "LossyImageCompressionRatio"), _ratio(dataset, coded_bytes)]
+    step = {"LossyImageCompressionMethod": method, "LossyImageCompressionRatio": _ratio(dataset, coded_bytes)}
+    count = max(len(_values(dataset, keyword)) for keyword in step)
+    for keyword, value in step.items():
+        earlier = _values(dataset, keyword)
+        setattr(dataset, keyword, [*earlier, *[""] * (count - len(earlier)), value])
 
 
 @dataclass(frozen=True)

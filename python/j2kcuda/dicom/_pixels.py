@@ -10,6 +10,7 @@ from .. import _checks
 from .._arrays import Array
 from .._form import OutputOptions
 from .._items import Selection
+from ..errors import ArgumentError
 from ._batch import Batch, decode_frames
 from ._frames import Frames
 from ._groups import rescaling
@@ -26,7 +27,10 @@ def _chosen(index: Index, count: int) -> tuple[list[int], bool]:
     if isinstance(index, slice):
         return list(range(count)[index]), True
     if isinstance(index, Iterable) and not (hasattr(index, "shape") and np.ndim(index) == 0):  # type: ignore[arg-type]
-        return [_checks.whole("index", number, 0, count - 1) for number in index], True
+        numbers = list(index)
+        if any(isinstance(number, bool) for number in numbers):
+            raise ArgumentError("index must have frames' numbers, and not a mask")
+        return [_checks.whole("index", number, 0, count - 1) for number in numbers], True
     return [_checks.whole("index", index, 0, count - 1)], False
 
 

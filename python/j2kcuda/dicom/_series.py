@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
+from pydicom.uid import UID
 
 from .._arrays import Array
 from .._form import OutputOptions
@@ -17,7 +18,7 @@ from ..errors import ArgumentError, CorruptError, UnsupportedError
 from ._batch import Batch, decode_frames
 from ._frames import Frames
 from ._groups import decimals, holders, rescaling
-from ._header import Source, frame_name, name_of, naming, read_header, starts_as_dicom
+from ._header import Source, dicom_files_in, frame_name, name_of, naming, read_header
 from ._picture import Picture
 
 Sources: TypeAlias = Source | Iterable[Source]
@@ -35,30 +36,17 @@ class _Slice:
     series_uid: str | None
     picture: Picture
     frame: int
-    coded: bytes | memoryview
+    coded: bytes
     position: list[float]
     orientation: list[float]
-
-
-def _is_dicom(entry: os.DirEntry[str]) -> bool:
-    """A file that is named as DICOM counts whatever it holds, so that an empty one does not leave a silent gap."""
-    if entry.name.startswith(".") or entry.is_dir():
-        return False
-    if entry.name.lower().endswith(".dcm"):
-        return True
-    if not entry.is_file():
-        return False
-    with open(entry.path, "rb") as file:
-        return starts_as_dicom(file)
 
 
 def _listed(sources: Any) -> tuple[Sequence[Source], bool]:
     """And whether they are a folder's files."""
     is_path = isinstance(sources, str | os.PathLike)
     if is_path and os.path.isdir(sources):
-        with os.scandir(sources) as entries:
-            return sorted(entry.path for entry in entries if _is_dicom(entry)), True
-    is_one = is_path or isinstance(sources, Dataset) or hasattr(sources, "read")
+        return dicom_files_in(sources), True
+    is_one = is_path or isinstance(sources, Dataset | bytes) or hasattr(sources, "read")
     return [sources] if is_one else list(sources), False
 
 
@@ -78,7 +66,17 @@ def _read_slices(source: Source, name: str) -> list[_Slice]:
         positions = _geometry(header, "PlanePositionSequence", "ImagePositionPatient", 3, numbers)
         orientations = _geometry(header, "PlaneOrientationSequence", "ImageOrientationPatient", 6, numbers)
     names = [frame_name(name, number) for number in numbers] if len(frames) > 1 else [name]
-    return [_Slice(names[n], header, uid, picture, n, frames.read(n), positions[n], orientations[n]) for n in numbers]
+    return [
+        _Slice(names[n], header, uid, picture, n, bytes(frames.read(n)), positions[n], orientations[n]) for n in numbers
+    ]
+
+
+def _is_no_image(path: Source, name: str) -> bool:
+    """Such as a report or a DICOMDIR, in whatever transfer syntax. A slice that is cut early has no rows either."""
+    with naming(name):
+        header = read_header(path)
+        kind = header.file_meta.get("MediaStorageSOPClassUID")
+        return "Rows" not in header and isinstance(kind, UID) and "Image Storage" not in kind.name
 
 
 def _gather(sources: Sources, uid: str | None) -> list[_Slice]:
@@ -91,8 +89,8 @@ def _gather(sources: Sources, uid: str | None) -> list[_Slice]:
                 continue
         try:
             slices += _read_slices(source, name)
-        except UnsupportedError:
-            if not is_folder or "Rows" in read_header(source):  # a report or a DICOMDIR is no slice
+        except (UnsupportedError, CorruptError):
+            if not (is_folder and _is_no_image(source, name)):
                 raise
     if not slices:
         raise ArgumentError("there are no DICOM images" + (f" of series {uid}" if uid else ""))

@@ -26,9 +26,11 @@ def _needs_its_boxes(info: Info, picture: Picture) -> bool:
 
 def _photometrics(infos: list[Info], picture: Picture) -> set[str]:
     """What suits each frame. Many files say RGB whatever their codestreams do."""
+    is_subsampled = any(component.step_x > 1 for info in infos for component in info.components)
+    if picture.photometric_interpretation == "YBR_ICT" and not any(info.component_transform for info in infos):
+        return {"YBR_ICT"}  # converters say so of YCbCr tiles, and "RGB" would lose that
     if picture.is_rgb:
         return {transformed_photometric(info.reversible, info.component_transform) for info in infos}
-    is_subsampled = any(component.step_x > 1 for info in infos for component in info.components)
     return {"YBR_FULL" if picture.is_ybr and not is_subsampled else picture.photometric_interpretation}
 
 

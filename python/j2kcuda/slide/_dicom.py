@@ -3,8 +3,8 @@
 
 import functools
 import os
+import warnings
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +12,8 @@ import numpy as np
 from pydicom.filereader import read_partial
 
 from ..dicom._frames import Frames
-from ..dicom._header import SYNTAXES, naming, require_jpeg_2000, starts_as_dicom, syntax_of
-from ..errors import ArgumentError, CorruptError, UnsupportedError
+from ..dicom._header import SYNTAXES, dicom_files_in, naming, require_jpeg_2000, starts_as_dicom, syntax_of
+from ..errors import ArgumentError, CorruptError, TruncatedError, UnsupportedError
 from ._associated import associated_page
 from ._level import EMPTY, Level, blame_tile, grid_size
 from ._positions import Dataset, Positions, find, path_identifiers, positions_of, required, sizes_of
@@ -42,24 +42,33 @@ class _Instance:
 
 
 def _series_of(path: str) -> str | None:
-    """None for a file that is not of a whole slide. Only its first attributes are read."""
+    """None for a DICOM file that is not of a whole slide. Only its first attributes are read."""
     with naming(repr(path)), open(path, "rb") as file:
         if not starts_as_dicom(file):
-            return None
+            raise CorruptError("this is not a DICOM file")
         header = read_partial(file, lambda tag, vr, length: tag > _SERIES_UID, force=True)
-        return str(header.get("SeriesInstanceUID")) if header.get("SOPClassUID") == _WHOLE_SLIDE else None
+        is_slide = _WHOLE_SLIDE in (header.get("SOPClassUID"), header.file_meta.get("MediaStorageSOPClassUID"))
+        if (is_slide or not header) and not file.read(1):
+            raise TruncatedError("the file ends within its first attributes")
+        return str(header.get("SeriesInstanceUID")) if is_slide else None
 
 
 def _series_paths(path: str) -> list[str]:
+    """A file that cannot be read may be the largest level, whose loss would change every coordinate."""
     folder = path if os.path.isdir(path) else os.path.dirname(path)
     series: dict[str | None, list[str]] = defaultdict(list)
     if path != folder:
         series[own := _series_of(path)].append(path)
         if own is None:
             raise UnsupportedError("the DICOM file is not a whole-slide image")
-    for other in sorted(entry.path for entry in os.scandir(folder) if entry.is_file() and entry.path != path):
-        with suppress(*(() if path == folder else (CorruptError, PermissionError))):  # neighbours may be anything
-            series[_series_of(other)].append(other)
+    for other in dicom_files_in(folder):
+        try:
+            if other != path:
+                series[_series_of(other)].append(other)
+        except (CorruptError, OSError) as error:
+            if path == folder:
+                raise
+            warnings.warn(f"a file beside the slide is left out, and may be one of its levels: {error}", stacklevel=5)
     series.pop(None, None)
     if not series:
         raise CorruptError("the folder has no DICOM whole-slide image")

@@ -63,12 +63,15 @@ class Positions:
     def choose(self, focal_plane: int, optical_path: str, tile_count: int) -> tuple[NDArray[np.intp], int]:
         """The frames of one plane, counted from the glass up, and the number of planes.
 
-        Where no tile comes twice there is one plane, though its height may follow the tissue.
+        Where all tiles come equally often, that is the number of planes, though their heights may follow the tissue.
         """
-        frames, plane_count = np.flatnonzero(self.paths == optical_path), 1
-        if len(np.unique(self.tiles[frames])) < len(frames):
-            heights, planes = np.unique(self.heights[frames], return_inverse=True)
-            frames, plane_count = frames[planes == focal_plane], len(heights)
+        frames = np.flatnonzero(self.paths == optical_path)
+        heights, planes = np.unique(self.heights[frames], return_inverse=True)
+        plane_count, counts = len(heights), np.unique(self.tiles[frames], return_counts=True)[1]
+        if counts.min() == counts.max() < plane_count:
+            plane_count = int(counts[0])
+            planes[np.lexsort((planes, self.tiles[frames]))] = np.arange(len(frames)) % plane_count
+        frames = frames[planes == focal_plane]
         if self.is_full and 0 < len(frames) < tile_count:
             raise CorruptError(f"{len(frames)} of {tile_count} tiles are here: a part of the concatenation is missing")
         return frames, plane_count

@@ -73,8 +73,8 @@ class Slide:
         optical_path: str | None = None,
         sycc: bool | None = None,
     ) -> None:
-        self.path = os.path.abspath(path)
-        self._name = repr(os.fspath(path))
+        self.path = os.path.abspath(os.fsdecode(path))
+        self._name = repr(os.fsdecode(path))
         self._options = {"fill": fill, "focal_plane": focal_plane, "optical_path": optical_path, "sycc": sycc}
         with naming(self._name):
             pyramid = _read_pyramid(self.path, _checks.whole("focal_plane", focal_plane), optical_path)
