@@ -147,5 +147,8 @@ def test_calls_leave_no_references_and_no_memory(tmp_path):
     later_references, later_blocks = use(rounds)
     assert later_references == references
     assert later_blocks - blocks < rounds
-    assert allocated_bytes() - heap < 32 * rounds  # the smallest block's size
+    later_heap = allocated_bytes()
+    use(rounds)
+    # A table of the interpreter's may grow in one of the two periods. A leak grows in both.
+    assert min(later_heap - heap, allocated_bytes() - later_heap) < 32 * rounds  # the smallest block's size
     data.clear()  # which an exported buffer would forbid
