@@ -4,7 +4,7 @@
     python transcode_tree.py SOURCE TARGET [--scheduler ADDRESS | --workers 2]
 
 A file gets its name only when it is whole, so a second run does just what the first has left.
-Every worker must see both folders under the same names.
+Every worker must see both folders under the same names. Links to folders are not followed.
 """
 
 import argparse

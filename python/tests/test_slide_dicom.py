@@ -139,6 +139,7 @@ def sparse(*places):
         (lambda: {"frames": TILES[:-1], "NumberOfFrames": 16}, j2kcuda.CorruptError, "Number of Frames is 16"),
         (lambda: {"TotalPixelMatrixRows": None}, j2kcuda.CorruptError, "TotalPixelMatrixRows is missing"),
         (lambda: {"PhotometricInterpretation": "PALETTE COLOR"}, j2kcuda.UnsupportedError, "PALETTE COLOR"),
+        (lambda: {"BitsStored": [8, 8]}, j2kcuda.CorruptError, "too many values"),
         (lambda: {"DimensionOrganizationType": "TILED_SPARSE"}, j2kcuda.CorruptError, "no positions"),
         (lambda: sparse((0, 0)), j2kcuda.CorruptError, "2 frames, and positions for 1"),
         (lambda: sparse((0, 0), (4, 0)), j2kcuda.CorruptError, "frame 1, .* outside"),

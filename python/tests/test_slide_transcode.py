@@ -118,6 +118,14 @@ def test_a_dicom_series_becomes_svs(tmp_path):
         Slide(folder).transcode(folder / "label", device="cpu")
 
 
+def test_a_label_that_lacks_an_attribute_is_named(tmp_path):
+    made.write_instance(tmp_path / "a.dcm", LEVELS[2])
+    label = picture(30, 30)
+    made.write_instance(tmp_path / "label.dcm", label, [label.tobytes()], None, "LABEL", PlanarConfiguration=None)
+    with pytest.raises(j2kcuda.CorruptError, match="label.dcm.*Planar Configuration"):
+        Slide(tmp_path).transcode(tmp_path / "b.svs", device="cpu")
+
+
 def test_the_real_slides_small_level_keeps_its_pixels(tmp_path, shared):
     tiles = segments(shared / "containers" / "aperio-33005.svs", 2)[20:24]
     source, target = tmp_path / "a.svs", tmp_path / "b.svs"

@@ -48,6 +48,16 @@ def naming(name: str | None) -> Iterator[None]:
         raise named(CorruptError(f"the DICOM data is damaged or cut: {cause}"), name) from cause
 
 
+@contextmanager
+def parsing(name: str | None) -> Iterator[None]:
+    """As naming(), around code that takes nothing from the caller. There a wrong type is an attribute's fault."""
+    with naming(name):
+        try:
+            yield
+        except (TypeError, AttributeError) as cause:
+            raise CorruptError(f"an attribute is missing, or has too many values or the wrong VR: {cause}") from cause
+
+
 def starts_as_dicom(file: BinaryIO) -> bool:
     """Some programs leave the preamble out, and start with the file meta information."""
     start = file.read(_PREAMBLE_BYTES + 4)

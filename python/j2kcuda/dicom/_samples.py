@@ -51,7 +51,7 @@ def _decode_by_pydicom(dataset: Dataset, picture: Picture) -> tuple[NDArray[Any]
     _refuse_hidden_bits(dataset, picture)
     try:
         samples, facts = get_decoder(syntax).as_array(dataset, raw=True)
-    except (RuntimeError, AttributeError) as cause:
+    except (RuntimeError, AttributeError, TypeError) as cause:
         raise UnsupportedError(f"pydicom cannot decode this {syntax.name} source: {cause}") from cause
     if facts["number_of_frames"] != frame_count(dataset):
         found = facts["number_of_frames"]

@@ -10,7 +10,7 @@ from pydicom.pixels.utils import pixel_array
 
 from .._decode import decode
 from ..dicom._frames import Frames, pixel_bytes
-from ..dicom._header import SYNTAXES, frame_count, naming, syntax_of, whole_dataset
+from ..dicom._header import SYNTAXES, frame_count, parsing, syntax_of, whole_dataset
 from . import _writer
 from ._positions import required
 from ._writer import LONG, SHORT, Page, rgb_page
@@ -22,7 +22,7 @@ _YCC = 6
 
 def associated_page(path: str, flavour: str) -> Page | None:
     """JPEG keeps its bytes. OpenSlide reads no JPEG 2000 here, so that is stored as its pixels. None for any other."""
-    with naming(repr(path)):
+    with parsing(repr(path)):
         dataset = whole_dataset(path)
         syntax, photometric = syntax_of(dataset), required(dataset, "PhotometricInterpretation")
         size = required(dataset, "Columns"), required(dataset, "Rows")

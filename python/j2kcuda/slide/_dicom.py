@@ -12,7 +12,7 @@ import numpy as np
 from pydicom.filereader import read_partial
 
 from ..dicom._frames import Frames
-from ..dicom._header import SYNTAXES, dicom_files_in, naming, require_jpeg_2000, starts_as_dicom, syntax_of
+from ..dicom._header import SYNTAXES, dicom_files_in, parsing, require_jpeg_2000, starts_as_dicom, syntax_of
 from ..errors import ArgumentError, CorruptError, TruncatedError, UnsupportedError
 from ._associated import associated_page
 from ._level import EMPTY, Level, blame_tile, grid_size
@@ -43,7 +43,7 @@ class _Instance:
 
 def _series_of(path: str) -> str | None:
     """None for a DICOM file that is not of a whole slide. Only its first attributes are read."""
-    with naming(repr(path)), open(path, "rb") as file:
+    with parsing(repr(path)), open(path, "rb") as file:
         if not starts_as_dicom(file):
             raise CorruptError("this is not a DICOM file")
         header = read_partial(file, lambda tag, vr, length: tag > _SERIES_UID, force=True)
@@ -81,7 +81,7 @@ def _read_instances(paths: list[str]) -> list[_Instance]:
     """Copies of one instance count once."""
     instances: dict[str, _Instance] = {}
     for path in paths:
-        with naming(repr(path)), open(path, "rb") as file:
+        with parsing(repr(path)), open(path, "rb") as file:
             header = read_partial(file, lambda tag, vr, length: tag > _SHARED_GROUPS, force=True)
             flavour = [*required(header, "ImageType"), None, None][2] or "VOLUME"
             instances.setdefault(header.get("SOPInstanceUID") or path, _Instance(path, header, flavour))
@@ -92,12 +92,12 @@ def _group_levels(instances: list[_Instance]) -> list[list[_Instance]]:
     """A level's planes, paths or rows of tiles may be in several instances. The largest level comes first."""
     groups = defaultdict(list)
     for instance in instances:
-        with naming(repr(instance.path)):
+        with parsing(repr(instance.path)):
             if instance.flavour == "VOLUME":
                 groups[sizes_of(instance.header)[0], syntax_of(instance.header) in SYNTAXES].append(instance)
     if not groups:
         raise CorruptError("the series has no level, only labels, overviews or thumbnails")
-    with naming(repr(groups[max(groups)][0].path)):
+    with parsing(repr(groups[max(groups)][0].path)):
         require_jpeg_2000(syntax_of(groups[max(groups)][0].header))
     return [groups[key] for key in sorted(groups, reverse=True) if key[1]]
 
@@ -119,7 +119,7 @@ def _read_level(
         return None, 0
     headers = [instance.header for instance, _, _ in members]
     names = ", ".join(repr(os.path.basename(instance.path)) for instance, _, _ in members)
-    with naming(names):
+    with parsing(names):
         if len(facts := set(map(_pixel_facts, headers))) > 1:
             raise UnsupportedError("the instances of one level differ in their tiles' size or their pixels")
         size, (tile_size, samples, depth, is_ycc) = sizes_of(headers[0])[0], facts.pop()
@@ -138,7 +138,7 @@ def _read_level(
 
 def _locate(instance: _Instance) -> tuple[_Instance, Frames, Positions]:
     frames = Frames(instance.path)
-    with naming(frames.name):
+    with parsing(frames.name):
         positions = positions_of(frames.header, len(frames))
     frames.header.pop("PerFrameFunctionalGroupsSequence", None)  # kilobytes for each frame
     return instance, frames, positions
@@ -187,6 +187,6 @@ def read_series(path: str, focal_plane: int, optical_path: str | None) -> Pyrami
     pyramid = Pyramid(levels, "dicom", paths, functools.partial(_contents, levels, others))
     pyramid.focal_plane_count, pyramid.optical_paths = results[0][1], optical_paths
     base = next(instance for instance, _, positions in groups[0] if chosen in positions.path_names())
-    with naming(repr(base.path)):
+    with parsing(repr(base.path)):
         _describe(pyramid, base.header, chosen)
     return pyramid
