@@ -183,6 +183,15 @@ def test_a_thumbnail_has_the_mean_of_each_area(svs, monkeypatch):
     assert slide.get_thumbnail((100, 21), decoder=cpu).shape == np.shape(open_peer(svs).get_thumbnail((100, 21)))
 
 
+def test_a_thumbnail_decodes_nothing_where_there_is_no_tile(tmp_path, monkeypatch):
+    monkeypatch.setattr("j2kcuda.slide._thumbnail._BLOCK_SIDE", 16)
+    path = made.write_svs(tmp_path / "a.svs", LEVELS[:1], replaced=dict.fromkeys(range(1, 16), b""))
+    decoder = j2kcuda.Decoder("cpu")
+    thumbnail = Slide(path, fill=(9, 8, 7)).get_thumbnail(decoder=decoder)
+    assert difference(thumbnail, crop(LEVELS[0][:16, :32], 0, 0, 104, 56, (9, 8, 7))) == 0
+    assert decoder.stats()["images"] == 2
+
+
 @pytest.mark.parametrize("odd_tile", [False, True])
 def test_a_small_thumbnail_skips_wavelet_levels_if_it_can(tmp_path, odd_tile):
     y, x = np.mgrid[:256, :256]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._codecs import Decoder
 from .._results import raise_for_one
 from ..errors import ArgumentError
-from ._level import Level
+from ._level import EMPTY, Level
 from ._patches import Colour, read_patches
 
 _BLOCK_SIDE = 1024
@@ -26,16 +26,19 @@ def _weights(start: int, count: int, ratio: float, length: int) -> tuple[slice, 
 def _average(level: Level, reduce: int, size: tuple[int, int], fill: Colour, decoder: Decoder | None) -> NDArray[Any]:
     source = level.reduced(reduce)
     x_ratio, y_ratio = (whole / (1 << reduce) / wanted for whole, wanted in zip(level.size, size, strict=True))
-    sums = np.zeros((3, size[1], size[0]), np.float32)
+    background = np.array(fill, np.float32)[:, None, None]
+    sums = np.tile(background, (1, size[1], size[0]))  # so only blocks with a tile need work
     options = {"decoder": decoder, "dtype": np.float32, "layout": "CHW"}
     for y in range(0, source.size[1], _BLOCK_SIDE):
         for x in range(0, source.size[0], _BLOCK_SIDE):
             width, height = min(_BLOCK_SIDE, source.size[0] - x), min(_BLOCK_SIDE, source.size[1] - y)
+            if (source.cut(np.array([[x, y]]), (width, height))[1] == EMPTY).all():
+                continue
             block, failures = read_patches(source, np.array([[x, y]]), (width, height), fill, options, False)
             raise_for_one(failures, None)
             rows, down = _weights(y, height, y_ratio, size[1])
             columns, across = _weights(x, width, x_ratio, size[0])
-            sums[:, rows, columns] += down @ block @ across.T
+            sums[:, rows, columns] += down @ (block - background) @ across.T
     return np.ascontiguousarray(sums.round().clip(0, (1 << level.depth) - 1).transpose(1, 2, 0), level.dtype)
 
 
