@@ -2,8 +2,9 @@
 """Times batches from Python to the GPU, beside the C API and nvImageCodec, and checks their pixels.
 
 The job is bytes in pageable memory to interleaved 8-bit pixels on the GPU. Each image has a buffer of its own, and
-Python's results are new arrays that are exported through DLPack. "Waited" batches follow one another. "Prefetched"
-ones are two at a time, as the C benchmark's are.
+Python's results are new arrays that are exported through DLPack. "Waited" batches follow one another. Prefetched
+ones, two or three ahead, are set beside the C benchmark's two at a time. Python and C take turns, since a shared host
+changes its pace within seconds.
 """
 
 import argparse
@@ -24,8 +25,9 @@ import numpy as np
 
 import j2kcuda
 
-ROUNDS = 5
-C_WAYS = {"waited": "small", "prefetched": "batch"}  # the C benchmark's names
+TURNS = 5
+ROUNDS = 3  # in a turn
+C_WAYS = {0: "small", 2: "batch", 3: "batch"}  # the C benchmark's measurement, by the batches that Python is ahead
 PEER_SETTINGS = ((4, 4), (8, 8), (16, 4), (16, 16))  # threads and streams
 PEER_SECONDS = 30  # after which it counts as hung
 
@@ -68,26 +70,26 @@ def exported(results: Iterator[Any]) -> Iterator[Any]:
         yield result
 
 
-def time_python(workload: Workload, way: str, seconds: float) -> float:
+def time_python(workload: Workload, ahead: int, seconds: float) -> float:
     batches = itertools.cycle(workload.batches)
     waited = (j2kcuda.decode_batch(batch, device="cuda") for batch in batches)
-    results = exported(waited if way == "waited" else j2kcuda.prefetch(batches, device="cuda"))
+    results = exported(j2kcuda.prefetch(batches, ahead=ahead, device="cuda") if ahead else waited)
     rate, last = time_results(results, len(workload.expected), seconds, ROUNDS)
     workload.check(last.numpy(), 0)
     return rate
 
 
-def time_c(program: Path, folder: Path, count: int, seconds: float) -> dict[str, float]:
+def time_c(program: Path, folder: Path, count: int, seconds: float) -> dict[int, float]:
     """That program checks its own pixels."""
-    options = f"--run {','.join(C_WAYS.values())} --batch {count} --seconds {seconds} --rounds {ROUNDS}"
+    options = f"--run {','.join(set(C_WAYS.values()))} --batch {count} --seconds {seconds} --rounds {ROUNDS}"
     table = subprocess.run([program.resolve(), *options.split(), folder], stdout=subprocess.PIPE, text=True, check=True)
     rates = {}
-    for way, name in C_WAYS.items():
+    for ahead, name in C_WAYS.items():
         for words in map(str.split, table.stdout.splitlines()):
             if words[1:2] == [name]:
                 if words[2] != str(count):
                     raise ValueError(f"{program} has timed batches of {words[2]}")
-                rates[way] = float(words[3])
+                rates[ahead] = float(words[3])
     return rates
 
 
@@ -145,13 +147,17 @@ def time_peer(folder: Path, count: int, seconds: float) -> float | None:
 def report(folder: Path, options: argparse.Namespace) -> None:
     print(f"{folder.name}: images a second in batches of {options.batch}", flush=True)
     workload = Workload.load(folder, options.batch)
-    in_c = time_c(options.c_bench, folder, options.batch, options.seconds) if options.c_bench else {}
-    rates = {way: time_python(workload, way, options.seconds) for way in C_WAYS}
+    seconds, c_turns, python_turns = options.seconds / TURNS, [], []
+    for _ in range(TURNS):
+        c_turns += [time_c(options.c_bench, folder, options.batch, seconds)] if options.c_bench else []
+        python_turns.append({ahead: time_python(workload, ahead, seconds) for ahead in C_WAYS})
     peer = None if options.no_peer else time_peer(folder, options.batch, options.seconds)
-    for way, rate in rates.items():
-        beside_c = f", {rate / in_c[way]:.0%} of the C API's {in_c[way]:,.0f}" if in_c else ""
+    for ahead in C_WAYS:
+        rate = statistics.median(turn[ahead] for turn in python_turns)
+        in_c = statistics.median(turn[ahead] for turn in c_turns) if c_turns else None
+        beside_c = f", {rate / in_c:.0%} of the C API's {in_c:,.0f}" if in_c else ""
         beside_peer = f", {rate / peer:.1f} times nvImageCodec's best of {peer:,.0f}" if peer else ""
-        print(f"  {way}: {rate:,.0f}{beside_c}{beside_peer}", flush=True)
+        print(f"  {f'{ahead} ahead' if ahead else 'waited'}: {rate:,.0f}{beside_c}{beside_peer}", flush=True)
 
 
 def main() -> None:
@@ -159,7 +165,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="of 8-bit RGB images of one size")
     parser.add_argument("--c-bench", type=Path, metavar="PATH", help="of tests/bench/bench, which `make bench` builds")
     parser.add_argument("--batch", type=int, default=256)
-    parser.add_argument("--seconds", type=float, default=0.6, help="for each measurement")
+    parser.add_argument("--seconds", type=float, default=1.5, help="for each measurement")
     parser.add_argument("--no-peer", action="store_true", help="leave nvImageCodec out")
     parser.add_argument("--only-peer", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -64,23 +64,45 @@ static PyObject *decoder_stats(struct decoder_object *self, PyObject *unused)
                                                                                 : raise_error(&error);
 }
 
-/* The places are on the device if there is a stream. */
-static PyObject *run_requests(j2kcuda_decoder *decoder, struct requests *requests, const Py_buffer *places,
+static void place_request(j2kcuda_request *request, j2kcuda_extent place, bool is_on_device)
+{
+    request->device_pixels = is_on_device ? place.address : 0U;
+    request->host_pixels = is_on_device ? NULL : (void *)(uintptr_t)place.address;
+    request->capacity = (size_t)place.size;
+}
+
+static bool place_evenly(struct requests *requests, PyObject *places, bool is_on_device)
+{
+    j2kcuda_extent place;
+    uint64_t step;
+    if (!PyArg_ParseTuple(places, "kkk", &place.address, &place.size, &step))
+        return false;
+    for (size_t i = 0; i < requests->count; i++, place.address += step, place.size -= step)
+        place_request(&requests->array[i], place, is_on_device);
+    return true;
+}
+
+static bool place_by_table(struct requests *requests, PyObject *places, bool is_on_device)
+{
+    Py_buffer table;
+    if (PyObject_GetBuffer(places, &table, PyBUF_SIMPLE) != 0)
+        return false;
+    const j2kcuda_extent *rows = table.buf;
+    const bool fits = (size_t)table.len == requests->count * sizeof *rows;
+    for (size_t i = 0; fits && i < requests->count; i++)
+        place_request(&requests->array[i], rows[i], is_on_device);
+    PyBuffer_Release(&table);
+    return fits ||
+           PyErr_Format(PyExc_ValueError, "there are %zu images, and not as many places", requests->count);
+}
+
+static PyObject *run_requests(j2kcuda_decoder *decoder, struct requests *requests,
                               const j2kcuda_stream *stream)
 {
-    const j2kcuda_extent *extents = places->buf;
     j2kcuda_batch *batch;
     j2kcuda_error error;
-    if ((size_t)places->len != requests->count * sizeof *extents)
-        return PyErr_Format(PyExc_ValueError, "there are %zu images, and not as many places",
-                            requests->count);
     PyThreadState *thread = PyEval_SaveThread();
     requests_open(requests);
-    for (size_t i = 0; i < requests->count; i++) {
-        requests->array[i].device_pixels = stream ? extents[i].address : 0U;
-        requests->array[i].host_pixels = stream ? NULL : (void *)(uintptr_t)extents[i].address;
-        requests->array[i].capacity = (size_t)extents[i].size;
-    }
     const j2kcuda_status submitted = j2kcuda_decoder_submit(decoder, requests->array, requests->count,
                                                             j2kcuda_stream_handle(stream), &batch, &error);
     const bool has_results = results_finish(&requests->results, submitted, batch, &error);
@@ -89,20 +111,19 @@ static PyObject *run_requests(j2kcuda_decoder *decoder, struct requests *request
     return has_results ? results_to_dict(&requests->results) : raise_error(&error);
 }
 
+/* The places are on the device if there is a stream. */
 static PyObject *decoder_decode(struct decoder_object *self, PyObject *args)
 {
     struct requests requests;
-    PyObject *selection, *form;
-    Py_buffer places;
+    PyObject *selection, *form, *places;
     j2kcuda_stream *stream;
-    if (!PyArg_ParseTuple(args, "O!O!y*O&", &PyTuple_Type, &selection, &PyDict_Type, &form, &places,
-                          to_stream, &stream))
+    if (!PyArg_ParseTuple(args, "O!O!OO&", &PyTuple_Type, &selection, &PyDict_Type, &form, &places, to_stream,
+                          &stream))
         return NULL;
-    PyObject *failures = requests_init(&requests, selection, form)
-                             ? run_requests(self->decoder, &requests, &places, stream)
-                             : NULL;
+    const bool is_placed = requests_init(&requests, selection, form) &&
+                           (PyTuple_Check(places) ? place_evenly : place_by_table)(&requests, places, stream);
+    PyObject *failures = is_placed ? run_requests(self->decoder, &requests, stream) : NULL;
     requests_free(&requests);
-    PyBuffer_Release(&places);
     return failures;
 }
 

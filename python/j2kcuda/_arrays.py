@@ -3,6 +3,7 @@
 
 import math
 import operator
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
@@ -116,7 +117,7 @@ class DeviceArray:
             return self.numpy().__dlpack__(max_version=max_version) if max_version else self.numpy().__dlpack__()
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
             raise BufferError("a DeviceArray can only be shared on its own GPU, or copied to the host")
-        shape = np.array(self.shape, np.int64).tobytes()
+        shape = struct.pack(f"{self.ndim}q", *self.shape)
         is_versioned = max_version is not None and max_version[0] >= 1
         layout = shape, _TYPE_CODES[self.dtype.kind], 8 * self.dtype.itemsize, is_versioned
         return self._memory.export(self._offset, layout)
@@ -204,10 +205,14 @@ def gpu_of(array: Array) -> int | None:
     return int(ordinal) if kind in (_CUDA, _MANAGED) else None
 
 
+def address_of(array: "NDArray[Any] | DeviceArray") -> int:
+    return array._memory.address() + array._offset if isinstance(array, DeviceArray) else array.ctypes.data
+
+
 def view_of_own(array: "NDArray[Any] | DeviceArray") -> View:
     if isinstance(array, DeviceArray):
         strides = packed_strides(array.shape, array.dtype.itemsize)
-        return View(array._memory.address() + array._offset, array.shape, strides, array.dtype, False, array)
+        return View(address_of(array), array.shape, strides, array.dtype, False, array)
     address, is_read_only = array.__array_interface__["data"]
     return View(address, array.shape, array.strides, array.dtype, is_read_only, array)
 

@@ -36,7 +36,10 @@ def pair(name: str, value: Any, least: int = 0) -> tuple[int, int]:
 
 def rows(name: str, values: ArrayLike, columns: int, least: int = 0, most: int = UINT32_MAX) -> NDArray[np.int64]:
     """A table of integers, which may be empty."""
-    table = np.asarray(values)
+    try:
+        table = np.asarray(values)
+    except ValueError:  # the rows differ in length
+        raise ArgumentError(f"{name} must have {columns} integers each") from None
     if table.size == 0:
         return np.zeros((0, columns), np.int64)
     if table.ndim != 2 or table.shape[1] != columns or table.dtype.kind not in "iu":

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 """Decoders and encoders, and the ones that each process makes when they are first needed."""
 
+import functools
 import multiprocessing
-import numbers
 import os
 import re
 import threading
@@ -39,17 +39,20 @@ class CodecOptions(TypedDict, total=False):
 _SHORT_OPTIONS = ("threads", "max_components", "max_tiles")
 
 
+@functools.lru_cache
+def _parse_device(name: str) -> tuple[bool, int | None]:
+    """Whether it is a GPU, and the number that it gives."""
+    match = re.fullmatch(r"(cpu)(?::0)?|(?:cuda|gpu)(?::(\d+))?|<CUDA Device (\d+)>|(-?\d+)", name)
+    if not match:
+        raise ArgumentError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {name!r}")
+    number = match[2] or match[3] or match[4]
+    return not match[1], _checks.whole("device", int(number)) if number else None
+
+
 def ordinal_of(device: DeviceName) -> int | None:
     """None for the CPU. Plain "cuda" is the calling thread's current GPU."""
-    if isinstance(device, int | numbers.Integral):
-        return _checks.whole("device", device)
-    match = re.fullmatch(r"(cpu)(?::0)?|(?:cuda|gpu)(?::(\d+))?|<CUDA Device (\d+)>", str(device))
-    if not match:
-        raise ArgumentError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
-    if match[1]:
-        return None
-    number = match[2] or match[3]
-    return _checks.whole("device", int(number)) if number else _core.current_ordinal()
+    is_gpu, number = _parse_device(str(device))
+    return _core.current_ordinal() if is_gpu and number is None else number
 
 
 def _fork_hint() -> str:

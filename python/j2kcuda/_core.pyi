@@ -18,6 +18,9 @@ _Failures: TypeAlias = dict[int, Error]  # by the number of the request
 # Then, for each request, which of them it is of (uintp), and its x, y, width and height (uint32).
 _Selection: TypeAlias = tuple[list[Any] | tuple[HasDescriptor, _Table], _Table | None, _Table | None]
 
+# A uint64 address and capacity for each request; or those of the first, and the step to each next one.
+_Places: TypeAlias = _Table | tuple[int, int, int]
+
 # Fields of the C structs, by their names there. Arrays are given as bytes.
 # In a form, `scale` and `bias` may both have a row for each request.
 _Fields: TypeAlias = dict[str, Any]
@@ -81,8 +84,8 @@ class Decoder:
     def __new__(cls, backend: int, ordinal: int, **options: int) -> Decoder: ...
     def device(self) -> Device | None: ...
     def stats(self) -> dict[str, int]: ...
-    def decode(self, selection: _Selection, form: _Fields, places: _Table, stream: Stream | None, /) -> _Failures:
-        """`places` has a uint64 address and capacity for each request, on the device if there is a stream."""
+    def decode(self, selection: _Selection, form: _Fields, places: _Places, stream: Stream | None, /) -> _Failures:
+        """The places are on the device if there is a stream."""
 
     def make_resident(self, images: Sequence[Image], /) -> None: ...
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 """Decoding one image or a batch."""
 
+import functools
 import math
 import struct
 from collections import Counter
@@ -11,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _checks, _core
-from ._arrays import Array, DeviceArray, new_array, view_of_own
-from ._form import DTYPES, DecodeOptions, Form
+from ._arrays import Array, DeviceArray, address_of, new_array
+from ._form import DTYPES, DecodeOptions, Form, sample_type
 from ._items import Item, Selection, as_list, explain, name_of, select, source_of
 from ._results import (
     ERROR_MODES,
@@ -32,6 +33,7 @@ Region = Sequence[int]  # x, y, width and height
 
 _DEFAULT_MAX_SAMPLES = 1 << 33
 _LIST_ALIGNMENT = 256
+_HOLDERS_OF_FLOATS = sample_type(np.dtype(np.int16)), sample_type(np.dtype(np.int32))
 
 # Measuring takes microseconds, which matters only in a long batch of small images. The decoder checks their sizes.
 _FEW_IMAGES = 8
@@ -67,7 +69,7 @@ def result_types(models: Collection[Measures], chosen: np.dtype[Any] | None) -> 
     """The result's type, and the one to decode as. A file's own floats come as their bits, so that NaNs stay whole."""
     if chosen is not None:
         return chosen, chosen
-    stored = np.result_type(*{DTYPES[model.sample_type - 1] for model in models})
+    stored = functools.reduce(np.promote_types, {DTYPES[model.sample_type - 1] for model in models})
     if not any(model.is_float for model in models):
         return stored, stored
     if len({(model.sample_type, model.is_float) for model in models}) == 1:
@@ -108,7 +110,7 @@ def _decode_stack(
 
 def _may_hide_floats(model: Measures, selection: Selection, form: Form) -> bool:
     """The decoder does not refuse a file's floats for a signed type that can hold their bits, so all are looked at."""
-    if DTYPES[model.sample_type - 1] not in (np.int16, np.int32):
+    if model.sample_type not in _HOLDERS_OF_FLOATS:
         return False
     return bool(np.frombuffer(_core.measure(selection.arguments(), form.measuring)[0], np.uint32)[4::5].any())
 
@@ -118,7 +120,7 @@ def _guess_alike(selection: Selection, form: Form, destination: Destination) -> 
     count = len(selection)
     if count <= _FEW_IMAGES or not _have_one_size(selection):
         return None
-    measured, failures = measure(selection.subset(np.array([0, count // 2, count - 1])), form, destination)
+    measured, failures = measure(selection.subset([0, count // 2, count - 1]), form, destination)
     if failures or len(set(measured.values())) > 1:
         return None
     model = measured[0]
@@ -155,9 +157,9 @@ def _decode_list(
         sizes = [measured[number].size for number in numbers]
         shapes = [(channels, h, w) if is_planar else (h, w, *last_axis) for h, w, _ in sizes]
         arrays = _new_arrays(destination, shapes, dtype)
-        places = np.array([(view_of_own(array).address, array.nbytes) for array in arrays])
+        places = np.array([(address_of(array), array.nbytes) for array in arrays], np.uint64)
         fields = form.fields(channels, stored) | {"layout": int(is_planar)}
-        own = destination.decode(selection.subset(np.array(numbers)), fields, places, arrays)
+        own = destination.decode(selection.subset(numbers), fields, places, arrays)
         for place, number in enumerate(numbers):
             results[number] = None if place in own and is_failure(own[place]) else arrays[place]
         failures |= {numbers[place]: error for place, error in own.items()}
@@ -231,7 +233,7 @@ def decode_planes(data: Item, *, region: Region | None = None, **options: Unpack
         shapes = [(c["height"], c["width"]) for c in _core.measure_channels(selection.arguments(), form.measuring)]
         starts = np.cumsum([0, *(height * width for height, width in shapes)]).tolist()
         whole = new_array(destination.decoder, destination.is_on_gpu, (starts[-1],), dtype)
-        place = np.array([(view_of_own(whole).address, whole.nbytes)])
+        place = address_of(whole), whole.nbytes, 0
         failures = destination.decode(selection, form.fields(len(shapes), stored), place, whole)
         parts = [whole[start:end] for start, end in zip(starts, starts[1:], strict=False)]
         planes = [

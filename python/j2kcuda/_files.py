@@ -40,6 +40,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file, which takes the path's place once it is complete and on the disk."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise ArgumentError(f"{os.fspath(path)!r} is not an ordinary file")
+    os.stat(os.path.dirname(path) or os.curdir)  # so that the error names a missing folder, and not our own file
     temporary = os.path.join(os.path.dirname(path), f".j2kcuda-{os.urandom(8).hex()}.part")
     with open(temporary, "xb") as file:
         try:

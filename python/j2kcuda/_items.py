@@ -18,6 +18,8 @@ from .errors import ArgumentError, Error, ReadError
 
 Item: TypeAlias = Any  # bytes or another buffer, a path, a binary file, or an opened image
 
+_SINGLE_ITEMS = bytes, bytearray, memoryview, str, os.PathLike, io.IOBase, mmap.mmap
+
 
 class Opened:
     """The base of an item that stands for an opened image."""
@@ -43,12 +45,15 @@ class Selection:
             return len(self.picks)
         return len(self.sources if isinstance(self.sources, list) else self.sources[1])
 
-    def subset(self, numbers: NDArray[Any]) -> "Selection":
+    def subset(self, numbers: list[int]) -> "Selection":
         """Some of the requests, with only the sources that they need."""
-        used, picks = (numbers, None) if self.picks is None else np.unique(self.picks[numbers], return_inverse=True)
+        used, picks = numbers, None
+        if self.picks is not None:
+            unique, picks = np.unique(self.picks[numbers], return_inverse=True)
+            used = unique.tolist()
         regions = None if self.regions is None else self.regions[numbers]
         if isinstance(self.sources, list):
-            return Selection([self.sources[number] for number in used.tolist()], picks, regions)
+            return Selection([self.sources[number] for number in used], picks, regions)
         return Selection((self.sources[0], self.sources[1][used]), picks, regions)
 
     def arguments(self) -> "_core._Selection":
@@ -94,7 +99,7 @@ def source_of(item: Item) -> Any:
 
 
 def as_list(items: Iterable[Item]) -> list[Item]:
-    if isinstance(items, bytes | bytearray | memoryview | str | os.PathLike | io.IOBase | mmap.mmap):
+    if not isinstance(items, list) and isinstance(items, _SINGLE_ITEMS):
         raise TypeError("a batch is a sequence of items, and this is one item")
     return list(items)
 

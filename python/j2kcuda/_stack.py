@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 """Where results go: a new array or the caller's, on the host or a GPU."""
 
+import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks
-from ._arrays import Array, DeviceArray, View, borrow, gpu_of, new_array, view_of_own
+from . import _checks, _core
+from ._arrays import Array, DeviceArray, View, address_of, borrow, gpu_of, new_array, packed_strides
 from ._codecs import Decoder, ordinal_of
 from ._form import Form, sample_type
 from ._items import Selection
@@ -43,6 +44,8 @@ class Destination:
         view = borrow(self.out, self.decoder)
         if view.is_read_only:
             raise ArgumentError("out is read-only")
+        if view.address % view.dtype.itemsize:
+            raise ArgumentError("out must be aligned to its type")
         return view
 
     def chosen_dtype(self, form: Form) -> np.dtype[Any] | None:
@@ -53,13 +56,45 @@ class Destination:
             return self.view.dtype
         return np.dtype(np.float32) if form.dtype is None and form.is_scaled else form.dtype
 
-    def decode(self, selection: Selection, fields: dict[str, Any], places: NDArray[Any], owner: object) -> Failures:
-        """`places` has an address and a capacity for each request, in memory that `owner` keeps."""
+    def decode(self, selection: Selection, fields: dict[str, Any], places: "_core._Places", owner: object) -> Failures:
+        """The places lie in memory that `owner` keeps."""
         stream = self.decoder._stream() if self.is_on_gpu else None
         with touching(owner, selection):
-            return self.decoder._here().core.decode(
-                selection.arguments(), fields, np.ascontiguousarray(places, np.uint64), stream
-            )
+            return self.decoder._here().core.decode(selection.arguments(), fields, places, stream)
+
+
+class _Arrangement(NamedTuple):
+    """How images lie in an array."""
+
+    shape: tuple[int, ...]
+    images: View  # as NHWC, from address 0
+    span: int  # to the end of the last sample
+    pitches: dict[str, int]
+
+
+_Geometry = tuple[tuple[int, ...], tuple[int, ...]]  # a shape and strides
+
+
+@functools.lru_cache  # a loop asks for the same again and again, and a batch of tiles takes less than a millisecond
+def _arrange(
+    count: int | None, size: tuple[int, int, int], dtype: np.dtype[Any], layout: str | None, out: _Geometry | None
+) -> _Arrangement:
+    sample_type(dtype)
+    lengths = dict(zip("NHWC", (count or 0, *size), strict=True))
+    front = "" if count is None else "N"
+    usual = ["HW", "HWC", "CHW"] if size[2] == 1 else ["HWC", "CHW"]
+    shapes = {front + axes: tuple(lengths[axis] for axis in front + axes) for axes in ([layout] if layout else usual)}
+    preferred = next(iter(shapes.values()))
+    shape, strides = out or (preferred, packed_strides(preferred, dtype.itemsize))
+    axes = next((axes for axes in shapes if shapes[axes] == shape), None)
+    if not axes:
+        raise ArgumentError(f"out has the shape {shape}, and the result {preferred}")
+    images = View(0, shape, strides, dtype, False, None).arranged(axes, "NHWC")
+    pitches = (0, 0, 0) if 0 in shape else None if images.overlaps_itself() else images.pitches()
+    if not pitches:
+        raise ArgumentError("in out, each row's pixels or each channel's rows must lie side by side, in order")
+    fields = dict(zip(("layout", "row_pitch", "plane_pitch"), pitches, strict=True))
+    return _Arrangement(shape, images, images.end(), fields)
 
 
 class Stack:
@@ -69,28 +104,14 @@ class Stack:
         self, destination: Destination, count: int | None, size: tuple[int, int, int], dtype: np.dtype[Any]
     ) -> None:
         """`size` is the height, the width and the number of channels."""
-        sample_type(dtype)
-        lengths = dict(zip("NHWC", (count or 0, *size), strict=True))
-        front = "" if count is None else "N"
-        usual = ["HW", "HWC", "CHW"] if size[2] == 1 else ["HWC", "CHW"]
-        shapes = {
-            front + axes: tuple(lengths[axis] for axis in front + axes)
-            for axes in ([destination.layout] if destination.layout else usual)
-        }
+        out = destination.view
         self._destination = destination
-        if destination.view:
-            self.result, view = destination.out, destination.view
+        self._arrangement = _arrange(count, size, dtype, destination.layout, (out.shape, out.strides) if out else None)
+        if out:
+            self.result, self._address, self._owner = destination.out, out.address, out.owner
         else:
-            self.result = new_array(destination.decoder, destination.is_on_gpu, next(iter(shapes.values())), dtype)
-            view = view_of_own(self.result)
-        axes = next((axes for axes, shape in shapes.items() if shape == view.shape), None)
-        if not axes:
-            raise ArgumentError(f"out has the shape {view.shape}, and the result {next(iter(shapes.values()))}")
-        self._view = view.arranged(axes, "NHWC")
-        pitches = self._view.pitches() if 0 not in view.shape else (0, 0, 0)
-        if not pitches or (destination.view and 0 not in view.shape and view.overlaps_itself()):
-            raise ArgumentError("in out, each row's pixels or each channel's rows must lie side by side, in order")
-        self._pitches = dict(zip(("layout", "row_pitch", "plane_pitch"), pitches, strict=True))
+            self.result = new_array(destination.decoder, destination.is_on_gpu, self._arrangement.shape, dtype)
+            self._address, self._owner = address_of(self.result), self.result
 
     def decode(
         self,
@@ -106,17 +127,18 @@ class Stack:
         Unless the selection has regions, or if `picture_size` is given, each whole picture must be of that width and
         height, by default the images'. `stored_dtype` lets the samples' bits be those of another type.
         """
-        view = self._view
-        places = np.empty((len(selection), 2), np.int64)
-        if corners is None:
-            places[:, 0] = np.arange(len(places)) * view.strides[0] + view.address
-        else:
-            places[:, 0] = corners @ np.array([view.strides[0], view.strides[2], view.strides[1]]) + view.address
-        places[:, 1] = view.end() - places[:, 0]
-        fields = form.fields(view.shape[3], stored_dtype or view.dtype) | self._pitches
+        _, images, span, pitches = self._arrangement
+        (image, row, pixel, _), (_, height, width, channels) = images.strides, images.shape
+        fields = form.fields(channels, stored_dtype or images.dtype) | pitches
         if picture_size or selection.regions is None:
-            fields["width"], fields["height"] = picture_size or (view.shape[2], view.shape[1])
-        return self._destination.decode(selection, fields, places, view.owner) if len(places) else {}
+            fields["width"], fields["height"] = picture_size or (width, height)
+        if len(selection) == 0:
+            return {}
+        places: _core._Places = self._address, span, image
+        if corners is not None:
+            offsets = corners @ np.array([image, pixel, row])
+            places = np.column_stack((self._address + offsets, span - offsets)).astype(np.uint64)
+        return self._destination.decode(selection, fields, places, self._owner)
 
     def clear(self, number: int) -> None:
         """Zeroes a failed image of a new array, whose memory may hold an earlier result."""

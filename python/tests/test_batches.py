@@ -252,3 +252,8 @@ def test_prefetch_refuses_what_cannot_work():
         j2kcuda.prefetch([FILES], out=np.empty_like(SOURCES))
     with pytest.raises(j2kcuda.ArgumentError, match="ahead"):
         j2kcuda.prefetch([FILES], ahead=0)
+
+
+def test_regions_of_unequal_lengths_are_an_argument_error():
+    with pytest.raises(j2kcuda.ArgumentError, match="4 integers each"):
+        j2kcuda.decode_batch(FILES[:2], regions=[(0, 0, 1, 1), (0, 0)])

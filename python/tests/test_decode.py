@@ -126,7 +126,7 @@ def test_out_gets_the_samples_and_nothing_else(shape, view):
         (lambda whole: whole.reshape(-1, 14, 3)[8::-1], "side by side"),
         (lambda whole: whole.reshape(-1, 14, 3)[:9, :, ::-1], "side by side"),
         (lambda whole: np.lib.stride_tricks.as_strided(whole, (9, 14, 3), (14, 1, 14)), "side by side"),
-        (lambda whole: whole.ravel()[1:757].view(np.uint16).reshape(9, 14, 3), "side by side"),
+        (lambda whole: whole.ravel()[1:757].view(np.uint16).reshape(9, 14, 3), "aligned"),
         (lambda whole: whole.ravel()[:756].view(">u2").reshape(9, 14, 3), "type must be"),
         (lambda whole: whole.reshape(-1, 14, 3)[:9].view(np.int8), "cannot hold"),
         (lambda whole: np.broadcast_to(whole[0, 0, 0], (9, 14, 3)), "read-only"),

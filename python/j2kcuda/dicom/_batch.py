@@ -69,7 +69,7 @@ def _raise_first(batch: Batch, failures: Failures) -> None:
 
 def _coded_type(batch: Batch, place: int, form: Form, destination: Destination) -> np.dtype[Any]:
     """Raises unless the frame has the size that the header gives."""
-    measured, failures = measure(batch.selection.subset(np.array([place])), form, destination)
+    measured, failures = measure(batch.selection.subset([place]), form, destination)
     try:
         raise_first(failures)
         batch.picture.check_frame(*measured[0].size)
@@ -85,7 +85,7 @@ def _narrowed(batch: Batch, place: int, destination: Destination) -> bytes:
     The library never narrows samples, so these go through the host. As a frame again, they can reach any destination.
     """
     options = _sample_options(batch.picture, False) | {"decoder": destination.decoder}
-    samples, failures = decode_selection(batch.selection.subset(np.array([place])), options, stack=True)
+    samples, failures = decode_selection(batch.selection.subset([place]), options, stack=True)
     if failures:
         _raise_first(batch, {place: failures[0]})
     dtype = batch.picture.dtype
