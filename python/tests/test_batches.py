@@ -228,7 +228,7 @@ def test_prefetch_works_ahead_and_no_further():
         started[number].set()
         return number + offset
 
-    results = j2kcuda.prefetch(numbers(), work, offset=10)
+    results = j2kcuda.prefetch(numbers(), work, ahead=2, offset=10)
     assert next(results) == 10
     assert started[2].wait(30)
     results.close()

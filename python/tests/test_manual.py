@@ -82,4 +82,4 @@ def test_the_benchmark_runs(gpu, tmp_path):
     command = [sys.executable, ROOT / "python/bench/batches.py", "--no-peer", "--batch=2", "--seconds=0.001", tmp_path]
     environment = os.environ | {"PYTHONPATH": str(Path(j2kcuda.__file__).parents[1])}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
-    assert re.findall(r"^  (\w+): [1-9]", output, re.MULTILINE) == ["waited", "prefetched"]
+    assert re.findall(r"^  ([\w ]+): [1-9]", output, re.MULTILINE) == ["waited", "2 ahead", "3 ahead"]
