@@ -13,7 +13,7 @@ from .errors import ArgumentError
 
 
 def prefetch(
-    batches: Iterable[Any], function: Callable[..., Any] | None = None, *, ahead: int = 3, **options: Any
+    batches: Iterable[Any], function: Callable[..., Any] | None = None, *, ahead: int = 2, **options: Any
 ) -> Iterator[Any]:
     """Gives `decode_batch(batch, **options)` for each batch in turn, while the next `ahead` are being decoded.
 
