@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
-"""The snippets and tables of docs/python.md, and the benchmark that it names."""
+"""The snippets and tables of docs/python.md, and the benchmark of batches."""
 
 import os
 import re
