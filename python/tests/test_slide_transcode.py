@@ -162,3 +162,9 @@ def test_a_file_past_4_gib_is_bigtiff(tmp_path):
     with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
         assert tiff.is_bigtiff and tiff.pages[1].asarray().ravel().tolist() == list(range(6))
     (tmp_path / "a.tif").unlink()
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    slide = Slide(made.write_svs(tmp_path / "a.svs", LEVELS[2:], made.lossy))
+    with pytest.raises(FileNotFoundError, match="absent'$"):
+        slide.transcode(tmp_path / "absent" / "b.svs", device="cpu")
