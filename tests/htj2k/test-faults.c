@@ -3,7 +3,6 @@
 #include "htj2k/boxes.h"
 #include "htj2k/opened.h"
 #include "htj2k/pinned.h"
-#include "support/host_memory.h"
 #include "support/sweep.h"
 #include "support/tap.h"
 
@@ -179,28 +178,6 @@ static j2kcuda_status probe_and_measure(j2kcuda_context *context, const void *fi
     return status == J2KCUDA_OK ? j2kcuda_request_measure(&request, &shape, NULL, 0, error) : status;
 }
 
-static void fail_each_allocation(const struct sweep_scenario *scenario, bool and_later)
-{
-    uint64_t nth = 0;
-    uint64_t refused = 0;
-    tap_begin("%s survives each host allocation refused%s", scenario->name,
-              and_later ? ", and all after it" : "");
-    do {
-        j2kcuda_error error;
-        const int64_t blocks = host_memory_usage().live_blocks;
-        host_memory_fail(++nth, and_later);
-        const j2kcuda_status status = scenario->run(NULL, scenario->data, &error);
-        host_memory_stop_failing();
-        refused = host_memory_usage().refused;
-        if (status != J2KCUDA_OK)
-            CHECK(refused && status == J2KCUDA_ERROR_HOST_NOMEM && error.status == status);
-        CHECK_EQUAL(host_memory_usage().live_blocks, blocks);
-    } while (refused && !tap_failures());
-    if (!CHECK(nth > 1) || tap_failures())
-        tap_note("that was at allocation %u", (unsigned)nth);
-    tap_end();
-}
-
 int main(void)
 {
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -225,7 +202,7 @@ int main(void)
          .data = &(j2kcuda_decoder_options){.threads = 3}},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(scenarios); i++)
-        fail_each_allocation(&scenarios[i / 2], i % 2);
+        sweep_host_allocations(&scenarios[i / 2], i % 2);
     bytes_free(&file);
     bytes_free(&palette);
     bytes_free(&stream);

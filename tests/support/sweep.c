@@ -229,3 +229,25 @@ void sweep_update_the_driver(const struct fakecuda *driver)
     settings.driver_version += ++updates;
     driver->configure(&settings);
 }
+
+void sweep_host_allocations(const struct sweep_scenario *scenario, bool and_later)
+{
+    uint64_t nth = 0;
+    uint64_t refused = 0;
+    tap_begin("%s survives each host allocation refused%s", scenario->name,
+              and_later ? ", and all after it" : "");
+    do {
+        j2kcuda_error error;
+        const int64_t blocks = host_memory_usage().live_blocks;
+        host_memory_fail(++nth, and_later);
+        const j2kcuda_status status = scenario->run(NULL, scenario->data, &error);
+        host_memory_stop_failing();
+        refused = host_memory_usage().refused;
+        if (status != J2KCUDA_OK)
+            CHECK(refused && status == J2KCUDA_ERROR_HOST_NOMEM && error.status == status);
+        CHECK_EQUAL(host_memory_usage().live_blocks, blocks);
+    } while (refused && !tap_failures());
+    if (!CHECK(nth > 1) || tap_failures())
+        tap_note("that was at allocation %u", (unsigned)nth);
+    tap_end();
+}

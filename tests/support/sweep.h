@@ -33,6 +33,9 @@ struct sweep_scenario {
 /* A `prepare` that has the self-check run again, as it does for a driver of another version. */
 void sweep_update_the_driver(const struct fakecuda *driver);
 
+/* One case, with no context: each host allocation is refused, alone or with all after it. */
+void sweep_host_allocations(const struct sweep_scenario *scenario, bool and_later);
+
 /* Reports a case for each kind of fault. It needs the fake driver, which it resets. */
 void sweep(const struct test_driver *driver, const struct sweep_scenario *scenario);
 

@@ -2,10 +2,11 @@
 /* Encodes and transcodes with each driver call, each host allocation and each kernel failing in turn. */
 #include "fixtures/catalogue.h"
 #include "htj2k/synthetic.h"
-#include "support/host_memory.h"
 #include "support/sweep.h"
 #include "support/tap.h"
 #include "writing/verdicts.h"
+
+#include <stdio.h>
 
 enum {
     MOST_TASKS = 2,
@@ -160,25 +161,11 @@ static void sweep_on_the_fake(const struct test_driver *driver)
 
 static void fail_each_allocation_on_the_cpu(struct work work, uint32_t threads, bool and_later)
 {
-    uint64_t nth = 0;
-    uint64_t refused = 0;
+    char name[128];
     work.threads = threads;
-    tap_begin("%s on %u cores survives each host allocation refused%s", work.name, threads,
-              and_later ? ", and all after it" : "");
-    do {
-        j2kcuda_error error;
-        const int64_t blocks = host_memory_usage().live_blocks;
-        host_memory_fail(++nth, and_later);
-        const j2kcuda_status status = create_and_write(NULL, &work, &error);
-        host_memory_stop_failing();
-        refused = host_memory_usage().refused;
-        if (status != J2KCUDA_OK)
-            CHECK(refused && status == J2KCUDA_ERROR_HOST_NOMEM && error.status == status);
-        CHECK_EQUAL(host_memory_usage().live_blocks, blocks);
-    } while (refused && !tap_failures());
-    if (!CHECK(nth > 1) || tap_failures())
-        tap_note("that was at allocation %u", (unsigned)nth);
-    tap_end();
+    (void)snprintf(name, sizeof name, "%s on %u cores", work.name, threads);
+    sweep_host_allocations(&(struct sweep_scenario){.name = name, .run = create_and_write, .data = &work},
+                           and_later);
 }
 
 static void add_task(struct work *work, const struct subject *subject, struct bytes file)
