@@ -37,12 +37,6 @@ static void device_dealloc(struct device_object *self)
     free_instance(&self->base);
 }
 
-static PyObject *device_ordinal(struct device_object *self, PyObject *unused)
-{
-    (void)unused;
-    return PyLong_FromUnsignedLong(j2kcuda_context_device(self->context)->ordinal);
-}
-
 static PyObject *device_allocate(struct device_object *self, PyObject *size)
 {
     const size_t bytes = PyLong_AsSize_t(size);
@@ -80,8 +74,7 @@ static PyObject *device_stream(struct device_object *self, PyObject *unused)
     return raise_error(&error);
 }
 
-static PyMethodDef device_methods[] = {{"ordinal", METHOD(device_ordinal), METH_NOARGS, NULL},
-                                       {"allocate", METHOD(device_allocate), METH_O, NULL},
+static PyMethodDef device_methods[] = {{"allocate", METHOD(device_allocate), METH_O, NULL},
                                        {"trim", METHOD(device_trim), METH_NOARGS, NULL},
                                        {"live_bytes", METHOD(device_live_bytes), METH_NOARGS, NULL},
                                        {"stream", METHOD(device_stream), METH_NOARGS, NULL},

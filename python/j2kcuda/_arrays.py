@@ -160,8 +160,6 @@ class View:
 
     def arranged(self, axes: str, wanted: str) -> "View":
         """With the named axes in the wanted order. Those that it lacks have length 1."""
-        if axes == wanted:
-            return self
         shape = dict(zip(axes, self.shape, strict=True))
         strides = dict(zip(axes, self.strides, strict=True))
         return View(

@@ -15,6 +15,7 @@ from .errors import ArgumentError, UnavailableError
 DeviceName: TypeAlias = Any  # "cpu", "cuda", "cuda:1", a GPU's number, or a framework's device
 
 _CUDA, _CPU = 1, 2  # values of j2kcuda_backend
+_DEFAULT_MAX_SAMPLES = 1 << 33
 _IMPORTER = os.getpid()
 
 Core = TypeVar("Core", _core.Decoder, _core.Encoder)
@@ -186,6 +187,9 @@ class Decoder(_Codec[_core.Decoder]):
 
     def _make(self, backend: int, ordinal: int) -> _core.Decoder:
         return _core.Decoder(backend, ordinal, **self._options)
+
+    def _max_samples(self) -> int:
+        return self._options.get("max_samples") or _DEFAULT_MAX_SAMPLES
 
     def empty_cache(self) -> None:
         """Frees the GPU memory of results and resident images that are no longer in use."""

@@ -31,7 +31,6 @@ from .errors import ArgumentError, Error, LimitError
 
 Region = Sequence[int]  # x, y, width and height
 
-_DEFAULT_MAX_SAMPLES = 1 << 33
 _LIST_ALIGNMENT = 256
 _HOLDERS_OF_FLOATS = sample_type(np.dtype(np.int16)), sample_type(np.dtype(np.int32))
 
@@ -58,7 +57,7 @@ def measure(selection: Selection, form: Form, destination: Destination) -> tuple
     """Both by the request's number. An image that is over the limit fails here, before anything is allocated."""
     data, failures = _core.measure(selection.arguments(), form.measuring)
     rows = list(map(Measures._make, struct.iter_unpack("5I", data)))
-    limit = destination.decoder._options.get("max_samples") or _DEFAULT_MAX_SAMPLES
+    limit = destination.decoder._max_samples()
     for number, row in enumerate(rows):
         if math.prod(row.size) > limit:
             failures[number] = LimitError(f"the picture has more samples than the limit of {limit}")

@@ -8,7 +8,7 @@ from typing import Any, Literal, Unpack, overload
 import numpy as np
 
 from . import _checks
-from ._arrays import Array, View, borrow, gpu_of, view_of_own
+from ._arrays import Array, View, address_of, borrow, gpu_of, view_of_own
 from ._codecs import Encoder
 from ._items import Item, Opened, as_list, name_of, select, source_of
 from ._results import (
@@ -137,7 +137,7 @@ def encode_planes(
         if array.shape != shape or array.dtype != arrays[0].dtype:
             raise ArgumentError(f"plane {number} must be {shape} of {arrays[0].dtype}")
     joined = np.concatenate([array.ravel() for array in arrays], dtype=arrays[0].dtype.newbyteorder("="))
-    row = (view_of_own(joined).address, width, height, 1, 0, 0)
+    row = (address_of(joined), width, height, 1, 0, 0)
     fields |= channel_fields(options, joined.dtype, steps)
     files, failures = _run(_choose_encoder(options, None), [row], fields, False, joined)
     raise_first(failures)

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from . import _checks, _core
 from ._arrays import Array
 from ._codecs import Decoder, DeviceName
-from ._decode import Region, decode, decode_selection
+from ._decode import Measures, Region, decode, decode_selection, result_types
 from ._files import File
-from ._form import DTYPES, DecodeOptions, Form
+from ._form import DecodeOptions, Form
 from ._items import Item, Opened, Selection, name_of, source_of
 from ._results import named, raise_first
 from .errors import ArgumentError, Error, ReadError
@@ -194,10 +194,8 @@ class Image(Opened):
         data, failures = _core.measure(Selection([self._handle()]).arguments(), Form(options).measuring)
         with self._naming():
             raise_first(failures)
-        height, width, channels, sample_type, is_float = memoryview(data).cast("I")
-        dtype = DTYPES[sample_type - 1]
-        shape = (height, width) if channels == 1 else (height, width, channels)
-        return shape, np.dtype(f"f{dtype.itemsize}") if is_float else dtype
+        measures = Measures._make(memoryview(data).cast("I"))
+        return measures.size[:2] if measures.channels == 1 else measures.size, result_types([measures], None)[0]
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeAlias, cast
 from pydicom import Dataset, dcmread, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 
+from .. import _items
 from .._files import Path
 from .._results import named
 from ..errors import CorruptError, Error, TruncatedError, UnsupportedError
@@ -27,7 +28,7 @@ _DAMAGE = (InvalidDicomError, BytesLengthException, struct.error, zlib.error, EO
 
 def name_of(source: Source) -> str | None:
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
-    return repr(os.fspath(path)) if isinstance(path, str | os.PathLike) else None
+    return _items.name_of(path)
 
 
 def frame_name(name: str | None, number: int) -> str:

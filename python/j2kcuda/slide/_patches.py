@@ -9,7 +9,6 @@ import numpy as np
 
 from .. import _checks
 from .._arrays import Array
-from .._decode import _DEFAULT_MAX_SAMPLES
 from .._encode import encode
 from .._form import Form, OutputOptions
 from .._items import Selection
@@ -46,7 +45,7 @@ def read_patches(
     """`corners` are in the level's pixels. A patch fails with its first tile that does, whose place is filled."""
     _checks.known(options, OutputOptions.__optional_keys__)
     form, destination = Form({**options, **level.options}), Destination(options)
-    limit = destination.decoder._options.get("max_samples") or _DEFAULT_MAX_SAMPLES
+    limit = destination.decoder._max_samples()
     if size[0] * size[1] * 3 > limit:
         raise LimitError(f"a region of {size[0]}x{size[1]} has more samples than the limit of {limit}")
     dtype = destination.chosen_dtype(form) or level.dtype

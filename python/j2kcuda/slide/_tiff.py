@@ -19,7 +19,7 @@ from . import _writer
 from ._level import EMPTY, Level, blame_tile, grid_size
 from ._pyramid import Contents, Pyramid, naming, positive
 from ._tiles import Extents
-from ._writer import Page, Tag
+from ._writer import APERIO_RGB, APERIO_YCC, Page, Tag
 
 try:
     import tifffile
@@ -29,7 +29,7 @@ except ImportError as missing:
 TiffPage: TypeAlias = Any
 
 _JPEG_2000 = (33003, 33004, 33005, 34712)
-_APERIO_YCC, _LOSSY, _APERIO_RGB = 33003, 33004, 33005
+_LOSSY = 33004
 _ORIENTATION, _SOFTWARE = 274, 305  # tags
 _GREY, _RGB, _YCC = 1, 2, 6  # photometric interpretations
 _MICRONS = {2: 25400, 3: 10000}  # in a unit of resolution
@@ -127,9 +127,9 @@ def _is_ycc(level: Level, page: TiffPage, base: TiffPage) -> bool:
     """Whether decoding leaves YCbCr. Writers disagree on what the tags mean."""
     if _is_by_libvips(base):  # it converts three channels itself, codes them with a component transform, and says RGB
         return level.samples == 3
-    if page.compression == _APERIO_YCC and _is_aperio(base):
+    if page.compression == APERIO_YCC and _is_aperio(base):
         return True
-    if page.compression == _APERIO_RGB or (page.compression != _APERIO_YCC and page.photometric != _YCC):
+    if page.compression == APERIO_RGB or (page.compression != APERIO_YCC and page.photometric != _YCC):
         return False
     # Bio-Formats and tifffile use 33003 for RGB, and others say YCbCr of a component transform, which decoding undoes.
     info = level.first_info()

@@ -15,11 +15,10 @@ from ..errors import ArgumentError, UnsupportedError
 from . import _writer
 from ._level import EMPTY, Level
 from ._pyramid import Pyramid, naming
-from ._writer import LONG, RATIONAL, SHORT, Page
+from ._writer import APERIO_RGB, APERIO_YCC, LONG, RATIONAL, SHORT, Page
 
 _BYTES_AT_ONCE = 32 << 20
 _TILES_AT_ONCE = 2048
-_APERIO_YCC, _APERIO_RGB = 33003, 33005
 _RGB = 2
 _CENTIMETRE, _MICRONS_A_CENTIMETRE = 3, 10000
 
@@ -57,7 +56,7 @@ def _tag_as_aperio(page: Page, level: Level) -> None:
     """The tiles lose their boxes, so the compression's number must say if they are YCbCr."""
     info = level.first_info()
     is_ycc = level.is_ycc or (info is not None and info.colour_model == "YCC")
-    page.put(_writer.COMPRESSION, SHORT, _APERIO_YCC if is_ycc else _APERIO_RGB)
+    page.put(_writer.COMPRESSION, SHORT, APERIO_YCC if is_ycc else APERIO_RGB)
     page.put(_writer.PHOTOMETRIC, SHORT, _RGB)
     page.put(_writer.TILE_WIDTH, LONG, level.tile_size[0])
     page.put(_writer.TILE_HEIGHT, LONG, level.tile_size[1])
